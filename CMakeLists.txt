@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(kindling VERSION 1.0.0 LANGUAGES C CXX
+  DESCRIPTION "PyTorch's tensor factories on Kokkos, with the same bits at any scale")
+
+option(KINDLING_ENABLE_IO "Build the MPI and HDF5 library, and the kindling program" ON)
+option(KINDLING_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KINDLING_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(KINDLING_BUILD_BENCHMARKS "Build the programs under perf/" OFF)
+option(KINDLING_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/CompileOptions.cmake)
+
+add_subdirectory(src)
+if(KINDLING_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(KINDLING_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(KINDLING_BUILD_BENCHMARKS)
+  add_subdirectory(perf)
+endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,35 @@
+# Kokkos accepts only its own major version as compatible, so the range is checked by hand.
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos REQUIRED)
+  if(Kokkos_VERSION VERSION_LESS 4.5)
+    message(FATAL_ERROR "Kindling needs Kokkos 4.5 or later, found ${Kokkos_VERSION} in ${Kokkos_DIR}")
+  endif()
+endif()
+if(NOT TARGET Kokkos::kokkoskernels)
+  find_package(KokkosKernels REQUIRED)
+endif()
+find_package(hwy REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+# Trilinos gives the target another name.
+if(TARGET Kokkos::kokkoskernels)
+  set(KINDLING_KOKKOS_KERNELS Kokkos::kokkoskernels)
+else()
+  set(KINDLING_KOKKOS_KERNELS KokkosKernels::all_libs)
+endif()
+
+# The sparse headers of one major version do not compile against another's Kokkos.
+if(NOT DEFINED KINDLING_HAS_KOKKOS_SPARSE)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  try_compile(KINDLING_HAS_KOKKOS_SPARSE ${PROJECT_BINARY_DIR}/sparse-check
+    ${CMAKE_CURRENT_LIST_DIR}/sparse_check.cpp
+    LINK_LIBRARIES ${KINDLING_KOKKOS_KERNELS} Kokkos::kokkos CXX_STANDARD 20)
+  unset(CMAKE_TRY_COMPILE_TARGET_TYPE)
+  message(STATUS "Kokkos Kernels' sparse headers compile: ${KINDLING_HAS_KOKKOS_SPARSE}")
+endif()
+
+if(KINDLING_ENABLE_IO)
+  include(${CMAKE_CURRENT_LIST_DIR}/ParallelHdf5.cmake)
+  find_package(CLI11 REQUIRED)
+  find_package(tomlplusplus 3.3 REQUIRED)
+endif()

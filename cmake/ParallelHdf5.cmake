@@ -1,0 +1,10 @@
+# Finds MPI and a parallel HDF5. Shared by the build and the installed package.
+find_package(MPI REQUIRED COMPONENTS C)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(HDF5_VERSION VERSION_LESS 1.10)
+  message(FATAL_ERROR "Kindling needs HDF5 1.10 or later, found ${HDF5_VERSION}")
+endif()
+if(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)
+  message(FATAL_ERROR "Kindling needs an HDF5 built with MPI; the one in ${HDF5_INCLUDE_DIRS} is serial")
+endif()

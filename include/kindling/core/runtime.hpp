@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace kindling {
+
+/// Starts Kokkos unless the host program already has, and finalizes only what it started.
+class ScopeGuard {
+ public:
+  ScopeGuard();
+  /// Kokkos reads and removes its own "--kokkos-*" arguments.
+  ScopeGuard(int& argc, char** argv);
+  ScopeGuard(const ScopeGuard&) = delete;
+  ScopeGuard& operator=(const ScopeGuard&) = delete;
+  ~ScopeGuard();
+
+ private:
+  bool started_ = false;
+};
+
+std::string_view version();
+
+/// Waits for the work that Kindling has queued on the GPU. Does nothing in a CPU-only build.
+void synchronize();
+
+namespace detail {
+
+/// An execution space instance, in a form that needs no Kokkos header.
+struct Executor {
+  enum class Kind : std::uint8_t { host, gpu, calling_thread };
+  Kind kind = Kind::host;
+  const void* instance = nullptr;  ///< Null means the default instance.
+};
+
+}  // namespace detail
+}  // namespace kindling

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <kindling/core/tensor.hpp>
+
+namespace kindling::detail {
+
+/// Throws unless the tensor has this dtype and rank, and memory that the device can reach.
+void require_viewable(const Tensor& tensor, DType dtype, std::size_t rank, Device device);
+
+/// Throws unless the View that was made of the tensor reaches the same elements.
+void require_same_elements(const Tensor& tensor, const Memory& view);
+
+}  // namespace kindling::detail

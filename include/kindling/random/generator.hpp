@@ -1,0 +1,96 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <iosfwd>
+#include <kindling/core/runtime.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kindling {
+
+enum class Engine : std::uint8_t {
+  xorshift64,        ///< Kokkos::Random_XorShift64 streams indexed by position.
+  mt19937,           ///< PyTorch's CPU stream.
+  xorshift64_pool,   ///< Kokkos' stock pools, whose values follow the thread schedule.
+  xorshift1024_pool
+};
+
+/// The name used in decks and files, such as "xorshift64-pool".
+std::string_view name(Engine engine);
+Engine parse_engine(std::string_view text);
+std::ostream& operator<<(std::ostream& stream, Engine engine);
+
+namespace detail {
+
+struct GeneratorImpl;
+
+/// A Kokkos random pool, seen only as a source of words.
+struct WordSupply {
+  static constexpr int words_an_item = 16;
+
+  virtual ~WordSupply() = default;
+  virtual Engine engine() const = 0;
+  virtual bool on_gpu() const = 0;
+  /// Fills words[0, items * words_an_item), in the pool's memory space.
+  virtual void draw(Executor executor, std::uint64_t* words, std::int64_t items) const = 0;
+};
+
+}  // namespace detail
+
+/// A shared handle to a random stream. Threads may share one.
+class Generator {
+ public:
+  /// PyTorch's seed for a new generator.
+  static constexpr std::uint64_t default_seed = 67280421310721;
+
+  /// All 64 bits count, but for mt19937, which like PyTorch uses the low 32.
+  explicit Generator(std::uint64_t seed = default_seed, Engine engine = Engine::xorshift64);
+  /// See generator_from_pool in <kindling/kokkos.hpp>.
+  explicit Generator(std::shared_ptr<const detail::WordSupply> supply);
+
+  Engine engine() const;
+  std::uint64_t initial_seed() const;
+  /// Starts again as a new Generator(seed) would.
+  const Generator& manual_seed(std::uint64_t seed) const;
+  /// Seeds from the system's entropy, and returns the seed.
+  std::uint64_t seed() const;
+
+  /// An independent generator that depends only on this one's key and the argument, not on the
+  /// calls made so far. mt19937 cannot fork.
+  Generator fork(std::string_view stream) const;
+  template <std::integral T>
+  Generator fork(T stream) const {
+    return fork_number(static_cast<std::uint64_t>(stream));
+  }
+
+  /// One line of text, valid on any machine and in any later release.
+  std::string get_state() const;
+  /// Also takes on the engine of the state.
+  void set_state(std::string_view state) const;
+
+  /// For the library's own use.
+  detail::GeneratorImpl& impl() const { return *impl_; }
+
+ private:
+  Generator fork_number(std::uint64_t stream) const;
+
+  std::shared_ptr<detail::GeneratorImpl> impl_;
+};
+
+/// The options of a call that takes nothing but a generator.
+struct GeneratorOption {
+  std::optional<Generator> generator{};
+};
+
+/// Used by every call that names no generator.
+const Generator& default_generator();
+const Generator& manual_seed(std::uint64_t seed);
+std::uint64_t seed();
+std::uint64_t initial_seed();
+/// Restarts the default generator from its seed, on another engine.
+void set_default_engine(Engine engine);
+
+}  // namespace kindling

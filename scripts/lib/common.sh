@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Sourced by every script: where things are, messages, and system packages.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+deps=$root/.deps
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# Ends the script where it cannot provide a dependency itself.
+give_up() {
+  die "$1
+Kindling needs a C++20 compiler, CMake 3.22, Kokkos 4.5 to 5.x, Kokkos Kernels, MPI, parallel HDF5,
+Highway, CLI11, toml++, nlohmann-json and GoogleTest. Install them and name their prefixes in
+CMAKE_PREFIX_PATH, or let Spack do it: 'spack -e . install' (see docs/install.md)."
+}
+
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  has_apt || give_up "this system has no apt-get with which to install: $*"
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || give_up "without root or sudo, cannot install: ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  # One unreachable third-party source fails the update, though the packages may still be there.
+  "${as_root[@]}" apt-get -qq update >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+    give_up "could not install: ${missing[*]}"
+}
+
+# The build folder of a configuration.
+build_folder() {
+  if [[ $1 == openmp ]]; then echo "$root/build"; else echo "$root/build-$1"; fi
+}
+
+# Moves FILE.new onto FILE, unless that would only change its date and so force a rebuild.
+replace_if_changed() {
+  if cmp -s "$1.new" "$1"; then rm "$1.new"; else mv "$1.new" "$1"; fi
+}

@@ -1,0 +1,134 @@
+# shellcheck shell=bash disable=SC2154
+# Kokkos and Kokkos Kernels for a Debian machine that has neither, and the toolchain files that
+# point CMake at them. docs/install.md describes the four configurations.
+
+multiarch() { gcc -print-multiarch; }
+
+# once NAME: runs make_NAME on .deps/NAME, unless an earlier run finished it.
+once() {
+  local folder=$deps/$1
+  [[ -e $folder/.complete ]] && return
+  rm -rf "$folder"
+  "make_$1" "$folder"
+  touch "$folder/.complete"
+}
+
+# sid's libraries need glibc 2.38 and libstdc++ 13.
+system_runtime_is_too_old() {
+  dpkg --compare-versions "$(dpkg-query -W -f '${Version}' "libc6:$(dpkg --print-architecture)")" lt 2.38
+}
+
+make_runtime() { unpack trixie "$1" libc6 libstdc++6 libgomp1 libgcc-s1; }
+
+make_kokkos() {
+  refresh_suite sid
+  unpack sid "$1" libkokkos-dev "$(runtime_of sid libkokkos-dev '^libkokkos')"
+  local targets
+  targets=$1/usr/lib/$(multiarch)/cmake/Kokkos
+  # The package names its headers absolutely, and two archives that it does not ship.
+  # shellcheck disable=SC2016 # CMake expands the prefix
+  sed -i -E -e 's|"/usr/include/kokkos"|"${_IMPORT_PREFIX}/include/kokkos"|' \
+    -e 's/(Kokkos::kokkos(algorithms|simd)) STATIC/\1 INTERFACE/' "$targets/KokkosTargets.cmake"
+  sed -i -E -e '/^set_target_properties\(Kokkos::kokkos(algorithms|simd) /,/^  \)/d' \
+    -e '/Kokkos::kokkos(algorithms|simd) /d' "$targets"/KokkosTargets-*.cmake
+}
+
+# describe_kokkos_kernels FOLDER HEADERS LIBRARIES: Trilinos' own package file names system paths.
+describe_kokkos_kernels() {
+  mkdir -p "$1/lib/cmake/KokkosKernels"
+  cat >"$1/lib/cmake/KokkosKernels/KokkosKernelsConfig.cmake" <<EOF
+if(NOT TARGET Kokkos::kokkoskernels)
+  add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
+  set_target_properties(Kokkos::kokkoskernels PROPERTIES
+    INTERFACE_INCLUDE_DIRECTORIES "$2"
+    INTERFACE_LINK_LIBRARIES "$3")
+endif()
+EOF
+}
+
+make_trilinos() {
+  refresh_suite sid
+  unpack sid "$1" libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev \
+    "$(runtime_of sid libtrilinos-kokkos-dev '^libtrilinos-kokkos-[0-9]')" \
+    "$(runtime_of sid libtrilinos-kokkos-kernels-dev '^libtrilinos-kokkos-kernels-[0-9]')"
+  local lib
+  lib=$1/usr/lib/$(multiarch)
+  rm -rf "$lib/cmake/KokkosKernels"
+  describe_kokkos_kernels "$1/usr" "$1/usr/include/trilinos" \
+    "$lib/libtrilinos_kokkoskernels.so;Kokkos::kokkos;-l:libblas.so.3;-l:liblapack.so.3"
+}
+
+# Kokkos Kernels as headers only, freed from the Serial backend that Debian instantiated it for.
+make_kernels() {
+  once trilinos
+  mkdir -p "$1"
+  cp -r "$deps/trilinos/usr/include/trilinos" "$1/include"
+  sed -i -E '/^#define KOKKOSKERNELS_(INST_|ENABLE_TPL_|TEST_ETI_ONLY|ENABLE_SUPERNODAL_)/d' \
+    "$1/include/KokkosKernels_config.h"
+  sed -i '/Kokkos::Serial/d' "$1"/include/generated_specializations_hpp/*
+  describe_kokkos_kernels "$1" "$1/include" Kokkos::kokkos
+}
+
+# gpu_headers FOLDER BACKEND SETUP_NAME DEFINE...: a Kokkos whose headers believe in a GPU backend.
+# There is no library behind them, so it compiles but cannot link.
+gpu_headers() {
+  local folder=$1 backend=$2 setup=$3 headers=$1/usr/include/kokkos
+  shift 3
+  once kokkos
+  mkdir -p "$folder"
+  cp -a "$deps/kokkos/usr" "$folder"
+  printf '#define %s\n' "KOKKOS_ENABLE_$backend" "$@" >>"$headers/KokkosCore_config.h"
+  sed -i "/^#endif/i #include <decl/Kokkos_Declare_$backend.hpp>" \
+    "$headers/KokkosCore_Config_DeclareBackend.hpp"
+  sed -i "/^#endif/i #include <fwd/Kokkos_Fwd_$backend.hpp>" \
+    "$headers/KokkosCore_Config_FwdBackend.hpp"
+  sed -i "/^#endif/i #include <setup/Kokkos_Setup_$setup.hpp>" \
+    "$headers/KokkosCore_Config_SetupBackend.hpp"
+  sed -i "s|/\* #undef \(DESUL_ATOMICS_ENABLE_$backend\) \*/|#define \1|" \
+    "$headers/desul/atomics/Config.hpp"
+  sed -i "s/^set(Kokkos_DEVICES /&$backend;/" \
+    "$folder/usr/lib/$(multiarch)/cmake/Kokkos/KokkosConfigCommon.cmake"
+}
+
+make_cuda() {
+  gpu_headers "$1" CUDA Cuda KOKKOS_ENABLE_CUDA_CONSTEXPR KOKKOS_ARCH_HOPPER KOKKOS_ARCH_HOPPER90 \
+    'KOKKOS_IMPL_ARCH_NVIDIA_GPU 90'
+}
+
+make_hip() {
+  gpu_headers "$1" HIP HIP KOKKOS_ARCH_AMD_GFX90A 'KOKKOS_ARCH_AMD_GPU "gfx90a"'
+  unpack sid "$1/rocm" libamdhip64-dev
+}
+
+# write_toolchain FILE KOKKOS_PREFIX KOKKOS_KERNELS_PREFIX
+write_toolchain() {
+  local lib loader
+  {
+    echo "# Written by scripts/setup."
+    echo "list(APPEND CMAKE_PREFIX_PATH \"$2\" \"$3\")"
+    if system_runtime_is_too_old; then
+      once runtime
+      lib=$deps/runtime/usr/lib/$(multiarch)
+      loader=$(find "$lib" -maxdepth 1 -name 'ld-linux*' -print -quit)
+      echo "set(KINDLING_BUNDLED_LOADER \"$loader\")"
+      echo "set(CMAKE_EXE_LINKER_FLAGS_INIT"
+      echo "  [[\"-Wl,--dynamic-linker=$loader,-rpath,$lib\" -Wl,--disable-new-dtags,--allow-shlib-undefined]])"
+    fi
+  } >"$1.new"
+  replace_if_changed "$1"
+}
+
+# fallback_toolchain CONFIGURATION FILE
+fallback_toolchain() {
+  need_packages debian-archive-keyring
+  if [[ $1 == serial ]]; then
+    need_packages libblas3 liblapack3
+    once trilinos
+    write_toolchain "$2" "$deps/trilinos/usr" "$deps/trilinos/usr"
+  else
+    local kokkos=${1/openmp/kokkos}
+    once "$kokkos"
+    once kernels
+    write_toolchain "$2" "$deps/$kokkos/usr" "$deps/kernels"
+  fi
+}

@@ -1,0 +1,109 @@
+#include "core/names.hpp"
+
+#include <algorithm>
+#include <kindling/core/layout.hpp>
+#include <numeric>
+#include <vector>
+
+#include "core/fail.hpp"
+
+namespace kindling {
+namespace detail {
+namespace {
+
+constexpr std::size_t longest_shown = 120;
+
+std::size_t edit_distance(std::string_view first, std::string_view second) {
+  std::vector<std::size_t> row(second.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : first) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == second[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string plain_name(std::string_view text) {
+  std::string plain;
+  for (const char letter : text) {
+    if (letter >= 'A' && letter <= 'Z') {
+      plain += static_cast<char>(letter - 'A' + 'a');
+    } else if (letter != ' ' && letter != '\t') {
+      plain += letter == '-' ? '_' : letter;
+    }
+  }
+  return plain.starts_with("torch.") ? plain.substr(6) : plain;
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t length = std::min(text.size(), longest_shown);
+  while (length < text.size() && (text[length] & 0xc0) == 0x80) ++length;  // a whole UTF-8 letter
+  std::string shown = "'";
+  for (const char letter : text.substr(0, length)) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7f) {
+      shown += concat("\\x", std::hex, code >> 4, code & 15);
+    } else {
+      shown += letter;
+    }
+  }
+  return shown + (length < text.size() ? "...'" : "'");
+}
+
+std::string unknown_name(std::string_view what, std::string_view text,
+                         std::span<const std::string_view> valid) {
+  const std::string plain = plain_name(text.substr(0, longest_shown));
+  std::string message = concat("unknown ", what, ' ', in_quotes(text));
+  if (valid.empty()) return message;
+  const auto nearest = *std::min_element(valid.begin(), valid.end(), [&](auto first, auto second) {
+    return edit_distance(plain, plain_name(first)) < edit_distance(plain, plain_name(second));
+  });
+  message += concat("; did you mean ", in_quotes(nearest), '?');
+  if (valid.size() > 32) return message;
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    message += concat(i == 0 ? " Valid: " : ", ", valid[i]);
+  }
+  return message;
+}
+
+std::size_t find_name(std::string_view what, std::string_view text,
+                      std::span<const std::string_view> valid) {
+  const std::string plain = plain_name(text);
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    if (plain_name(valid[i]) == plain) return i;
+  }
+  throw Error(unknown_name(what, text, valid));
+}
+
+}  // namespace detail
+
+namespace {
+constexpr std::string_view layout_names[] = {"strided", "sparse_coo", "sparse_csr"};
+constexpr std::string_view format_names[] = {"contiguous_format", "preserve_format",
+                                             "channels_last", "channels_last_3d"};
+}  // namespace
+
+std::string_view name(Layout layout) { return layout_names[static_cast<int>(layout)]; }
+std::string_view name(MemoryFormat format) { return format_names[static_cast<int>(format)]; }
+
+Layout parse_layout(std::string_view text) {
+  return static_cast<Layout>(detail::find_name("layout", text, layout_names));
+}
+
+MemoryFormat parse_memory_format(std::string_view text) {
+  return static_cast<MemoryFormat>(detail::find_name("memory format", text, format_names));
+}
+
+std::ostream& operator<<(std::ostream& stream, Layout layout) { return stream << name(layout); }
+
+std::ostream& operator<<(std::ostream& stream, MemoryFormat format) {
+  return stream << name(format);
+}
+
+}  // namespace kindling

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <kindling/core/tensor.hpp>
+#include <string>
+
+#include "core/function_ref.hpp"
+
+namespace kindling::detail {
+
+using ElementReader = FunctionRef<Scalar(const Shape& index)>;
+
+/// What PyTorch prints for a CPU tensor of these values. Reads only the elements that it shows.
+std::string print_values(const Shape& sizes, DType dtype, ElementReader read);
+
+}  // namespace kindling::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <kindling/core/scalar.hpp>
+#include <optional>
+#include <string_view>
+
+namespace kindling::detail {
+
+/// Reads "true", "-3", "1e-3", "inf" or "1+2j". The inverse of printing a Scalar.
+std::optional<Scalar> parse_scalar(std::string_view text);
+
+}  // namespace kindling::detail

@@ -1,0 +1,107 @@
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "core/strides.hpp"
+#include "factories/rules.hpp"
+
+namespace kindling::detail::rules {
+namespace {
+
+std::int64_t as_int64(const Plan& plan, const Scalar& value) {
+  return static_cast<std::int64_t>(checked_cast(plan.function, value, int64).words[0]);
+}
+
+double as_double(const Plan& plan, const Scalar& value) {
+  return same_bits<double>(checked_cast(plan.function, value, float64).words[0]);
+}
+
+/// The value once it has been rounded to the plan's dtype.
+ComplexParts<double> as_held(const Plan& plan, const Scalar& value) {
+  const RawElement held = checked_cast(plan.function, value, plan.dtype);
+  return same_bits<ComplexParts<double>>(cast_scalar(load_scalar(plan.dtype, &held), complex128));
+}
+
+/// Exact, where doubles would lose the difference between large bounds.
+std::uint64_t whole_step_count(std::int64_t start, std::int64_t end, std::int64_t step) {
+  const auto distance = [](std::int64_t a, std::int64_t b) {
+    return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
+  };
+  return start == end ? 0 : (distance(start, end) - 1) / distance(step, 0) + 1;
+}
+
+}  // namespace
+
+void require_dtype(const Plan& plan, bool supported, std::string_view wanted) {
+  if (!supported) fail(plan.function, "expected ", wanted, ", got dtype ", plan.dtype);
+}
+
+void zeros(Plan& plan) { plan.values = Constant{}; }
+void ones(Plan& plan) { plan.values = Constant{cast_scalar(1, plan.dtype)}; }
+void empty(Plan& plan) { plan.values = Constant{.unspecified = true}; }
+
+void full(Plan& plan) {
+  plan.values = Constant{checked_cast(plan.function, plan.arguments[0], plan.dtype)};
+}
+
+void arange(Plan& plan) {
+  require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
+                "a floating-point dtype, a signed one or uint8");
+  const Arguments& given = plan.arguments;
+  const double start = as_double(plan, given[0]);
+  const double end = as_double(plan, given[1]);
+  const double step = as_double(plan, given[2]);
+  if (!(step > 0 || step < 0)) fail(plan.function, "expected a step other than 0, got ", given[2]);
+  if (!std::isfinite(start) || !std::isfinite(end)) {
+    fail(plan.function, "expected finite bounds, got ", given[0], " and ", given[1]);
+  }
+  const bool exact = plan.dtype == int64 && given[0].is_integral() && given[1].is_integral() &&
+                     given[2].is_integral();
+  const auto before = [&](int a, int b) {
+    return exact ? as_int64(plan, given[a]) < as_int64(plan, given[b])
+                 : as_double(plan, given[a]) < as_double(plan, given[b]);
+  };
+  if (step > 0 ? before(1, 0) : before(0, 1)) {
+    fail(plan.function, "a step of ", given[2], " does not lead from ", given[0], " to ", given[1]);
+  }
+  const std::uint64_t count =
+      exact ? whole_step_count(as_int64(plan, given[0]), as_int64(plan, given[1]), as_int64(plan, given[2]))
+            : convert<std::uint64_t>(std::ceil((end - start) / step));
+  if (count > INT64_MAX) {
+    fail(plan.function, "expected fewer than 2^63 elements, but ", given[0], " to ", given[1], " by ",
+         given[2], " overflows that");
+  }
+  plan.sizes = {count};
+  if (is_integer(plan.dtype)) {
+    plan.values = IntegerSteps{as_int64(plan, given[0]), as_int64(plan, given[2])};
+  } else {
+    plan.values = RealSteps{{start, 0}, {step, 0}};
+  }
+}
+
+void linspace(Plan& plan) {
+  const std::int64_t steps = as_int64(plan, plan.arguments[2]);
+  if (steps < 0) fail(plan.function, "expected steps that are not negative, got ", steps);
+  if (plan.arguments[0].is_complex() || plan.arguments[1].is_complex()) {
+    require_dtype(plan, is_complex(plan.dtype), "a complex dtype for complex bounds");
+  }
+  plan.sizes = {steps};
+  if (steps <= 1) {
+    plan.values = Constant{steps == 0 ? RawElement{} : checked_cast(plan.function, plan.arguments[0], plan.dtype)};
+    return;
+  }
+  require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype),
+                "a floating-point, complex or signed dtype, or uint8");
+  const auto start = as_held(plan, plan.arguments[0]);
+  const auto end = as_held(plan, plan.arguments[1]);
+  const auto gaps = static_cast<double>(steps - 1);
+  plan.values = RealSteps{
+      start, {(end.re - start.re) / gaps, (end.im - start.im) / gaps}, end, steps / 2, steps - 1};
+}
+
+void eye(Plan& plan) {
+  require_dtype(plan, !is_wide_unsigned(plan.dtype), "no unsigned dtype but uint8");
+  plan.sizes = {as_int64(plan, plan.arguments[0]), as_int64(plan, plan.arguments[1])};
+  plan.values = Identity{};
+}
+
+}  // namespace kindling::detail::rules

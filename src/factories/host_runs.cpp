@@ -1,0 +1,94 @@
+#include "factories/host_runs.hpp"
+
+#include "core/backend.hpp"
+#include "factories/scatter.hpp"
+
+namespace kindling::detail {
+namespace {
+
+using Axis = Destination::Axis;
+constexpr int in_stream = Destination::in_stream;
+constexpr int in_memory = Destination::in_memory;
+
+/// Starting a run costs about as much as making this many elements.
+constexpr std::int64_t run_overhead = 128;
+constexpr std::int64_t tile_size = 1024;
+/// Small enough for L2, with a cache line of padding for each of 32 rows.
+constexpr std::int64_t panel_bytes = 32 * (4 * tile_size + 64);
+
+const std::string& label() {
+  static const std::string text = "kindling::fill_from_runs";
+  return text;
+}
+
+/// For runs that are consecutive in memory too.
+void fill_directly(const Destination& to, const Axis& run, RunMaker make) {
+  const std::int64_t width = element_size(to.dtype);
+  const std::int64_t total = to.walk.count() * run.size;
+  const auto share = [&](std::int64_t begin, std::int64_t end) {
+    end = std::min(end * tile_size, total);
+    for (std::int64_t done = begin * tile_size; done < end;) {
+      const auto at = to.walk.offsets(done / run.size);
+      const std::int64_t column = done % run.size;
+      const std::int64_t count = std::min(run.size - column, end - done);
+      make(to.first + at.of[in_stream] + column, count, to.data + (at.of[in_memory] + column) * width);
+      done += count;
+    }
+  };
+  split_among_threads(to.executor, label(), ceil_div(total, tile_size), total * width, share);
+}
+
+/// Makes several runs in cache, then scatters them so that whole cache lines are written.
+void fill_through_panels(const Destination& to, const Axis& run, const Axis& across,
+                         bool forward_only, RunMaker make) {
+  const std::int64_t width = element_size(to.dtype);
+  const std::int64_t columns = std::min(run.size, tile_size);
+  // Runs that lie close together in the stream are made as one, with what is between them.
+  const bool joined = run.size == columns && across.size > 1 &&
+                      across.stride[in_stream] <= columns + run_overhead &&
+                      across.stride[in_stream] < tile_size;
+  const std::int64_t pitch = joined ? across.stride[in_stream] : columns + 64 / width;
+  std::int64_t rows = panel_bytes / (pitch * width);
+  if (rows > 16) rows -= rows % 16;
+  if (forward_only && columns < run.size) rows = 1;
+  const std::int64_t row_panels = ceil_div(across.size, rows);
+  const std::int64_t column_panels = ceil_div(run.size, columns);
+
+  const auto share = [&](std::int64_t begin, std::int64_t end) {
+    alignas(64) std::byte panel[panel_bytes];
+    for (std::int64_t item = begin; item < end; ++item) {
+      const std::int64_t column = item % column_panels * columns;
+      const std::int64_t row = item / column_panels % row_panels * rows;
+      auto at = to.walk.offsets(item / column_panels / row_panels);
+      for (int a = 0; a < 2; ++a) at.of[a] += row * across.stride[a] + column * run.stride[a];
+      const Scatter scatter{panel, pitch, to.data + at.of[in_memory] * width,
+                            across.stride[in_memory], run.stride[in_memory],
+                            std::min(rows, across.size - row), std::min(columns, run.size - column)};
+      const std::int64_t first = to.first + at.of[in_stream];
+      if (joined) make(first, (scatter.rows - 1) * pitch + columns, panel);
+      for (std::int64_t r = 0; !joined && r < scatter.rows; ++r) {
+        make(first + r * across.stride[in_stream], scatter.columns, panel + r * pitch * width);
+      }
+      scatter_panel(scatter, width);
+    }
+  };
+  const std::int64_t outer = to.walk.count();
+  split_among_threads(to.executor, label(), outer * row_panels * column_panels,
+                      outer * across.size * run.size * width, share);
+}
+
+}  // namespace
+
+void fill_from_runs(Destination destination, bool forward_only, RunMaker make) {
+  const Axis run = destination.take_run();
+  const int next = destination.walk.rank - 1;
+  const bool crowded = next >= 0 && destination.walk.axes[next].stride[in_stream] <= run_overhead;
+  if (run.stride[in_memory] == 1 && !crowded) return fill_directly(destination, run, make);
+
+  const int faster = destination.axis_faster_than(run);
+  const bool transpose = faster >= 0 && !forward_only && !(crowded && run.size < 16);
+  const Axis across = destination.walk.take(transpose ? faster : next);
+  fill_through_panels(destination, run, across, forward_only, make);
+}
+
+}  // namespace kindling::detail

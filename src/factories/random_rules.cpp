@@ -1,0 +1,192 @@
+#include <bit>
+#include <cmath>
+#include <kindling/factories/init.hpp>
+#include <numbers>
+
+#include "core/fail.hpp"
+#include "core/strides.hpp"
+#include "factories/rules.hpp"
+
+namespace kindling::detail::rules {
+namespace {
+
+double real_argument(const Plan& plan, int index) { return plan.arguments[index].to<double>(); }
+
+Draw real_draw(const Plan& plan, Draw::Kind kind) {
+  require_dtype(plan, is_floating_point(real_dtype(plan.dtype)), "a floating-point or complex dtype");
+  return {.kind = kind, .dtype = real_dtype(plan.dtype)};
+}
+
+/// The type in which a dtype's values are computed.
+DType working_dtype(DType dtype) { return dtype == float64 ? float64 : float32; }
+
+Draw normal_draw(const Plan& plan, double mean, double deviation) {
+  Draw draw = real_draw(plan, Draw::Kind::normal);
+  const double largest = largest_finite(working_dtype(draw.dtype));
+  if (!(deviation >= 0 && deviation <= largest)) {
+    fail(plan.function, "expected a finite std that is not negative, got ", Scalar(deviation));
+  }
+  if (!(std::abs(mean) <= largest)) fail(plan.function, "expected a finite mean, got ", Scalar(mean));
+  draw.scale = is_complex(plan.dtype) ? deviation / std::numbers::sqrt2 : deviation;
+  draw.shift = mean;
+  return draw;
+}
+
+Draw uniform_draw(const Plan& plan, double low, double high) {
+  Draw draw = real_draw(plan, Draw::Kind::uniform);
+  const double largest = largest_finite(draw.dtype);
+  if (!(low <= high)) fail(plan.function, "expected low <= high, got ", Scalar(low), " and ", Scalar(high));
+  if (!(low >= -largest && high <= largest && high - low <= largest)) {
+    fail(plan.function, "expected bounds and a width that ", draw.dtype, " holds, got ", Scalar(low),
+         " and ", Scalar(high));
+  }
+  const DType working = working_dtype(draw.dtype);
+  draw.shift = round_to(working, low);
+  draw.high = round_to(working, high);
+  draw.scale = round_to(working, draw.high - draw.shift);
+  draw.lowest = round_toward(draw.dtype, low, +1);
+  // Below the bound both as given and as the dtype rounds it.
+  const double limit = std::min(high, round_to(draw.dtype, high));
+  draw.highest = round_toward(draw.dtype, std::nextafter(limit, -INFINITY), -1);
+  if (draw.highest < draw.lowest) draw.highest = draw.lowest = round_to(draw.dtype, low);
+  return draw;
+}
+
+/// The distance between a floating-point dtype's values around this integer.
+std::int64_t spacing_at(std::int64_t value, DType dtype) {
+  const auto bits = static_cast<std::uint64_t>(value);
+  const auto width = static_cast<int>(std::bit_width(value < 0 ? 0 - bits : bits));
+  return std::int64_t{1} << std::max(width - precision(dtype), 0);
+}
+
+/// Moves bounds inward that rounding to the dtype would let values cross.
+void narrow_bounds(DType dtype, std::int64_t& low, std::int64_t& high) {
+  const auto rounded = [&](std::int64_t value) {
+    const RawElement held = cast_scalar(value, dtype);
+    return load_scalar(dtype, &held).to<double>();
+  };
+  const double above_low = rounded(low + 1);
+  const double below_high = rounded(high - 1);
+  if (std::abs(above_low) < 0x1p63 && static_cast<std::int64_t>(above_low) < low) {
+    low = static_cast<std::int64_t>(above_low) + spacing_at(low + 1, dtype);
+  }
+  if (std::abs(below_high) < 0x1p63 && static_cast<std::int64_t>(below_high) >= high) {
+    high = static_cast<std::int64_t>(below_high) - spacing_at(high - 1, dtype);
+  }
+}
+
+bool holds_integer(DType dtype, std::int64_t value) {
+  if (is_floating_point(dtype)) return std::abs(static_cast<double>(value)) <= largest_finite(dtype);
+  const RawElement held = cast_scalar(value, dtype);
+  return load_scalar(dtype, &held) == (dtype == bool_ && value >> 1 == 0 ? Scalar(value == 1) : Scalar(value));
+}
+
+struct Fans {
+  double in;
+  double out;
+};
+
+Fans fans_of(const Plan& plan) {
+  if (plan.sizes.size() < 2) fail(plan.function, "expected at least 2 dimensions, got size ", plan.sizes);
+  const std::int64_t count = product(plan.sizes);
+  if (count == 0) return {1, 1};
+  const std::int64_t in = count / plan.sizes[0];
+  const std::int64_t out = count / plan.sizes[1];
+  return {static_cast<double>(in), static_cast<double>(out)};
+}
+
+double xavier_deviation(const Plan& plan) {
+  const Fans fans = fans_of(plan);
+  return real_argument(plan, 0) * std::sqrt(2 / (fans.in + fans.out));
+}
+
+double kaiming_deviation(const Plan& plan) {
+  const Fans fans = fans_of(plan);
+  const auto mode = static_cast<FanMode>(plan.arguments[1].to<int>());
+  const auto nonlinearity = static_cast<Nonlinearity>(plan.arguments[2].to<int>());
+  return init::calculate_gain(nonlinearity, real_argument(plan, 0)) /
+         std::sqrt(mode == FanMode::fan_in ? fans.in : fans.out);
+}
+
+Draw centred_uniform(const Plan& plan, double deviation) {
+  return uniform_draw(plan, -std::numbers::sqrt3 * deviation, std::numbers::sqrt3 * deviation);
+}
+
+}  // namespace
+
+void rand(Plan& plan) { plan.values = uniform_draw(plan, 0, 1); }
+void randn(Plan& plan) { plan.values = normal_draw(plan, 0, 1); }
+
+void normal(Plan& plan) {
+  plan.values = normal_draw(plan, real_argument(plan, 0), real_argument(plan, 1));
+}
+
+void uniform(Plan& plan) {
+  plan.values = uniform_draw(plan, real_argument(plan, 0), real_argument(plan, 1));
+}
+
+void xavier_uniform(Plan& plan) { plan.values = centred_uniform(plan, xavier_deviation(plan)); }
+void xavier_normal(Plan& plan) { plan.values = normal_draw(plan, 0, xavier_deviation(plan)); }
+void kaiming_uniform(Plan& plan) { plan.values = centred_uniform(plan, kaiming_deviation(plan)); }
+void kaiming_normal(Plan& plan) { plan.values = normal_draw(plan, 0, kaiming_deviation(plan)); }
+
+void trunc_normal(Plan& plan) {
+  require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
+  Draw draw = normal_draw(plan, real_argument(plan, 0), real_argument(plan, 1));
+  const double a = real_argument(plan, 2);
+  const double b = real_argument(plan, 3);
+  if (draw.scale == 0) fail(plan.function, "expected a std above 0, got 0");
+  if (!(a < b)) fail(plan.function, "expected a < b, got ", Scalar(a), " and ", Scalar(b));
+  draw.lowest = round_toward(draw.dtype, a, +1);
+  draw.highest = round_toward(draw.dtype, b, -1);
+  if (draw.lowest > draw.highest || draw.lowest < a || draw.highest > b) {
+    fail(plan.function, draw.dtype, " has no value in [", Scalar(a), ", ", Scalar(b), ']');
+  }
+  draw.truncation = plan_truncation(draw.shift, draw.scale, a, b);
+  plan.values = draw;
+}
+
+void bernoulli(Plan& plan) {
+  require_dtype(plan, !is_complex(plan.dtype), "a real dtype");
+  const double p = real_argument(plan, 0);
+  if (!(p >= 0 && p <= 1)) fail(plan.function, "expected p in [0, 1], got ", Scalar(p));
+  plan.values = Draw{.kind = Draw::Kind::bernoulli,
+                     .dtype = plan.dtype,
+                     .range = static_cast<std::uint64_t>(std::ceil(p * 0x1p53))};
+}
+
+void randint(Plan& plan) {
+  require_dtype(plan, !is_complex(plan.dtype), "a real dtype");
+  auto low = static_cast<std::int64_t>(checked_cast(plan.function, plan.arguments[0], int64).words[0]);
+  auto high = static_cast<std::int64_t>(checked_cast(plan.function, plan.arguments[1], int64).words[0]);
+  if (low >= high) fail(plan.function, "expected low < high, got ", low, " and ", high);
+  if (is_floating_point(plan.dtype)) narrow_bounds(plan.dtype, low, high);
+  if (low >= high) {
+    fail(plan.function, plan.dtype, " cannot tell the bounds ", plan.arguments[0], " and ",
+         plan.arguments[1], " apart");
+  }
+  if (!holds_integer(plan.dtype, low) || !holds_integer(plan.dtype, high - 1)) {
+    fail(plan.function, "expected a range that ", plan.dtype, " holds, got [", low, ", ", high, ')');
+  }
+  const auto start = static_cast<std::uint64_t>(low);
+  plan.values = Draw{.kind = Draw::Kind::integer,
+                     .dtype = plan.dtype,
+                     .low = start,
+                     .range = static_cast<std::uint64_t>(high) - start};
+}
+
+void randperm(Plan& plan) {
+  require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
+                "a floating-point dtype, a signed one or uint8");
+  const auto n = plan.arguments[0].to<std::int64_t>();
+  if (n < 0) fail(plan.function, "expected an n that is not negative, got ", n);
+  // PyTorch does not check bfloat16, whose values repeat above 256.
+  const bool too_many = is_integer(plan.dtype)
+                            ? n > 0 && !holds_integer(plan.dtype, n - 1)
+                            : plan.dtype != bfloat16 && n - 1 > std::int64_t{1} << precision(plan.dtype);
+  if (too_many) fail(plan.function, plan.dtype, " cannot hold every integer below n = ", n);
+  plan.sizes = {n};
+  plan.values = Shuffle{};
+}
+
+}  // namespace kindling::detail::rules

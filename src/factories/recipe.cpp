@@ -1,0 +1,86 @@
+#include <kindling/autograd/grad_mode.hpp>
+#include <kindling/factories/recipe.hpp>
+
+#include "core/backend.hpp"
+#include "core/fail.hpp"
+#include "core/print.hpp"
+#include "core/strides.hpp"
+#include "core/tensor_impl.hpp"
+#include "factories/build.hpp"
+#include "factories/materialize.hpp"
+#include "factories/table.hpp"
+
+namespace kindling {
+
+std::string_view Recipe::factory() const { return plan_->factory->name; }
+const Shape& Recipe::sizes() const { return plan_->sizes; }
+std::int64_t Recipe::numel() const { return detail::product(sizes()); }
+std::int64_t Recipe::nbytes() const { return layout() == strided ? numel() * element_size(dtype()) : 0; }
+DType Recipe::dtype() const { return plan_->dtype; }
+Layout Recipe::layout() const { return plan_->layout; }
+bool Recipe::is_constant() const { return plan_->constant() != nullptr; }
+bool Recipe::is_reproducible() const { return !plan_->stream.uses_pool(); }
+
+Tensor Recipe::materialize(const PlacementOptions& options) const {
+  return materialize({.extent = sizes()}, options);
+}
+
+Tensor Recipe::materialize(const Box& box, const PlacementOptions& options) const {
+  const detail::Region region("materialize");
+  const Device device = options.device.value_or(get_default_device());
+  detail::check_box("materialize", sizes(), box);
+  if (options.requires_grad) detail::require_differentiable("materialize", dtype());
+  if (!device.is_meta()) detail::require_matching_pool("materialize", plan_->stream, device.is_gpu());
+  Shape strides = plan_->strides;
+  if (layout() == strided && box.extent != sizes()) {
+    detail::checked_bytes("materialize", box.extent, dtype());
+    strides = plan_->contiguous ? detail::row_major_strides(box.extent)
+                                : detail::strides_in_order(box.extent, strides);
+  }
+  Tensor result = detail::allocate_for(*plan_, box.extent, strides, {device, options.pin_memory});
+  detail::fill_new(result, *plan_, box);
+  result.impl().requires_grad = options.requires_grad;
+  return result;
+}
+
+void Recipe::materialize_into(const Tensor& out, const Box& box) const {
+  detail::require_strided("materialize_into", out);
+  if (out.requires_grad() && is_grad_enabled()) {
+    detail::fail("materialize_into", "out requires grad; use NoGradGuard");
+  }
+  if (out.device().is_meta()) return;
+  detail::fill_memory("materialize_into", detail::executor_for(out.device()),
+                      {out.data_ptr(), out.dtype(), out.sizes(), out.strides()}, *this, box);
+  ++out.impl().storage->version;
+}
+
+std::ostream& operator<<(std::ostream& stream, const Recipe& recipe) {
+  if (recipe.layout() != strided) return stream << recipe.materialize({.device = "cpu"});
+  const Shape one = Shape::filled(recipe.sizes().size(), 1);
+  return stream << detail::print_values(recipe.sizes(), recipe.dtype(), [&](const Shape& index) {
+           detail::RawElement element{};
+           detail::fill_memory("print", {}, {&element, recipe.dtype(), one, one}, recipe, {index, one});
+           return detail::load_scalar(recipe.dtype(), &element);
+         });
+}
+
+void detail::fill_memory(std::string_view function, Executor executor, const Memory& memory,
+                         const Recipe& recipe, const Box& box) {
+  require_kokkos(function);
+  const Region region(function);
+  const Plan& plan = recipe.plan();
+  check_box(function, plan.sizes, box);
+  if (memory.dtype != plan.dtype) {
+    fail(function, "the recipe is ", plan.dtype, ", but the memory is ", memory.dtype);
+  }
+  if (memory.sizes != box.extent) {
+    fail(function, "the box has extent ", box.extent, ", but the memory has size ", memory.sizes);
+  }
+  if (!recipe.is_constant() && elements_overlap(memory.sizes, memory.strides)) {
+    fail(function, "cannot write to elements that share memory (strides ", memory.strides, ')');
+  }
+  require_matching_pool(function, plan.stream, executor.kind == Executor::Kind::gpu);
+  materialize(executor, memory, plan, box);
+}
+
+}  // namespace kindling

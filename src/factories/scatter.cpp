@@ -1,0 +1,124 @@
+#include "factories/scatter.hpp"
+
+#include <algorithm>
+
+#include "core/element.hpp"
+#include "core/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "factories/scatter.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kindling::detail::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+void scatter_elements(const Scatter scatter, std::int64_t first_row, std::int64_t first_column) {
+  const auto* from = static_cast<const T*>(scatter.from);
+  auto* to = static_cast<T*>(scatter.to);
+  // Few columns at a time, so that the lines being written stay in cache from row to row.
+  constexpr std::int64_t band = 64;
+  for (std::int64_t start = first_column; start < scatter.columns; start += band) {
+    const std::int64_t end = std::min(start + band, scatter.columns);
+    for (std::int64_t row = first_row; row < scatter.rows; ++row) {
+      for (std::int64_t column = start; column < end; ++column) {
+        to[row * scatter.row_stride + column * scatter.column_stride] = from[row * scatter.pitch + column];
+      }
+    }
+  }
+}
+
+#if HWY_NATIVE_FMA
+
+/// A vector whose 128-bit blocks lie `step` elements apart.
+template <class Tag, class T>
+HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const T* from, std::int64_t step) {
+  constexpr std::int64_t blocks = hn::MaxLanes(Tag()) * sizeof(T) / 16;
+  if constexpr (blocks == 1) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_blocks(half, from + blocks / 2 * step, step), load_blocks(half, from, step));
+  }
+}
+
+/// Transposes a vector's worth of rows by a block's worth of columns. Interleaving works within
+/// 128-bit blocks, so each block is loaded from the rows that will end up in it.
+template <class Tag, class T>
+HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* to,
+                                std::int64_t column_stride) {
+  constexpr int side = 16 / sizeof(T);
+  hn::Vec<Tag> lines[side];
+#pragma GCC unroll 16
+  for (int i = 0; i < side; ++i) lines[i] = load_blocks(tag, from + i * pitch, side * pitch);
+#pragma GCC unroll 4
+  for (int done = 1; done < side; done *= 2) {
+    hn::Vec<Tag> shuffled[side];
+#pragma GCC unroll 8
+    for (int i = 0; i < side / 2; ++i) {
+      shuffled[2 * i] = hn::InterleaveLower(tag, lines[i], lines[i + side / 2]);
+      shuffled[2 * i + 1] = hn::InterleaveUpper(tag, lines[i], lines[i + side / 2]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < side; ++i) lines[i] = shuffled[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < side; ++i) hn::StoreU(lines[i], tag, to + i * column_stride);
+}
+
+/// For rows that are neighbours in the destination. What is left goes to narrower vectors.
+template <class T, class Tag>
+void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
+  constexpr std::int64_t side = 16 / sizeof(T);
+  constexpr std::int64_t height = hn::MaxLanes(Tag());
+  const std::int64_t end_row = scatter.rows - (scatter.rows - first_row) % height;
+  const std::int64_t end_column = scatter.columns - scatter.columns % side;
+  for (std::int64_t column = 0; end_row > first_row && column < end_column; column += side) {
+    for (std::int64_t row = first_row; row < end_row; row += height) {
+      transpose_strip(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column, scatter.pitch,
+                      static_cast<T*>(scatter.to) + row + column * scatter.column_stride, scatter.column_stride);
+    }
+  }
+  Scatter upper = scatter;
+  upper.rows = end_row;
+  scatter_elements<T>(upper, first_row, end_column);
+  if constexpr (height > side) {
+    transpose<T>(hn::Half<Tag>(), scatter, end_row);
+  } else {
+    scatter_elements<T>(scatter, end_row, 0);
+  }
+}
+
+#endif
+
+template <class T>
+void scatter_typed(const Scatter& scatter) {
+#if HWY_NATIVE_FMA
+  if constexpr (std::is_integral_v<T>) {
+    if (scatter.row_stride == 1) return transpose<T>(hn::ScalableTag<T>(), scatter, 0);
+  }
+#endif
+  scatter_elements<T>(scatter, 0, 0);
+}
+
+void scatter_panel(const Scatter& scatter, std::int64_t element_bytes) {
+  visit_width(element_bytes, [&](auto bits) { scatter_typed<decltype(bits)>(scatter); });
+}
+
+}  // namespace kindling::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kindling::detail {
+
+HWY_EXPORT(scatter_panel);
+
+void scatter_panel(const Scatter& scatter, std::int64_t element_bytes) {
+  HWY_DYNAMIC_DISPATCH(scatter_panel)(scatter, element_bytes);
+}
+
+}  // namespace kindling::detail
+#endif

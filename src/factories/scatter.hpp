@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kindling::detail {
+
+/// A matrix with consecutive rows, and where its elements go. Strides are in elements.
+struct Scatter {
+  const void* from;
+  std::int64_t pitch;
+  void* to;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+void scatter_panel(const Scatter& scatter, std::int64_t element_bytes);
+
+}  // namespace kindling::detail

@@ -1,0 +1,110 @@
+#include <kindling/ops/ops.hpp>
+
+#include "core/copy.hpp"
+#include "core/fail.hpp"
+#include "core/strides.hpp"
+#include "core/tensor_impl.hpp"
+#include "factories/build.hpp"
+#include "ops/promotion.hpp"
+#include "ops/recording.hpp"
+
+namespace kindling {
+namespace {
+
+using detail::fail;
+
+void require_assignable(std::string_view function, const Tensor& tensor, const Tensor& source) {
+  detail::require_strided(function, tensor);
+  detail::require_strided(function, source);
+  if (detail::broadcast_sizes(function, tensor.sizes(), source.sizes()) != tensor.sizes()) {
+    fail(function, "size ", source.sizes(), " does not broadcast to ", tensor.sizes());
+  }
+  detail::require_separate_elements(function, tensor);
+  detail::require_changeable(function, tensor, source);
+}
+
+void assign(const Tensor& tensor, const char* name, const Tensor& source) {
+  detail::copy_elements(tensor, source);
+  ++tensor.impl().storage->version;
+  detail::record_overwrite(tensor, name, source);
+}
+
+/// In place is out of place, then a copy: one rule serves both, and operands may share memory.
+void update(std::string_view function, const char* name, const Tensor& tensor, const Tensor& result) {
+  require_assignable(function, tensor, result);
+  if (detail::category(result.dtype()) > detail::category(tensor.dtype())) {
+    fail(function, "the result is ", result.dtype(), ", which a tensor of ", tensor.dtype(), " cannot hold");
+  }
+  assign(tensor, name, result);
+}
+
+void refill(std::string_view function, const char* name, const Tensor& tensor, std::string_view factory,
+            const detail::Arguments& arguments, const GeneratorOption& options = {}) {
+  detail::require_changeable(function, tensor, {});
+  detail::overwrite(tensor, factory, arguments, options);
+  detail::record_overwrite(tensor, name, {});
+}
+
+}  // namespace
+
+const Tensor& operator+=(const Tensor& x, const Operand& other) {
+  update("add_", "AddBackward0", x, add(x, other));
+  return x;
+}
+
+const Tensor& operator-=(const Tensor& x, const Operand& other) {
+  update("sub_", "SubBackward0", x, sub(x, other));
+  return x;
+}
+
+const Tensor& operator*=(const Tensor& x, const Operand& other) {
+  // The other factor's gradient needs the values that are about to be overwritten.
+  const Tensor* factor = other.tensor();
+  const Tensor before = factor != nullptr && detail::is_tracked(*factor) ? x.clone() : x;
+  update("mul_", "MulBackward0", x, mul(before, factor != nullptr && factor->is_same(x) ? before : other));
+  return x;
+}
+
+const Tensor& Tensor::add_(const Tensor& other) const { return *this += other; }
+const Tensor& Tensor::add_(const Scalar& other) const { return *this += other; }
+const Tensor& Tensor::sub_(const Tensor& other) const { return *this -= other; }
+const Tensor& Tensor::sub_(const Scalar& other) const { return *this -= other; }
+const Tensor& Tensor::mul_(const Tensor& other) const { return *this *= other; }
+const Tensor& Tensor::mul_(const Scalar& other) const { return *this *= other; }
+
+const Tensor& Tensor::copy_(const Tensor& source) const {
+  require_assignable("copy_", *this, source);
+  assign(*this, "CopyBackwards", source.impl().storage == impl_->storage ? source.clone() : source);
+  return *this;
+}
+
+const Tensor& Tensor::zero_() const {
+  refill("zero_", "ZeroBackward0", *this, "zeros", {});
+  return *this;
+}
+
+const Tensor& Tensor::fill_(const Scalar& value) const {
+  refill("fill_", "FillBackward2", *this, "full", {value});
+  return *this;
+}
+
+const Tensor& Tensor::normal_(double mean, double std, const GeneratorOption& options) const {
+  refill("normal_", "NormalBackward0", *this, "normal", {mean, std}, options);
+  return *this;
+}
+
+const Tensor& Tensor::uniform_(double low, double high, const GeneratorOption& options) const {
+  refill("uniform_", "UniformBackward0", *this, "uniform", {low, high}, options);
+  return *this;
+}
+
+const Tensor& Tensor::bernoulli_(double p, const GeneratorOption& options) const {
+  refill("bernoulli_", "BernoulliBackward2", *this, "bernoulli", {p}, options);
+  return *this;
+}
+
+const Tensor& Tensor::normal_(double mean, double std) const { return normal_(mean, std, {}); }
+const Tensor& Tensor::uniform_(double low, double high) const { return uniform_(low, high, {}); }
+const Tensor& Tensor::bernoulli_(double p) const { return bernoulli_(p, {}); }
+
+}  // namespace kindling

@@ -1,0 +1,41 @@
+#pragma once
+
+// How an operation enters the gradient graph.
+
+#include <initializer_list>
+#include <kindling/core/tensor.hpp>
+#include <string_view>
+#include <vector>
+
+#include "autograd/graph.hpp"
+
+namespace kindling::detail {
+
+struct Dependence {
+  Tensor input;
+  /// Its result may be broadcast, or of another dtype or device: the recorder undoes that.
+  /// It must capture only detached tensors, or the graph would own itself.
+  Rule rule;
+  /// The tensors whose values the rule reads.
+  std::vector<Tensor> reads{};
+};
+
+/// Whether an operation on this tensor would be recorded.
+bool is_tracked(const Tensor& tensor);
+
+/// Gives `result` a node, if any input is tracked. `name` is PyTorch's, and must outlive the graph.
+Tensor record(Tensor result, const char* name, std::initializer_list<Dependence> dependences);
+
+/// Other geometry over the memory of `tensor`, with the rule that leads back to it.
+Tensor record_view(const Tensor& tensor, const Shape& sizes, const Shape& strides,
+                   std::int64_t offset, const char* name, Rule rule);
+
+/// Throws if the graph cannot follow an in-place change of `tensor`. `source` may be undefined.
+void require_changeable(std::string_view function, const Tensor& tensor, const Tensor& source);
+
+/// Notes that `tensor` now holds the values of `source` or, if that is undefined, constants.
+void record_overwrite(const Tensor& tensor, const char* name, const Tensor& source);
+
+inline Tensor unchanged(const Tensor& gradient) { return gradient; }
+
+}  // namespace kindling::detail

@@ -1,0 +1,207 @@
+#include "random/host_kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+
+#include "core/element.hpp"
+#include "core/simd.hpp"
+#include "random/scalar_transforms.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "random/host_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kindling::detail::HWY_NAMESPACE {
+
+#include "random/target_transforms.inc"
+
+/// Steps [begin, end) of a tile: Kokkos::Random_XorShift64::urand64 in every lane.
+HWY_INLINE void tile_words(Key key, std::uint64_t tile, int begin, int end, std::uint64_t* words) {
+  constexpr std::uint64_t instead_of_zero = 1318319;
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
+    U64 state = lane_state(key, counting_from(tile * tile_lanes + lane));
+    const U64 ones_if_zero = ((state | (U64(0) - state)) >> 63) - 1;
+    state = state | (ones_if_zero & instead_of_zero);
+    for (int step = 0; step < end; ++step) {
+      state = state ^ (state >> 12);
+      state = state ^ (state << 25);
+      state = state ^ (state >> 27);
+      if (step >= begin) store(words + step * tile_lanes + lane, state * 2685821657736338717 - 1);
+    }
+  }
+}
+
+template <class Transform, class Out>
+HWY_INLINE void transform_turn(const Transform& transform, const std::uint64_t* words, Out* out) {
+  using Input = typename Transform::Input;
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<Input>) {
+    Input input[2];
+    if constexpr (std::is_same_v<Input, U32>) {
+      load_halves(words + lane, input[0], input[1]);
+    } else {
+      input[0] = load(words + lane);
+      if constexpr (Transform::words == 2) input[1] = load(words + tile_lanes + lane);
+    }
+    typename Transform::Value values[2];
+    transform(input, values);
+    store(out + lane, values[0]);
+    if constexpr (Transform::values == 2) store(out + tile_lanes + lane, values[1]);
+  }
+}
+
+template <class Out, class Transform>
+HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t first,
+                                std::int64_t count, void* destination) {
+  constexpr int turn_size = Transform::turn_size;
+  alignas(64) std::uint64_t words[tile_lanes * tile_steps];
+  alignas(64) Out partial[turn_size];
+  Out* out = static_cast<Out*>(destination);
+  while (count > 0) {
+    const auto begin = static_cast<int>(first % Transform::tile_size);
+    const auto end = static_cast<int>(std::min<std::int64_t>(Transform::tile_size - begin, count)) + begin;
+    const int last_turn = (end - 1) / turn_size;
+    tile_words(key, first / Transform::tile_size, begin / turn_size * Transform::words,
+               (last_turn + 1) * Transform::words, words);
+    for (int turn = begin / turn_size; turn <= last_turn; ++turn) {
+      const int from = std::max(begin - turn * turn_size, 0);
+      const int wanted = std::min(end - turn * turn_size, turn_size) - from;
+      const bool whole = wanted == turn_size;
+      transform_turn(transform, words + turn * Transform::words * tile_lanes, whole ? out : partial);
+      if (!whole) std::memcpy(out, partial + from, wanted * sizeof(Out));
+      out += wanted;
+    }
+    first += end - begin;
+    count -= end - begin;
+  }
+}
+
+template <class Real>
+void truncate_values(const Draw& draw, Key key, std::int64_t first, std::int64_t count,
+                     Real* values) {
+  const auto lowest = static_cast<Real>(draw.lowest);
+  const auto highest = static_cast<Real>(draw.highest);
+  int outside = 0;
+  for (std::int64_t i = 0; i < count; ++i) outside += (values[i] < lowest) + (values[i] > highest);
+  for (std::int64_t i = 0; outside > 0; ++i) {
+    if (values[i] < lowest || values[i] > highest) {
+      values[i] = scalar::truncate(draw, key, first + i, values[i]);
+      --outside;
+    }
+  }
+}
+
+template <class Half>
+void round_to_half(const float* values, std::int64_t count, Half* out) {
+  std::int64_t i = 0;
+  for (; i + lanes_in<F32> <= count; i += lanes_in<F32>) store(out + i, load(values + i));
+  std::copy(values + i, values + count, out + i);
+}
+
+void finish_reals(const Draw& draw, Key key, std::int64_t first, std::int64_t count, void* values,
+                  void* out) {
+  auto* singles = static_cast<float*>(values);
+  if (draw.truncated() && draw.dtype == float64) {
+    truncate_values(draw, key, first, count, static_cast<double*>(values));
+  } else if (draw.truncated()) {
+    truncate_values(draw, key, first, count, singles);
+  }
+  if (draw.dtype == float16) return round_to_half(singles, count, static_cast<Float16*>(out));
+  if (draw.dtype == bfloat16) return round_to_half(singles, count, static_cast<BFloat16*>(out));
+  std::memcpy(out, values, count * element_size(draw.dtype));
+}
+
+/// For values that need more work after the transform: a tile at a time, through L1.
+template <class Transform>
+void staged_run(const Transform& transform, const Draw& draw, Key key, std::int64_t first,
+                std::int64_t count, void* out) {
+  using Plain = typename Transform::Plain;
+  alignas(64) Plain values[Transform::tile_size];
+  for (std::int64_t done = 0, piece = 0; done < count; done += piece) {
+    piece = std::min(count - done, Transform::tile_size - (first + done) % Transform::tile_size);
+    transform_run<Plain>(transform, key, first + done, piece, values);
+    void* place = static_cast<std::byte*>(out) + done * element_size(draw.dtype);
+    if constexpr (std::is_integral_v<Plain>) {
+      finish_integers(draw.dtype, reinterpret_cast<const std::int64_t*>(values), piece, place);
+    } else {
+      HWY_NAMESPACE::finish_reals(draw, key, first + done, piece, values, place);
+    }
+  }
+}
+
+template <class Transform>
+void run_in_dtype(const Transform& transform, const Draw& draw, Key key, std::int64_t first,
+                  std::int64_t count, void* out) {
+  using Plain = typename Transform::Plain;
+  if (draw.truncated() || (std::is_integral_v<Plain> && is_floating_point(draw.dtype))) {
+    return staged_run(transform, draw, key, first, count, out);
+  }
+  auto run = &transform_run<Plain, Transform>;
+  if constexpr (std::is_same_v<Plain, float>) {
+    if (draw.dtype == float16) run = &transform_run<Float16, Transform>;
+    if (draw.dtype == bfloat16) run = &transform_run<BFloat16, Transform>;
+  } else if constexpr (std::is_integral_v<Plain>) {
+    if (element_size(draw.dtype) == 4) run = &transform_run<std::uint32_t, Transform>;
+    if (element_size(draw.dtype) == 2) run = &transform_run<std::uint16_t, Transform>;
+    if (element_size(draw.dtype) == 1) run = &transform_run<std::uint8_t, Transform>;
+  }
+  run(transform, key, first, count, out);
+}
+
+void draw_run(const Draw& draw, Key key, std::int64_t first, std::int64_t count, void* out) {
+  visit_transform(draw, [&](const auto& transform) {
+    run_in_dtype(transform, draw, key, first, count, out);
+  });
+}
+
+void permute_run(const Permutation& permutation, std::int64_t first, std::int64_t count,
+                 std::int64_t* out) {
+  const Permutation local = permutation;
+  auto* values = reinterpret_cast<std::uint64_t*>(out);
+  std::int64_t i = 0;
+  for (; i + lanes_in<U64> <= count; i += lanes_in<U64>) {
+    store(values + i, feistel(local, counting_from(first + i)));
+  }
+  for (; i < count; ++i) values[i] = scalar::feistel(local, first + i);
+  for (i = 0; i < count; ++i) {
+    if (values[i] >= local.size) values[i] = scalar::walk_into_range(local, values[i]);
+  }
+}
+
+}  // namespace kindling::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kindling::detail {
+
+HWY_EXPORT(draw_run);
+HWY_EXPORT(permute_run);
+HWY_EXPORT(finish_reals);
+
+void draw_run(const Draw& draw, Key key, std::int64_t first, std::int64_t count, void* out) {
+  HWY_DYNAMIC_DISPATCH(draw_run)(draw, key, first, count, out);
+}
+
+void permute_run(const Permutation& permutation, std::int64_t first, std::int64_t count,
+                 std::int64_t* out) {
+  HWY_DYNAMIC_DISPATCH(permute_run)(permutation, first, count, out);
+}
+
+void finish_reals(const Draw& draw, Key key, std::int64_t first, std::int64_t count, void* values,
+                  void* out) {
+  HWY_DYNAMIC_DISPATCH(finish_reals)(draw, key, first, count, values, out);
+}
+
+void finish_integers(DType dtype, const std::int64_t* values, std::int64_t count, void* out) {
+  visit_dtype(dtype, [&](auto element) {
+    using To = decltype(element);
+    std::transform(values, values + count, static_cast<To*>(out),
+                   [](std::int64_t value) { return convert<To>(value); });
+  });
+}
+
+}  // namespace kindling::detail
+#endif

@@ -1,0 +1,11 @@
+// The transforms for the Highway target being compiled. Included inside its namespace.
+
+#define KINDLING_LANE_FUNCTION HWY_INLINE
+// Without native FMA, Highway's MulAdd rounds twice and would give other bits.
+#if HWY_NATIVE_FMA
+#include "random/vector_lanes.inc"
+#else
+#include "random/scalar_lanes.inc"
+#endif
+#include "random/transforms.inc"
+#undef KINDLING_LANE_FUNCTION
