@@ -71,3 +71,64 @@ set_property(SOURCE core/backend.cpp APPEND PROPERTY COMPILE_DEFINITIONS KINDLIN
 if(KINDLING_HAS_KOKKOS_SPARSE)
   target_compile_definitions(kindling_core PUBLIC KINDLING_HAS_KOKKOS_SPARSE)
 endif()
+
+if(NOT KINDLING_ENABLE_IO)
+  return()
+endif()
+
+kindling_library(kindling_io kindling
+  distributed/distributed_tensor.cpp
+  distributed/grid.cpp
+  distributed/team.cpp
+  io/dataset.cpp
+  io/digest.cpp
+  io/digest_kernel.cpp
+  io/entries.cpp
+  io/h5.cpp
+  io/job.cpp
+  io/journal.cpp
+  io/output_claim.cpp
+  io/posix_file.cpp
+  io/read.cpp
+  io/schedule.cpp
+  io/slab_maker.cpp
+  io/statistics.cpp
+  io/tiling.cpp
+  io/verify.cpp
+  io/write.cpp)
+set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
+target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5)
+# Only MPI's C interface is linked.
+target_compile_definitions(kindling_io PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+add_executable(kindling_program
+  app/command_line.cpp
+  app/deck.cpp
+  app/deck_recipes.cpp
+  app/deck_text.cpp
+  app/deck_toml.cpp
+  app/expected_shares.cpp
+  app/field.cpp
+  app/info_command.cpp
+  app/inspect_command.cpp
+  app/inspection_svg.cpp
+  app/inspection_text.cpp
+  app/job_command.cpp
+  app/job_request.cpp
+  app/main.cpp
+  app/name_ranges.cpp
+  app/process.cpp
+  app/progress.cpp
+  app/report.cpp
+  app/text.cpp
+  app/verify_command.cpp
+  app/xdmf.cpp)
+add_executable(kindling::program ALIAS kindling_program)
+set_target_properties(kindling_program PROPERTIES
+  OUTPUT_NAME kindling EXPORT_NAME program RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(kindling_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kindling_program PRIVATE
+  kindling::kindling CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+kindling_compile_options(kindling_program)
+# The program only parses and prints; the library does the work. This halves its build time.
+target_compile_options(kindling_program PRIVATE $<$<CONFIG:Release>:-O1>)

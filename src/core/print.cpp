@@ -185,9 +185,10 @@ std::string with_notes(const std::string& body, const Notes& notes, bool start_n
 
 }  // namespace
 
-std::string print_values(const Shape& sizes, DType dtype, ElementReader read) {
+std::string print_values(const Shape& sizes, DType dtype, ElementReader read, bool requires_grad) {
   Notes notes;
   const std::string body = dense_body(sizes, dtype, read, notes);
+  if (requires_grad) notes.emplace_back("requires_grad=True");
   return with_notes(body, notes, false);
 }
 

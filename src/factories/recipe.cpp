@@ -54,14 +54,19 @@ void Recipe::materialize_into(const Tensor& out, const Box& box) const {
   ++out.impl().storage->version;
 }
 
-std::ostream& operator<<(std::ostream& stream, const Recipe& recipe) {
-  if (recipe.layout() != strided) return stream << recipe.materialize({.device = "cpu"});
+std::string detail::print_recipe(const Recipe& recipe, bool requires_grad) {
+  if (recipe.layout() != strided) return to_string(recipe.materialize({.device = "cpu", .requires_grad = requires_grad}));
   const Shape one = Shape::filled(recipe.sizes().size(), 1);
-  return stream << detail::print_values(recipe.sizes(), recipe.dtype(), [&](const Shape& index) {
-           detail::RawElement element{};
-           detail::fill_memory("print", {}, {&element, recipe.dtype(), one, one}, recipe, {index, one});
-           return detail::load_scalar(recipe.dtype(), &element);
-         });
+  const auto make = [&](const Shape& index) {
+    RawElement element{};
+    fill_memory("print", {}, {&element, recipe.dtype(), one, one}, recipe, {index, one});
+    return load_scalar(recipe.dtype(), &element);
+  };
+  return print_values(recipe.sizes(), recipe.dtype(), make, requires_grad);
+}
+
+std::ostream& operator<<(std::ostream& stream, const Recipe& recipe) {
+  return stream << detail::print_recipe(recipe, false);
 }
 
 void detail::fill_memory(std::string_view function, Executor executor, const Memory& memory,

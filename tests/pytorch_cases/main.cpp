@@ -21,7 +21,13 @@ Departure departure_for(const Json& step, const std::string& quirk) {
   if (refused.contains(quirk)) return Departure::refuses;
   if (matched.contains(quirk)) return Departure::none;
   if (quirk == "dtype_check_skipped") return step["fn"] == "linspace" ? Departure::none : Departure::refuses;
-  if (quirk == "memory_format_not_offered") return Departure::accepts;
+  if (quirk == "memory_format_not_offered") {
+    const std::string format = kwargs.at("memory_format");
+    const std::size_t rank = step.at("args").at(0).size();
+    const bool fits = format == "contiguous_format" || (format == "channels_last" && rank == 4) ||
+                      (format == "channels_last_3d" && rank == 5);
+    return fits ? Departure::accepts : Departure::refuses;
+  }
   if (quirk != "pinning_depends_on_build") throw NotUnderstood("unknown quirk " + quirk);
   const bool on_host = kwargs.value("device", "cpu") == "cpu" && kd::get_default_device().is_cpu();
   return on_host ? Departure::accepts : Departure::refuses;

@@ -37,16 +37,18 @@ Tensor from_elements(const void* elements, std::size_t count, DType dtype, const
 
 }  // namespace detail
 
-#define Result Tensor
-#define Input Tensor
+#define KINDLING_RESULT Tensor
+#define KINDLING_INPUT Tensor
 #include <kindling/factories/signatures.inc>
-#undef Input
-#undef Result
+#undef KINDLING_INPUT
+#undef KINDLING_RESULT
 
 namespace recipe {
-using Result = Recipe;
-using Input = Prototype;
+#define KINDLING_RESULT Recipe
+#define KINDLING_INPUT Prototype
 #include <kindling/factories/signatures.inc>
+#undef KINDLING_INPUT
+#undef KINDLING_RESULT
 }  // namespace recipe
 
 /// Ones with the probabilities in `p`, and otherwise zeros, in its dtype.

@@ -1,0 +1,7 @@
+#pragma once
+
+// Tensors spread over the ranks of any MPI communicator.
+
+#include <kindling/distributed/distributed_tensor.hpp>
+#include <kindling/distributed/partition.hpp>
+#include <kindling/kindling.hpp>

@@ -1,0 +1,55 @@
+#pragma once
+
+// Recipes, tensors and distributed tensors in plain HDF5 files. docs/format.md describes them.
+
+#include <hdf5.h>
+
+#include <kindling/distributed.hpp>
+#include <kindling/io/write_options.hpp>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace kindling::hdf5 {
+
+/// A Recipe or Tensor must be the same on every rank that writes it.
+using Content = std::variant<Recipe, Tensor, DistributedTensor>;
+
+struct Item {
+  std::string name;  ///< "/" makes groups.
+  Content content;
+};
+
+/// Writes a new file, which appears under `path` only once it is complete. Recipes are streamed,
+/// so they may be far larger than memory. Collective; MPI_COMM_NULL writes alone and needs no MPI.
+WriteReport write(const std::string& path, const std::vector<Item>& items, MPI_Comm comm,
+                  const WriteOptions& options = {});
+
+/// A file of one item: collective over a DistributedTensor's ranks, and otherwise written alone.
+WriteReport write(const std::string& path, const std::string& name, const Content& content,
+                  const WriteOptions& options = {});
+
+/// Adds a dataset to the application's own open file or group, and returns its digest.
+/// Collective over the file's ranks if it was opened with MPI-IO.
+std::uint64_t write(hid_t group, const std::string& name, const Content& content);
+
+/// Reads a numeric dataset, whoever wrote it, or a sparse tensor.
+Tensor read(const std::string& path, const std::string& name, const PlacementOptions& options = {});
+Tensor read(hid_t group, const std::string& name, const PlacementOptions& options = {});
+
+/// Reads each rank's box, whatever partition the dataset was written from. Collective.
+DistributedTensor read(const std::string& path, const std::string& name, const Partition& partition,
+                       const PlacementOptions& options = {});
+DistributedTensor read(hid_t group, const std::string& name, const Partition& partition,
+                       const PlacementOptions& options = {});
+
+/// A meta tensor with a dataset's shape, dtype and layout, as the input of a `_like` form. Those
+/// inherit the device too, so name one: zeros_like(describe(path, name), {.device = "cpu"}).
+Tensor describe(const std::string& path, const std::string& name);
+Tensor describe(hid_t group, const std::string& name);
+
+/// The digest that a file would record for these values.
+std::uint64_t digest(const Tensor& tensor);
+std::uint64_t digest(const DistributedTensor& tensor);
+
+}  // namespace kindling::hdf5

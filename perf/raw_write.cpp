@@ -1,0 +1,34 @@
+// The ceiling for file output: every rank pwrites its part of one shared file.
+// Usage: raw_write FILE BYTES. Prints the seconds from create to close.
+
+#include <fcntl.h>
+
+#include <iostream>
+#include <vector>
+
+#include "distributed/team.hpp"
+#include "io/posix_file.hpp"
+
+int main(int argc, char** argv) try {
+  using kindling::detail::PosixFile;
+  MPI_Init(&argc, &argv);
+  if (argc != 3) throw kindling::Error("usage: raw_write FILE BYTES");
+  const kindling::detail::Team world(MPI_COMM_WORLD);
+  const std::vector<char> block(1 << 20, 1);
+  const std::int64_t share = std::stoll(argv[2]) / world.size();
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  world.on_first([&] { PosixFile(argv[1], O_WRONLY | O_CREAT | O_EXCL); });
+  world.agree([&] {
+    const PosixFile file(argv[1], O_WRONLY);
+    for (std::int64_t done = 0; done < share; done += std::ssize(block)) {
+      file.write_at(world.rank() * share + done, block.data(), std::min(std::ssize(block), share - done));
+    }
+  });
+  if (world.is_first()) std::cout << MPI_Wtime() - start << '\n';
+  MPI_Finalize();
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "io/slab_maker.hpp"
+
+namespace kindling::app {
+
+/// On standard error: a bar on a terminal, and otherwise a line now and then.
+class Progress {
+ public:
+  explicit Progress(bool wanted);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void show(std::int64_t done, std::int64_t total);
+
+ private:
+  bool wanted_;
+  bool on_terminal_;
+  bool bar_is_drawn_ = false;
+  detail::Stopwatch elapsed_;
+  double next_time_;
+  std::int64_t done_at_start_ = -1;
+};
+
+}  // namespace kindling::app

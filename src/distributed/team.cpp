@@ -1,0 +1,132 @@
+#include "distributed/team.hpp"
+
+#include <chrono>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "core/fail.hpp"
+
+namespace kindling::detail {
+namespace {
+
+void check_mpi(int status, std::string_view call) {
+  if (status == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(status, text, &length);
+  fail<SystemError>(call, text);
+}
+
+bool completes_within(MPI_Request& request, double seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  for (int done = 0; std::chrono::steady_clock::now() < deadline;) {
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
+    if (done != 0) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
+/// FNV-1a, which unlike std::hash is the same in every build.
+std::int64_t fingerprint(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return static_cast<std::int64_t>(hash >> 1);
+}
+
+}  // namespace
+
+Team::Team(MPI_Comm comm) : comm_(comm) {
+  if (comm == MPI_COMM_NULL) return;
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  if (started == 0 || finished != 0) fail("MPI", "a communicator is of use only between MPI_Init and MPI_Finalize");
+  check_mpi(MPI_Comm_rank(comm, &rank_), "MPI_Comm_rank");
+  check_mpi(MPI_Comm_size(comm, &size_), "MPI_Comm_size");
+}
+
+void Team::reduce(std::span<std::int64_t> values, MPI_Op operation) const {
+  if (size_ == 1 || values.empty()) return;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation, comm_), "MPI_Allreduce");
+}
+
+void Team::reduce(std::span<double> values, MPI_Op operation) const {
+  if (size_ == 1 || values.empty()) return;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, operation, comm_), "MPI_Allreduce");
+}
+
+void Team::add_up(std::span<std::uint64_t> values) const {
+  if (size_ == 1 || values.empty()) return;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_UINT64_T, MPI_SUM, comm_), "MPI_Allreduce");
+}
+
+std::string Team::broadcast(std::string text, int root) const {
+  if (size_ == 1) return text;
+  int length = static_cast<int>(text.size());
+  check_mpi(MPI_Bcast(&length, 1, MPI_INT, root, comm_), "MPI_Bcast");
+  text.resize(length);
+  check_mpi(MPI_Bcast(text.data(), length, MPI_CHAR, root, comm_), "MPI_Bcast");
+  return text;
+}
+
+void Team::settle(FunctionRef<void()> work, bool impatient) const {
+  // The first letter says whether the fault is the input's or the system's.
+  std::string failure;
+  try {
+    work();
+  } catch (const Stranded&) {
+    throw;
+  } catch (const SystemError& error) {
+    failure = concat('S', error.what());
+  } catch (const Error& error) {
+    failure = concat('I', error.what());
+  } catch (const std::bad_alloc&) {
+    failure = "Sout of memory";
+  } catch (const std::exception& error) {
+    failure = concat('S', error.what());
+  }
+  // Static, because a rank that gives up leaves the reduction pending.
+  thread_local int first_failed = 0;
+  first_failed = failure.empty() ? size_ : rank_;
+  if (size_ > 1) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, comm_, &request), "MPI_Iallreduce");
+    // Higher ranks wait longer, so that usually one alone reports.
+    if (impatient && !failure.empty() && !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
+      throw Stranded(concat("rank ", rank_, ": ", failure.substr(1)));  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    }
+    check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
+  }
+  if (first_failed == size_) return;
+  failure = broadcast(failure, first_failed);
+  const std::string message = (first_failed == 0 ? "" : concat("rank ", first_failed, ": ")) + failure.substr(1);
+  if (failure[0] == 'S') throw SystemError(message);
+  throw Error(message);
+}
+
+void Team::on_first(FunctionRef<void()> work) const {
+  agree([&] {
+    if (is_first()) work();
+  });
+}
+
+void Team::require_same(std::string_view function, std::string_view what, const std::string& description) const {
+  const std::int64_t hash = fingerprint(description);
+  std::int64_t extremes[] = {hash, -hash};
+  reduce(extremes, MPI_MAX);
+  if (extremes[0] == -extremes[1]) return;
+  const std::string first = broadcast(description);
+  const auto other = static_cast<int>(reduced<std::int64_t>(first == description ? size_ : rank_, MPI_MIN));
+  const std::string second = broadcast(description, other);
+  // Of a long description, show the line that differs.
+  const auto differs = std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first - first.begin();
+  const std::size_t start = differs == 0 ? 0 : first.rfind('\n', differs - 1) + 1;
+  const auto line = [&](const std::string& text) { return text.substr(start, text.find('\n', start) - start); };
+  fail(function, "ranks disagree on ", what, ": rank 0 has ", line(first), ", but rank ", other, " has ", line(second));
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <kindling/core/error.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/function_ref.hpp"
+
+namespace kindling::detail {
+
+/// This rank failed inside a collective call that the others have not left. Only MPI_Abort frees them.
+class Stranded : public SystemError {
+ public:
+  using SystemError::SystemError;
+};
+
+/// The ranks of a communicator. MPI_COMM_NULL is a team of one that needs no MPI.
+/// No operation costs a rank memory in proportion to their number.
+class Team {
+ public:
+  explicit Team(MPI_Comm comm);
+
+  MPI_Comm comm() const { return comm_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool is_first() const { return rank_ == 0; }
+
+  void reduce(std::span<std::int64_t> values, MPI_Op operation) const;
+  void reduce(std::span<double> values, MPI_Op operation) const;
+  /// Modulo 2^64.
+  void add_up(std::span<std::uint64_t> values) const;
+  template <class T>
+  T reduced(T value, MPI_Op operation) const {
+    reduce(std::span<T>(&value, 1), operation);
+    return value;
+  }
+  std::string broadcast(std::string text, int root = 0) const;
+
+  /// Runs `work`; if it throws on any rank, every rank throws the error of the first that failed.
+  void agree(FunctionRef<void()> work) const { settle(work, false); }
+  /// The same for work that is itself collective, and may leave the other ranks waiting inside it.
+  /// A rank that fails and is not joined within seconds throws Stranded.
+  void agree_after_collective(FunctionRef<void()> work) const { settle(work, true); }
+  /// Runs `work` on the first rank alone.
+  void on_first(FunctionRef<void()> work) const;
+
+  /// Throws on every rank unless `description` is the same on all.
+  void require_same(std::string_view function, std::string_view what, const std::string& description) const;
+
+ private:
+  void settle(FunctionRef<void()> work, bool impatient) const;
+
+  MPI_Comm comm_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace kindling::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+// The digest that docs/format.md specifies. Those of disjoint boxes add up to that of their union.
+
+#include <kindling/core/tensor.hpp>
+#include <optional>
+#include <string>
+
+#include "core/element.hpp"
+
+namespace kindling::detail {
+
+inline constexpr const char* digest_kind = "kindling-weighted-sum-1";
+
+/// Of a box of a tensor of `sizes`, whose values lie row-major in host memory.
+std::uint64_t digest_box(const void* values, DType dtype, const Shape& sizes, const Box& box);
+
+/// Of `count` equal elements, in O(log count).
+std::uint64_t digest_constant(RawElement value, DType dtype, std::int64_t count);
+
+/// Sixteen hexadecimal digits.
+std::string digest_text(std::uint64_t digest);
+std::optional<std::uint64_t> parse_digest(std::string_view text);
+
+}  // namespace kindling::detail
