@@ -15,12 +15,14 @@ function(kindling_compile_options target)
   endif()
 endfunction()
 
-# nvcc cannot compile Highway's dispatch, and nvcc_wrapper would send it every file. These hold no
-# device code and include no Kokkos.
-function(kindling_host_only_sources)
-  if(KINDLING_USES_NVCC)
-    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS --host-only)
-  elseif(Kokkos_ENABLE_HIP OR Kokkos_ENABLE_CUDA)
-    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS --offload-host-only)
+# A GPU build sends every file through the device compiler. nvcc cannot compile Highway's dispatch
+# and is slow on the rest, so all of a target's sources but the named kernel files stay host C++.
+function(kindling_device_sources target)
+  get_target_property(sources ${target} SOURCES)
+  list(REMOVE_ITEM sources "" ${ARGN})
+  if(sources AND KINDLING_USES_NVCC)
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS --host-only)
+  elseif(sources AND (Kokkos_ENABLE_HIP OR Kokkos_ENABLE_CUDA))
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS --offload-host-only)
   endif()
 endfunction()

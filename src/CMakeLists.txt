@@ -22,22 +22,17 @@ set(kernel_sources
   factories/element_kernels.cpp
   core/backend.cpp
   core/copy.cpp)
-set(highway_sources
-  core/simd.cpp
-  random/host_kernels.cpp
-  random/mt19937_kernels.cpp
-  factories/scatter.cpp)
-kindling_host_only_sources(${highway_sources} io/digest_kernel.cpp)
 
 kindling_library(kindling_core core
   ${kernel_sources}
-  ${highway_sources}
+  random/host_kernels.cpp
   core/device.cpp
   core/dtype.cpp
   core/element.cpp
   core/names.cpp
   core/print.cpp
   core/scalar_text.cpp
+  core/simd.cpp
   core/storage.cpp
   core/strides.cpp
   core/tensor.cpp
@@ -46,6 +41,7 @@ kindling_library(kindling_core core
   random/draw.cpp
   random/generator.cpp
   random/mt19937_jump.cpp
+  random/mt19937_kernels.cpp
   random/mt19937_words.cpp
   random/torch_stream.cpp
   factories/build.cpp
@@ -58,6 +54,7 @@ kindling_library(kindling_core core
   factories/random_rules.cpp
   factories/recipe.cpp
   factories/recipe_json.cpp
+  factories/scatter.cpp
   factories/table.cpp
   ops/copies.cpp
   ops/in_place.cpp
@@ -66,6 +63,7 @@ kindling_library(kindling_core core
   ops/recording.cpp
   ops/sparse.cpp
   ops/views.cpp)
+kindling_device_sources(kindling_core ${kernel_sources})
 target_link_libraries(kindling_core PUBLIC Kokkos::kokkos ${KINDLING_KOKKOS_KERNELS})
 set_property(SOURCE core/backend.cpp APPEND PROPERTY COMPILE_DEFINITIONS KINDLING_VERSION="${PROJECT_VERSION}")
 if(KINDLING_HAS_KOKKOS_SPARSE)
@@ -96,6 +94,7 @@ kindling_library(kindling_io kindling
   io/tiling.cpp
   io/verify.cpp
   io/write.cpp)
+kindling_device_sources(kindling_io)
 set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
 target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5)
 # Only MPI's C interface is linked.
@@ -130,5 +129,6 @@ target_include_directories(kindling_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kindling_program PRIVATE
   kindling::kindling CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 kindling_compile_options(kindling_program)
+kindling_device_sources(kindling_program)
 # The program only parses and prints; the library does the work. This halves its build time.
 target_compile_options(kindling_program PRIVATE $<$<CONFIG:Release>:-O1>)

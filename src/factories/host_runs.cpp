@@ -16,6 +16,8 @@ constexpr std::int64_t tile_size = 1024;
 /// Small enough for L2, with a cache line of padding for each of 32 rows.
 constexpr std::int64_t panel_bytes = 32 * (4 * tile_size + 64);
 
+constexpr std::int64_t larger_than_cache = std::int64_t{16} << 20;
+
 const std::string& label() {
   static const std::string text = "kindling::fill_from_runs";
   return text;
@@ -54,6 +56,8 @@ void fill_through_panels(const Destination& to, const Axis& run, const Axis& acr
   const std::int64_t row_panels = ceil_div(across.size, rows);
   const std::int64_t column_panels = ceil_div(run.size, columns);
 
+  const std::int64_t bytes = to.walk.count() * across.size * run.size * width;
+
   const auto share = [&](std::int64_t begin, std::int64_t end) {
     alignas(64) std::byte panel[panel_bytes];
     for (std::int64_t item = begin; item < end; ++item) {
@@ -63,7 +67,7 @@ void fill_through_panels(const Destination& to, const Axis& run, const Axis& acr
       for (int a = 0; a < 2; ++a) at.of[a] += row * across.stride[a] + column * run.stride[a];
       const Scatter scatter{panel, pitch, to.data + at.of[in_memory] * width,
                             across.stride[in_memory], run.stride[in_memory],
-                            std::min(rows, across.size - row), std::min(columns, run.size - column)};
+                            std::min(rows, across.size - row), std::min(columns, run.size - column), bytes > larger_than_cache};
       const std::int64_t first = to.first + at.of[in_stream];
       if (joined) make(first, (scatter.rows - 1) * pitch + columns, panel);
       for (std::int64_t r = 0; !joined && r < scatter.rows; ++r) {
@@ -72,9 +76,7 @@ void fill_through_panels(const Destination& to, const Axis& run, const Axis& acr
       scatter_panel(scatter, width);
     }
   };
-  const std::int64_t outer = to.walk.count();
-  split_among_threads(to.executor, label(), outer * row_panels * column_panels,
-                      outer * across.size * run.size * width, share);
+  split_among_threads(to.executor, label(), to.walk.count() * row_panels * column_panels, bytes, share);
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 #define HWY_TARGET_INCLUDE "factories/scatter.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+// After foreach_target.h, as every Highway header must be.
+#include <hwy/cache_control.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace kindling::detail::HWY_NAMESPACE {
@@ -49,8 +51,7 @@ HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const T* from, std::int64_t step) {
 /// 128-bit blocks, so each block is loaded from the rows that will end up in it.
 template <class Tag, class T>
 HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* to,
-                                std::int64_t column_stride) {
-  constexpr int side = 16 / sizeof(T);
+                                std::int64_t column_stride, bool stream) { constexpr int side = 16 / sizeof(T);
   hn::Vec<Tag> lines[side];
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i) lines[i] = load_blocks(tag, from + i * pitch, side * pitch);
@@ -66,7 +67,13 @@ HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* t
     for (int i = 0; i < side; ++i) lines[i] = shuffled[i];
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) hn::StoreU(lines[i], tag, to + i * column_stride);
+  for (int i = 0; i < side; ++i) {
+    if (stream) {
+      hn::Stream(lines[i], tag, to + i * column_stride);
+    } else {
+      hn::StoreU(lines[i], tag, to + i * column_stride);
+    }
+  }
 }
 
 /// For rows that are neighbours in the destination. What is left goes to narrower vectors.
@@ -76,12 +83,15 @@ void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
   constexpr std::int64_t height = hn::MaxLanes(Tag());
   const std::int64_t end_row = scatter.rows - (scatter.rows - first_row) % height;
   const std::int64_t end_column = scatter.columns - scatter.columns % side;
+  // Scattered lines are not prefetched, so reading each before it is overwritten would cost most.
+  const auto line_offsets = reinterpret_cast<std::uintptr_t>(static_cast<T*>(scatter.to) + first_row) |
+                            scatter.column_stride * sizeof(T) | (end_row - first_row) * sizeof(T);
+  const bool stream = scatter.bypass_cache && line_offsets % 64 == 0;
   for (std::int64_t column = 0; end_row > first_row && column < end_column; column += side) {
     for (std::int64_t row = first_row; row < end_row; row += height) {
       transpose_strip(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column, scatter.pitch,
-                      static_cast<T*>(scatter.to) + row + column * scatter.column_stride, scatter.column_stride);
-    }
-  }
+                      static_cast<T*>(scatter.to) + row + column * scatter.column_stride, scatter.column_stride, stream); } }
+  if (stream) hwy::FlushStream();
   Scatter upper = scatter;
   upper.rows = end_row;
   scatter_elements<T>(upper, first_row, end_column);

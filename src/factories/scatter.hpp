@@ -13,6 +13,8 @@ struct Scatter {
   std::int64_t column_stride;
   std::int64_t rows;
   std::int64_t columns;
+  /// Whether the destination is too large for the cache, so that stores may as well bypass it.
+  bool bypass_cache;
 };
 
 void scatter_panel(const Scatter& scatter, std::int64_t element_bytes);

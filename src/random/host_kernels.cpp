@@ -19,37 +19,64 @@ namespace kindling::detail::HWY_NAMESPACE {
 
 #include "random/target_transforms.inc"
 
-/// Steps [begin, end) of a tile: Kokkos::Random_XorShift64::urand64 in every lane.
-HWY_INLINE void tile_words(Key key, std::uint64_t tile, int begin, int end, std::uint64_t* words) {
+/// Some steps of a tile: Kokkos::Random_XorShift64::urand64 in every lane.
+HWY_INLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps, std::uint64_t* words) {
   constexpr std::uint64_t instead_of_zero = 1318319;
   for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
     U64 state = lane_state(key, counting_from(tile * tile_lanes + lane));
     const U64 ones_if_zero = ((state | (U64(0) - state)) >> 63) - 1;
     state = state | (ones_if_zero & instead_of_zero);
-    for (int step = 0; step < end; ++step) {
+    for (int step = -skipped; step < steps; ++step) {
       state = state ^ (state >> 12);
       state = state ^ (state << 25);
       state = state ^ (state >> 27);
-      if (step >= begin) store(words + step * tile_lanes + lane, state * 2685821657736338717 - 1);
+      if (step >= 0) store(words + step * tile_lanes + lane, state * 2685821657736338717 - 1);
     }
   }
 }
 
+template <class Transform>
+HWY_INLINE void load_input(const std::uint64_t* words, int turn, int lane, typename Transform::Input* input) {
+  words += turn * Transform::words * tile_lanes + lane;
+  if constexpr (std::is_same_v<typename Transform::Input, U32>) {
+    load_halves(words, input[0], input[1]);
+  } else {
+    input[0] = load(words);
+    if constexpr (Transform::words == 2) input[1] = load(words + tile_lanes);
+  }
+}
+
+template <class Transform>
+concept HasStages = requires { &Transform::uniform; };
+
 template <class Transform, class Out>
-HWY_INLINE void transform_turn(const Transform& transform, const std::uint64_t* words, Out* out) {
-  using Input = typename Transform::Input;
-  for (int lane = 0; lane < tile_lanes; lane += lanes_in<Input>) {
-    Input input[2];
-    if constexpr (std::is_same_v<Input, U32>) {
-      load_halves(words + lane, input[0], input[1]);
-    } else {
-      input[0] = load(words + lane);
-      if constexpr (Transform::words == 2) input[1] = load(words + tile_lanes + lane);
+HWY_INLINE void transform_turns(const Transform& transform, const std::uint64_t* words, int turns, Out* out) {
+  constexpr int width = lanes_in<typename Transform::Input>;
+  typename Transform::Input input[2];
+  typename Transform::Value values[2];
+  const int pairs = turns * tile_lanes;
+  if constexpr (HasStages<Transform>) {
+    alignas(64) typename Transform::Plain squares[tile_lanes * tile_steps];
+    alignas(64) std::conditional_t<Transform::words == 1, std::uint32_t, std::uint64_t> angles[tile_lanes * tile_steps];
+    for (int i = 0; i < pairs; i += width) {
+      load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
+      store(squares + i, Transform::uniform(input));
+      store(angles + i, Transform::turn(input));
     }
-    typename Transform::Value values[2];
-    transform(input, values);
-    store(out + lane, values[0]);
-    if constexpr (Transform::values == 2) store(out + tile_lanes + lane, values[1]);
+    for (int i = 0; i < pairs; i += width) store(squares + i, minus_two_log(load(squares + i)));
+    for (int i = 0; i < pairs; i += width) {
+      normal_pair(load(squares + i), load(angles + i), transform.scaling, values);
+      store(out + 2 * i - i % tile_lanes, values[0]);
+      store(out + 2 * i - i % tile_lanes + tile_lanes, values[1]);
+    }
+  } else {
+    for (int i = 0; i < pairs; i += width) {
+      load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
+      transform(input, values);
+      Out* place = out + i / tile_lanes * Transform::turn_size + i % tile_lanes;
+      store(place, values[0]);
+      if constexpr (Transform::values == 2) store(place + tile_lanes, values[1]);
+    }
   }
 }
 
@@ -58,24 +85,20 @@ HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t
                                 std::int64_t count, void* destination) {
   constexpr int turn_size = Transform::turn_size;
   alignas(64) std::uint64_t words[tile_lanes * tile_steps];
-  alignas(64) Out partial[turn_size];
+  alignas(64) Out partial[Transform::tile_size];
   Out* out = static_cast<Out*>(destination);
   while (count > 0) {
     const auto begin = static_cast<int>(first % Transform::tile_size);
-    const auto end = static_cast<int>(std::min<std::int64_t>(Transform::tile_size - begin, count)) + begin;
-    const int last_turn = (end - 1) / turn_size;
-    tile_words(key, first / Transform::tile_size, begin / turn_size * Transform::words,
-               (last_turn + 1) * Transform::words, words);
-    for (int turn = begin / turn_size; turn <= last_turn; ++turn) {
-      const int from = std::max(begin - turn * turn_size, 0);
-      const int wanted = std::min(end - turn * turn_size, turn_size) - from;
-      const bool whole = wanted == turn_size;
-      transform_turn(transform, words + turn * Transform::words * tile_lanes, whole ? out : partial);
-      if (!whole) std::memcpy(out, partial + from, wanted * sizeof(Out));
-      out += wanted;
-    }
-    first += end - begin;
-    count -= end - begin;
+    const auto wanted = static_cast<int>(std::min<std::int64_t>(Transform::tile_size - begin, count));
+    const int first_turn = begin / turn_size;
+    const int turns = (begin + wanted - 1) / turn_size + 1 - first_turn;
+    const bool whole = wanted == turns * turn_size;
+    tile_words(key, first / Transform::tile_size, first_turn * Transform::words, turns * Transform::words, words);
+    transform_turns(transform, words, turns, whole ? out : partial);
+    if (!whole) std::memmove(out, partial + begin % turn_size, wanted * sizeof(Out));
+    out += wanted;
+    first += wanted;
+    count -= wanted;
   }
 }
 

@@ -74,7 +74,7 @@ void mt_normal_blocks(const Draw& draw, const std::uint32_t* words, std::int64_t
     for (std::int64_t p = 0; p < pairs; p += lanes_in<F32>) {
       const F32 u = exactly(U32(0x1000000) - (load(inputs[0] + p) & 0xffffff)) * 0x1p-24F;
       F32 point[2];
-      normal_pair(u, load(inputs[1] + p), scaling, point);
+      normal_pair(minus_two_log(u), load(inputs[1] + p), scaling, point);
       store(outputs[0] + p, point[0]);
       store(outputs[1] + p, point[1]);
     }
@@ -90,7 +90,7 @@ void mt_normal_pairs(const Draw& draw, const std::uint64_t* radii, const std::ui
   const auto scaling = scaling_of<double>(draw);
   for (std::int64_t i = 0; i < count; i += lanes_in<F64>) {
     F64 point[2];
-    normal_pair(F64(1.0) - unit_from_zero(load(radii + i) << 11), load(angles + i), scaling, point);
+    normal_pair(minus_two_log(F64(1.0) - unit_from_zero(load(radii + i) << 11)), load(angles + i), scaling, point);
     store(cosines + i, point[0]);
     store(sines + i, point[1]);
   }

@@ -120,10 +120,10 @@ KINDLING_LANE_FUNCTION Scaling<Real> scaling_of(const Draw& draw) {
           static_cast<Real>(draw.lowest), static_cast<Real>(draw.highest)};
 }
 
-/// Box-Muller from a uniform in (0, 1] and a turn, then the mean and deviation.
+/// Box-Muller from -2 ln u and a turn, then the mean and deviation.
 template <class Lanes, class Bits, class Real>
-KINDLING_LANE_FUNCTION void normal_pair(Lanes u, Bits turn, Scaling<Real> scaling, Lanes* values) {
-  on_circle(root(minus_two_log(u)), turn, values);
+KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits turn, Scaling<Real> scaling, Lanes* values) {
+  on_circle(root(square), turn, values);
   values[0] = fused(values[0], Lanes(scaling.scale), Lanes(scaling.shift));
   values[1] = fused(values[1], Lanes(scaling.scale), Lanes(scaling.shift));
 }
@@ -145,22 +145,30 @@ struct TransformShape {
   static constexpr int tile_size = turn_size * tile_steps / Words;
 };
 
+// The normals come in stages, which the vector kernel runs as separate passes over a tile: in one
+// piece, the chain of dependent operations is too long for a processor to overlap.
+
 struct Normal32 : TransformShape<U32, F32, float, 1, 2> {
   Scaling<float> scaling;
 
-  KINDLING_LANE_FUNCTION void operator()(const U32* half, F32* out) const {
-    // u = (top 40 bits + 1) / 2^40, rounded once.
+  /// (top 40 bits + 1) / 2^40, rounded once.
+  KINDLING_LANE_FUNCTION static F32 uniform(const U32* half) {
     const U32 finer = (((half[0] << 8) | (half[1] >> 24)) & 0xffff) + 1;
-    const F32 u = fused(exactly(half[0] >> 8), F32(0x1p-24F), exactly(finer) * 0x1p-40F);
-    normal_pair(u, half[1], scaling, out);
+    return fused(exactly(half[0] >> 8), F32(0x1p-24F), exactly(finer) * 0x1p-40F);
+  }
+  KINDLING_LANE_FUNCTION static U32 turn(const U32* half) { return half[1]; }
+  KINDLING_LANE_FUNCTION void operator()(const U32* half, F32* out) const {
+    normal_pair(minus_two_log(uniform(half)), turn(half), scaling, out);
   }
 };
 
 struct Normal64 : TransformShape<U64, F64, double, 2, 2> {
   Scaling<double> scaling;
 
+  KINDLING_LANE_FUNCTION static F64 uniform(const U64* word) { return unit_to_one(word[0]); }
+  KINDLING_LANE_FUNCTION static U64 turn(const U64* word) { return word[1] >> 11; }
   KINDLING_LANE_FUNCTION void operator()(const U64* word, F64* out) const {
-    normal_pair(unit_to_one(word[0]), word[1] >> 11, scaling, out);
+    normal_pair(minus_two_log(uniform(word)), turn(word), scaling, out);
   }
 };
 
