@@ -1,0 +1,32 @@
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kindling)
+
+install(TARGETS kindling_core EXPORT kindlingCoreTargets)
+install(EXPORT kindlingCoreTargets NAMESPACE kindling:: DESTINATION ${package_folder})
+install(DIRECTORY include/kindling TYPE INCLUDE)
+install(DIRECTORY inputs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/kindling USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(KINDLING_ENABLE_IO)
+  file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET kindling_program APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${libraries_from_program}")
+  set_property(TARGET kindling_io APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+  set_target_properties(kindling_core kindling_io kindling_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS kindling_io kindling_program EXPORT kindlingTargets)
+  install(EXPORT kindlingTargets NAMESPACE kindling:: DESTINATION ${package_folder})
+  install(FILES cmake/ParallelHdf5.cmake DESTINATION ${package_folder})
+endif()
+
+configure_package_config_file(cmake/kindlingConfig.cmake.in kindlingConfig.cmake INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(kindlingConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/kindlingConfig.cmake ${PROJECT_BINARY_DIR}/kindlingConfigVersion.cmake
+  DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME kindling-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  include(CPack)
+endif()

@@ -1,0 +1,11 @@
+function(kindling_example name library)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE ${library})
+  kindling_compile_options(example_${name})
+endfunction()
+
+kindling_example(basics kindling::core)
+kindling_example(train kindling::core)
+if(KINDLING_ENABLE_IO)
+  kindling_example(stencil kindling::kindling)
+endif()

@@ -1,15 +1,86 @@
+find_package(GTest REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
+# kindling_test_program(NAME SOURCES ... [DEVICE_SOURCES ...] LIBRARIES ...)
 function(kindling_test_program target)
-  add_executable(${target} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEVICE_SOURCES;LIBRARIES")
+  add_executable(${target} ${arg_DEVICE_SOURCES} ${arg_SOURCES})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(${target} PRIVATE kindling::core)
+  target_link_libraries(${target} PRIVATE kindling::core ${arg_LIBRARIES})
   kindling_compile_options(${target})
+  kindling_device_sources(${target} ${arg_DEVICE_SOURCES})
   # Tests spend their time in the library, so optimising them would only slow the build.
-  target_compile_options(${target} PRIVATE -O0)
+  if(NOT KINDLING_USES_NVCC)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endfunction()
+
+# Open MPI refuses root, and more ranks than cores, unless it is told otherwise.
+set(test_environment
+  OMP_PROC_BIND=false OMP_WAIT_POLICY=passive KOKKOS_DISABLE_WARNINGS=1
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+# kindling_test(NAME COMMAND ... [ENVIRONMENT ...])
+function(kindling_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${test_environment};${arg_ENVIRONMENT}")
 endfunction()
 
 kindling_test_program(conformance
-  pytorch_cases/main.cpp pytorch_cases/calls.cpp pytorch_cases/case_values.cpp pytorch_cases/expectations.cpp)
-target_link_libraries(conformance PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
-set_property(SOURCE pytorch_cases/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS KINDLING_CONFORMANCE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/pytorch_cases/data")
+  SOURCES pytorch_cases/calls.cpp pytorch_cases/case_values.cpp pytorch_cases/expectations.cpp pytorch_cases/main.cpp
+  LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
+set_property(SOURCE pytorch_cases/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  KINDLING_CONFORMANCE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/pytorch_cases/data")
+kindling_test(conformance COMMAND conformance)
+
+kindling_test_program(library_tests
+  DEVICE_SOURCES library/kokkos_test.cpp
+  SOURCES library/autograd_test.cpp library/distribution_test.cpp library/generator_test.cpp
+          library/main.cpp library/same_bits_test.cpp library/tensor_test.cpp
+  LIBRARIES GTest::gtest)
+kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
+if(Kokkos_ENABLE_OPENMP)
+  kindling_test(library.3_threads COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=3)
+endif()
+
+kindling_test_program(lifetime_test DEVICE_SOURCES library/lifetime_test.cpp LIBRARIES GTest::gtest_main)
+# It leaks a View on purpose, which is all that can be done with one after Kokkos::finalize.
+kindling_test(lifetime COMMAND lifetime_test ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
+if(KINDLING_BUILD_EXAMPLES)
+  kindling_test(example.basics COMMAND example_basics)
+  set_tests_properties(example.basics PROPERTIES PASS_REGULAR_EXPRESSION "0.3367,  0.1288,  0.2345")
+  kindling_test(example.train COMMAND example_train)
+  set_tests_properties(example.train PROPERTIES PASS_REGULAR_EXPRESSION "final loss 0\\.000[0-9]")
+endif()
+
+if(NOT KINDLING_ENABLE_IO)
+  return()
+endif()
+
+kindling_test_program(parallel_tests SOURCES parallel/parallel_test.cpp LIBRARIES kindling::kindling GTest::gtest)
+foreach(ranks 1 2 3 7)
+  kindling_test(parallel.${ranks}_ranks
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:parallel_tests> --gtest_brief=1
+    ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0)
+endforeach()
+
+add_library(file_faults MODULE program/file_faults.cpp)
+target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
+target_compile_features(file_faults PRIVATE cxx_std_20)
+target_compile_options(file_faults PRIVATE -Wall -Wextra $<$<BOOL:${KINDLING_WARNINGS_AS_ERRORS}>:-Werror>)
+
+# These drive the program as a user does, and read its files with h5py and h5dump.
+find_package(Python3 3.11 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(WARNING "Without Python 3.11, pytest and h5py, the program's tests are left out")
+  return()
+endif()
+foreach(topic stream output decks command_line resume faults inspect tools)
+  kindling_test(program.${topic}
+    COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py
+    ENVIRONMENT KINDLING_BUILD=${PROJECT_BINARY_DIR} KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE}
+                ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0)
+endforeach()

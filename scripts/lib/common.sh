@@ -57,3 +57,13 @@ allow_local_mpirun() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 }
+
+# conda_environment FOLDER PACKAGE...: installs them from conda-forge, once.
+conda_environment() {
+  [[ ! -e $1/.complete ]] || return 0
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || die "this needs micromamba, mamba or conda"
+  say "installing ${*:2}"
+  "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+  touch "$1/.complete"
+}

@@ -106,11 +106,13 @@ write_toolchain() {
   {
     echo "# Written by scripts/setup."
     echo "list(APPEND CMAKE_PREFIX_PATH \"$2\" \"$3\")"
+    echo "set(CMAKE_PROJECT_kindling_INCLUDE \"$root/scripts/lib/bundle_runtime.cmake\")"
+    echo "set(KINDLING_BUNDLED_FOLDERS \"$2/lib/$(multiarch)\")"
     if system_runtime_is_too_old; then
       once runtime
       lib=$deps/runtime/usr/lib/$(multiarch)
       loader=$(find "$lib" -maxdepth 1 -name 'ld-linux*' -print -quit)
-      echo "set(KINDLING_BUNDLED_LOADER \"$loader\")"
+      echo "list(APPEND KINDLING_BUNDLED_FOLDERS \"$lib\")"
       echo "set(CMAKE_EXE_LINKER_FLAGS_INIT"
       echo "  [[\"-Wl,--dynamic-linker=$loader,-rpath,$lib\" -Wl,--disable-new-dtags,--allow-shlib-undefined]])"
     fi

@@ -1,0 +1,103 @@
+"""Times PyTorch, NumPy and oneMKL inside the peers' environment, and prints elements a second as JSON.
+
+Usage: python_peers.py torch|mkl|gpu THREADS, or python_peers.py h5py FILE COUNT
+"""
+
+import ctypes
+import itertools
+import json
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+COUNT = 2**26
+# From mkl_vsl_defines.h.
+MKL_ENGINES = {"MCG31": 1, "R250": 2, "MRG32K3A": 3, "MCG59": 4, "MT19937": 8, "MT2203": 9, "SFMT19937": 13, "ARS5": 15, "PHILOX": 16}
+MKL_METHODS = {"BOXMULLER2": 1, "ICDF": 2}
+
+
+def rate(work: Callable[[], object], count: int = COUNT, least_seconds: float = 0.25) -> float:
+    calls, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < least_seconds:
+        work()
+        calls += 1
+    return calls * count / elapsed
+
+
+def write_each_page(array: Any) -> None:
+    array[::1024] = 1
+
+
+def torch_rates(threads: int) -> dict[str, float]:
+    import torch
+
+    torch.set_num_threads(threads)
+    rates = {}
+    for dtype in ["float32", "float64"]:
+        out = torch.zeros(COUNT, dtype=getattr(torch, dtype))
+        rates[f"torch randn_{dtype}"] = rate(partial(torch.randn, COUNT, out=out))
+    rates["torch randperm"] = rate(partial(torch.randperm, COUNT, out=torch.zeros(COUNT, dtype=torch.int64)))
+    rates["torch zeros_fresh"] = rate(lambda: write_each_page(torch.zeros(COUNT).numpy()))
+    rates["numpy zeros_fresh"] = rate(lambda: write_each_page(np.zeros(COUNT, np.float32)))
+    return rates
+
+
+def gpu_rates() -> dict[str, float]:
+    import torch
+
+    if not torch.cuda.is_available():
+        return {}
+    out = torch.zeros(COUNT, device="cuda").normal_()
+    return {"torch gpu_randn": rate(lambda: (out.normal_(), torch.cuda.synchronize()))}
+
+
+def mkl_rate(mkl: ctypes.CDLL, out: Any, threads: int, engine: int, method: int, seconds: float) -> float:
+    """Each thread has a stream of its own, and fills its part of `out`."""
+    single = out.dtype == np.float32
+    gaussian, real = (mkl.vsRngGaussian, ctypes.c_float) if single else (mkl.vdRngGaussian, ctypes.c_double)
+    streams = [ctypes.c_void_p() for _ in range(threads)]
+    if any(mkl.vslNewStream(ctypes.byref(s), engine << 20, seed + 1) for seed, s in enumerate(streams)):
+        return 0  # this processor lacks the engine
+
+    def fill(stream: ctypes.c_void_p, part: Any) -> None:
+        if gaussian(method, stream, part.size, ctypes.c_void_p(part.ctypes.data), real(0), real(1)):
+            raise RuntimeError("oneMKL failed")
+
+    with ThreadPoolExecutor(threads) as pool:
+        return rate(lambda: list(pool.map(fill, streams, np.array_split(out, threads))), out.size, seconds)
+
+
+def mkl_rates(threads: int) -> dict[str, float]:
+    mkl = ctypes.CDLL(f"{sys.prefix}/lib/libmkl_rt.so")
+    rates = {}
+    for dtype in ["float32", "float64"]:
+        out = np.ones(COUNT, dtype)
+        choices = itertools.product(MKL_ENGINES.values(), MKL_METHODS.values())
+        trials = {choice: mkl_rate(mkl, out[: 2**21], 1, *choice, 0.02) for choice in choices}
+        finalists = sorted(trials, key=trials.__getitem__)[-2:]
+        rates[f"mkl randn_{dtype}"] = max(mkl_rate(mkl, out, threads, *choice, 0.2) for choice in finalists)
+    return rates
+
+
+def write_with_h5py(path: str, count: int) -> dict[str, float]:
+    import h5py
+    import torch
+
+    start = time.perf_counter()
+    with h5py.File(path, "w") as file:
+        file["tensor"] = torch.randn(count).numpy()
+    return {"torch file": count / (time.perf_counter() - start)}
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "h5py":
+        print(json.dumps(write_with_h5py(sys.argv[2], int(sys.argv[3]))))
+    elif sys.argv[1] == "gpu":
+        print(json.dumps(gpu_rates()))
+    else:
+        print(json.dumps({"torch": torch_rates, "mkl": mkl_rates}[sys.argv[1]](int(sys.argv[2]))))

@@ -1,0 +1,13 @@
+# spack -e . install    builds this checkout and all that it needs. docs/install.md has the variants.
+spack:
+  repos:
+    kindling: spack_repo/kindling
+  specs:
+    - kindling@1.0.0 +openmp
+  develop:
+    kindling:
+      spec: kindling@1.0.0
+      path: .
+  concretizer:
+    unify: true
+  view: true

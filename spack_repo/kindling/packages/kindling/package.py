@@ -1,0 +1,108 @@
+import os
+
+from spack.package import (
+    cache_extra_test_sources,
+    conflicts,
+    depends_on,
+    join_path,
+    license,
+    requires,
+    run_after,
+    variant,
+    version,
+    which,
+    working_dir,
+    SkipTest,
+)
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
+CHECKOUT = os.path.realpath(os.path.join(os.path.dirname(__file__), *[os.pardir] * 4))
+
+
+class Kindling(CMakePackage, CudaPackage, ROCmPackage):
+    """PyTorch's tensor factories on Kokkos, with the same bits on any ranks, threads or devices."""
+
+    # The recipe lives in the repository that it builds.
+    git = "file://" + CHECKOUT
+    test_requires_compiler = True
+
+    license("BSD-3-Clause")
+
+    version("1.0.0", branch="main")
+
+    variant("openmp", default=True, description="Use OpenMP threads on the host")
+    variant("io", default=True, description="Build the MPI and HDF5 library, and the program")
+    variant("shared", default=True, description="Build shared libraries")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.22:", type="build")
+    depends_on("highway@1.0.3:")
+    depends_on("nlohmann-json@3.9:", type="build")
+    depends_on("mpi", when="+io")
+    depends_on("hdf5@1.10: +mpi", when="+io")
+    depends_on("cli11", type="build", when="+io")
+    depends_on("tomlplusplus@3.3:", when="+io")
+    depends_on("googletest", type="test")
+    depends_on("openssl", type="test")
+
+    # Kokkos Kernels pins Kokkos to its own version.
+    depends_on("kokkos@4.5:5 cxxstd=20")
+    depends_on("kokkos-kernels")
+    depends_on("kokkos +pic", when="+shared")
+    depends_on("kokkos +serial", when="~openmp")
+    for backend in ("openmp", "cuda", "rocm"):
+        depends_on(f"kokkos +{backend}", when=f"+{backend}")
+        depends_on(f"kokkos ~{backend}", when=f"~{backend}")
+    depends_on("kokkos-kernels +cuda", when="+cuda")
+    depends_on("kokkos ~cmake_lang", when="+cuda")
+    depends_on("kokkos +cuda_lambda", when="+cuda ^kokkos@:4")
+    requires("^kokkos +wrapper", when="+cuda %gcc")
+    for arch in CudaPackage.cuda_arch_values:
+        depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+    for arch in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
+
+    conflicts("+cuda", when="cuda_arch=none", msg="Name the GPU, such as cuda_arch=90")
+    conflicts("+cuda", when="+rocm")
+
+    def compiler_argument(self) -> str:
+        """The compiler that Kokkos' own flags are meant for."""
+        if self.spec.satisfies("+rocm"):
+            return str(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
+        return str(self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx))
+
+    def cmake_args(self) -> list[str]:
+        return [
+            self.compiler_argument(),
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("KINDLING_ENABLE_IO", "io"),
+            self.define("KINDLING_BUILD_TESTS", self.run_tests),
+            self.define("KINDLING_BUILD_EXAMPLES", self.run_tests),
+            self.define("KINDLING_BUILD_BENCHMARKS", False),
+            self.define("KINDLING_WARNINGS_AS_ERRORS", False),
+        ]
+
+    @run_after("install")
+    def keep_outside_project(self) -> None:
+        cache_extra_test_sources(self, [join_path("tests", "outside")])
+
+    def test_program(self) -> None:
+        """generate a file, and verify it"""
+        if not self.spec.satisfies("+io"):
+            raise SkipTest("the program needs +io")
+        kindling = which(self.prefix.bin.kindling)
+        kindling("randn", "1000", "1000", "-o", "test.h5", "--force")
+        kindling("verify", "test.h5")
+
+    def test_outside_project(self) -> None:
+        """build and run a project against the installed library"""
+        source = join_path(self.test_suite.current_test_cache_dir, "tests", "outside")
+        prefixes = ";".join(str(spec.prefix) for spec in self.spec.traverse(deptype="link"))
+        cmake = self.spec["cmake"].command
+        with working_dir("outside", create=True):
+            cmake(source, self.compiler_argument(), self.define("CMAKE_PREFIX_PATH", prefixes))
+            cmake("--build", ".")
+            which("./outside")()

@@ -1,0 +1,3 @@
+repo:
+  namespace: kindling
+  api: v2.2

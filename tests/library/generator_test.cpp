@@ -1,0 +1,87 @@
+#include "random/mt19937_words.hpp"
+#include "support.hpp"
+
+namespace {
+
+kd::Tensor draw(const kd::Generator& generator) { return kd::randn(5, {.generator = generator}); }
+
+TEST(Generator, ForkDependsOnTheKeyAndNotOnCalls) {
+  const kd::Generator used(7);
+  draw(used);
+  EXPECT_TRUE(same_bits(draw(used.fork("noise").fork(3)), draw(kd::Generator(7).fork("noise").fork(3U))));
+  EXPECT_FALSE(same_bits(draw(used.fork("a")), draw(used.fork(std::string("a\0", 2)))));
+  EXPECT_ERROR(kd::Generator(7, kd::Engine::mt19937).fork(1), "cannot fork");
+}
+
+TEST(Generator, StateRoundTripsAndIsStableText) {
+  for (const kd::Engine engine : {kd::Engine::xorshift64, kd::Engine::mt19937}) {
+    const kd::Generator original(~0ULL, engine);
+    draw(original);
+    const kd::Generator restored;
+    restored.set_state(original.get_state());
+    EXPECT_EQ(restored.initial_seed(), ~0ULL);
+    EXPECT_TRUE(same_bits(draw(restored), draw(original)));
+    EXPECT_ERROR(restored.set_state(original.get_state().substr(0, 50)), "get_state");
+  }
+  const kd::Generator saved;
+  saved.set_state("kindling-generator-1 mt19937 42 0 0 0 12 0 0 end");
+  const kd::Generator stepped(42, kd::Engine::mt19937);
+  kd::rand(12, {.generator = stepped});
+  EXPECT_TRUE(same_bits(draw(saved), draw(stepped)));
+}
+
+TEST(Generator, OnlyASuccessfulRandomCallMovesIt) {
+  const kd::Generator generator(1);
+  const std::string before = generator.get_state();
+  const kd::Tensor out = kd::full({2}, 7);
+  EXPECT_ERROR(kd::randn({3, 3}, {.generator = generator, .out = out}), "floating-point");
+  EXPECT_ERROR(kd::randn({1LL << 60}, {.generator = generator}), "allocate");
+  EXPECT_ERROR(kd::randint(9, {1LL << 59}, {.generator = generator, .out = out}), "allocate");
+  kd::randn(3, {.generator = generator, .device = "meta"});
+  EXPECT_EQ(generator.get_state(), before);
+  EXPECT_TRUE(same_bits(out, kd::tensor({7, 7})));
+}
+
+TEST(Generator, TheDefaultOneCanBeSeededAndSwitched) {
+  const std::uint64_t drawn = kd::seed();
+  EXPECT_EQ(kd::initial_seed(), drawn);
+  EXPECT_NE(kd::seed(), drawn);
+  kd::manual_seed(42);
+  EXPECT_TRUE(same_bits(kd::randn(5), draw(kd::Generator(42))));
+  kd::set_default_engine(kd::Engine::mt19937);
+  EXPECT_NEAR(kd::randn(5).at<double>({0}), 0.3367, 1e-4);
+  kd::set_default_engine(kd::Engine::xorshift64);
+}
+
+TEST(Mt19937, AJumpEqualsStepping) {
+  Dice dice(2);
+  for (int trial = 0; trial < 6; ++trial) {
+    const auto seed = static_cast<std::uint32_t>(dice.between(0, UINT32_MAX));
+    std::mt19937 stepped(seed);
+    std::uint64_t position = 0;
+    for (const std::int64_t farthest : {9'000'000, 700, 12'000'000, 50'000}) {
+      const std::int64_t distance = dice.between(farthest / 2, farthest);
+      stepped.discard(distance);
+      std::uint32_t words[640];
+      kd::detail::mt_words(seed, position += distance, 640, words);
+      for (const std::uint32_t word : words) ASSERT_EQ(word, stepped()) << position;
+      position += 640;
+    }
+  }
+}
+
+TEST(Mt19937, OneLongJumpEqualsManyShorterOnes) {
+  std::uint32_t direct[64];
+  std::uint32_t hopped[64];
+  kd::detail::mt_words(5, 1'000'000'000'000, 64, direct);
+  for (std::uint64_t hop = 1; hop <= 10; ++hop) kd::detail::mt_words(5, hop * 99'999'000'000, 64, hopped);
+  for (const std::uint32_t other_seed : {6, 7, 8}) kd::detail::mt_words(other_seed, 0, 64, hopped);  // forgets the first
+  kd::detail::mt_words(5, 1'000'000'000'000, 64, hopped);
+  EXPECT_TRUE(std::equal(direct, direct + 64, hopped));
+}
+
+TEST(Mt19937, ARandpermThatCannotFitIsRefused) {
+  EXPECT_ERROR(kd::recipe::randperm(1LL << 45, {.generator = kd::Generator(1, kd::Engine::mt19937)}), "8 bytes");
+}
+
+}  // namespace

@@ -1,0 +1,138 @@
+#include <kindling/kokkos.hpp>
+#ifdef KINDLING_HAS_KOKKOS_SPARSE
+#include <kindling/kokkos_sparse.hpp>
+#endif
+
+#include "random/scalar_transforms.hpp"
+#include "factories/plan.hpp"
+#include "support.hpp"
+
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+namespace tools = Kokkos::Tools::Experimental;
+
+/// What Kokkos Tools reports while it lives.
+struct Events {
+  static inline std::vector<std::string> kernels, allocations, regions, fences;
+
+  Events() {
+    kernels = allocations = regions = fences = {};
+    tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
+    tools::set_begin_parallel_reduce_callback([](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
+    tools::set_begin_fence_callback([](const char* name, std::uint32_t, std::uint64_t*) { fences.emplace_back(name); });
+    tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t) { allocations.emplace_back(name); });
+    tools::set_push_region_callback([](const char* name) { regions.emplace_back(name); });
+  }
+  ~Events() { tools::set_callbacks({}); }
+};
+
+kd::Device default_space_device() { return kd::available_devices().back(); }
+
+TEST(Kokkos, EveryKernelAllocationAndRegionIsLabelled) {
+  const Events events;
+  for (const kd::Shape& size : {kd::Shape{200'000}, kd::Shape{400, 500}}) {
+    for (const kd::Recipe& recipe : recipes_of_every_kind(size)) recipe.materialize();
+  }
+  const kd::Tensor x = kd::randn({500, 400}, {.requires_grad = true});
+  (x.transpose(0, 1).contiguous().tanh() * kd::bernoulli(kd::rand(400, 500))).mean().backward();
+  kd::zeros(1 << 22);
+  for (const auto* names : {&Events::kernels, &Events::allocations, &Events::regions}) {
+    EXPECT_FALSE(names->empty());
+    for (const std::string& name : *names) EXPECT_TRUE(name.starts_with("kindling::")) << name;
+  }
+}
+
+TEST(Kokkos, SmallHostTensorsStartNoParallelRegion) {
+  const Events events;
+  kd::zeros({2, 3}, {.device = "cpu"});
+  kd::randn({30, 30}, {.device = "cpu"});
+  EXPECT_TRUE(Events::kernels.empty());
+}
+
+TEST(Kokkos, FillMakesNoAllocationAndNoFence) {
+  const Kokkos::View<float***, Kokkos::LayoutLeft> view("view", 68, 68, 68);
+  const kd::Recipe field = kd::recipe::randn({1024, 1024, 1024});
+  const Events events;
+  kd::fill(Exec(), view, field, {.offset = {100, -2, 500}, .periodic = {1}});
+  EXPECT_FALSE(Events::kernels.empty());
+  EXPECT_EQ(Events::allocations, std::vector<std::string>());
+  for (const std::string& name : Events::fences) EXPECT_EQ(name.find("kindling"), std::string::npos) << name;
+}
+
+template <class View>
+void expect_fill_and_sharing(const View& view) {
+  const kd::Recipe field = kd::recipe::randn({50, 60, 70}, {.dtype = kd::float64});
+  const kd::Box box{{-2, 7, 50}, {view.extent(0), view.extent(1), view.extent(2)}, {0, 2}};
+  kd::fill(Exec(), view, field, box);
+  Exec().fence();
+  const kd::Tensor tensor = kd::from_view(view);
+  EXPECT_TRUE(same_bits(tensor, field.materialize(box)));
+  const auto again = kd::as_view<double***>(tensor);
+  EXPECT_EQ(again.data(), view.data());
+  for (int d = 0; d < 3; ++d) EXPECT_EQ(again.stride(d), view.stride(d));
+}
+
+TEST(Kokkos, ViewsOfEveryLayoutAreFilledAndShared) {
+  const Kokkos::View<double***, Kokkos::LayoutLeft> left("left", 20, 9, 33);
+  const Kokkos::View<double***, Kokkos::LayoutRight> right("right", 20, 9, 33);
+  expect_fill_and_sharing(left);
+  expect_fill_and_sharing(right);
+  expect_fill_and_sharing(Kokkos::subview(left, std::pair(2, 19), Kokkos::ALL, std::pair(1, 30)));
+  expect_fill_and_sharing(Kokkos::View<double***, Kokkos::LayoutStride>("stride", Kokkos::LayoutStride(4, 50, 5, 2, 25, 200)));
+  EXPECT_EQ((kd::as_view<double***, Kokkos::LayoutLeft>(kd::from_view(left)).data()), left.data());
+  EXPECT_ERROR((kd::as_view<double***, Kokkos::LayoutRight>(kd::from_view(left))), "strides");
+  EXPECT_ERROR(kd::as_view<float***>(kd::from_view(left)), "float64");
+  EXPECT_ERROR(kd::fill(Exec(), left, kd::recipe::randn({20, 9, 33})), "float32");
+  EXPECT_ERROR(kd::zeros(3, {.out = kd::from_view(left)}), "does not own");
+}
+
+TEST(Kokkos, AHaloHoldsTheNeighboursInterior) {
+  const kd::Recipe ring = kd::recipe::rand({16});
+  const Kokkos::View<float*> west("west", 10);
+  const Kokkos::View<float*> east("east", 10);
+  kd::fill(Exec(), west, ring, {.offset = {-1}, .periodic = {0}});
+  kd::fill(Exec(), east, ring, {.offset = {7}, .periodic = {0}});
+  EXPECT_EQ(kd::from_view(west).at({0}), kd::from_view(east).at({8}));
+  EXPECT_EQ(kd::from_view(west).at({9}), kd::from_view(east).at({1}));
+  EXPECT_EQ(kd::from_view(east).at({9}), kd::from_view(west).at({1}));
+}
+
+TEST(Kokkos, FromViewKeepsTheViewAlive) {
+  const Kokkos::View<int*> view("view", 4);
+  const kd::Tensor tensor = kd::from_view(view);
+  EXPECT_EQ(view.use_count(), 2);
+}
+
+TEST(Kokkos, TheDefaultEngineIsKokkosOwnGenerator) {
+  const kd::Recipe recipe = kd::recipe::rand({1024}, {.dtype = kd::float64});
+  const auto values = values_of(recipe.materialize());
+  for (int index = 0; index < 64; ++index) {
+    Kokkos::Random_XorShift64<Exec> lane(kd::detail::scalar::lane_state(recipe.plan().stream.key, index));
+    for (int step = 0; step < 16; ++step) {
+      ASSERT_EQ(values[index / 32 * 512 + step * 32 + index % 32], static_cast<double>(lane.urand64() >> 11) * 0x1p-53);
+    }
+  }
+}
+
+TEST(Kokkos, AGeneratorDrawsFromTheApplicationsPoolAndMovesItOn) {
+  const Kokkos::Random_XorShift1024_Pool<Exec> pool(5);
+  const auto draw = [&] { return kd::randn(50'000, {.generator = kd::generator_from_pool(pool), .device = default_space_device()}); };
+  const kd::Tensor first = draw();
+  EXPECT_NEAR((first * first).mean().item<double>(), 1, 0.04);
+  EXPECT_NEAR((first * draw()).mean().item<double>(), 0, 0.03);
+  EXPECT_EQ(kd::generator_from_pool(pool).engine(), kd::Engine::xorshift1024_pool);
+  EXPECT_ERROR(kd::generator_from_pool(pool).get_state(), "application's pool");
+}
+
+#ifdef KINDLING_HAS_KOKKOS_SPARSE
+TEST(Kokkos, ASparseTensorConvertsToAndFromCrsMatrix) {
+  const kd::Tensor dense = kd::tensor({{0.0, 2.0, 0.0}, {3.0, 0.0, 4.0}}, {.dtype = kd::float64});
+  const auto matrix = kd::to_crs_matrix<KokkosSparse::CrsMatrix<double, int, Exec>>(dense.to_sparse_csr());
+  EXPECT_EQ(matrix.numCols(), 3);
+  EXPECT_EQ(values_of(kd::from_view(matrix.graph.entries)), (std::vector<double>{1, 0, 2}));
+  EXPECT_TRUE(same_bits(kd::from_crs_matrix(matrix).to_dense(), dense));
+}
+#endif
+
+}  // namespace

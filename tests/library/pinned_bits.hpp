@@ -1,0 +1,16 @@
+#pragma once
+
+// The released stream. tests/program/test_stream.py derives the same values from docs/stream.md.
+
+#include <cstdint>
+#include <cstddef>
+
+/// FNV-1a.
+inline std::uint64_t hash_of(const void* data, std::size_t bytes, std::uint64_t hash = 0xcbf29ce484222325) {
+  for (std::size_t i = 0; i < bytes; ++i) hash = (hash ^ static_cast<const unsigned char*>(data)[i]) * 0x100000001b3;
+  return hash;
+}
+
+/// Of recipes_of_every_kind({5003}) and ({7, 11}), one after another.
+inline constexpr std::uint64_t pinned_xorshift64 = 0;
+inline constexpr std::uint64_t pinned_mt19937 = 0;

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <kindling/kindling.hpp>
+#include <random>
+#include <vector>
+
+namespace kd = kindling;
+
+// The tests run once for each device of the build, which is the default device meanwhile.
+
+template <class T = double>
+std::vector<T> values_of(const kd::Tensor& tensor) {
+  const kd::Tensor flat = tensor.detach().to("cpu").to(kd::dtype_of<T>).contiguous();
+  return {flat.data<T>(), flat.data<T>() + flat.numel()};
+}
+
+inline std::string bytes_of(const kd::Tensor& tensor) {
+  const kd::Tensor flat = tensor.detach().to("cpu").contiguous();
+  return flat.numel() == 0 ? "" : std::string(static_cast<const char*>(flat.data_ptr()), flat.nbytes());
+}
+
+inline testing::AssertionResult same_bits(const kd::Tensor& got, const kd::Tensor& want) {
+  if (got.sizes() == want.sizes() && got.dtype() == want.dtype() && bytes_of(got) == bytes_of(want)) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "got\n" << got << "\ninstead of\n" << want;
+}
+
+/// The message of the kd::Error that `call` throws.
+template <class Call>
+std::string error_of(const Call& call) {
+  try {
+    call();
+  } catch (const kd::Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+#define EXPECT_ERROR(statement, part) \
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, part, error_of([&] { (void)(statement); }))
+
+inline kd::Tensor slice_of(kd::Tensor whole, const kd::Box& box) {
+  for (std::int64_t d = 0; d < whole.dim(); ++d) whole = whole.slice(d, box.offset[d], box.offset[d] + box.extent[d]);
+  return whole;
+}
+
+/// Seeded choices for property tests.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+  std::int64_t between(std::int64_t low, std::int64_t high) { return low + static_cast<std::int64_t>(engine_() % (high - low + 1)); }
+
+  kd::Box box_in(const kd::Shape& sizes) {
+    kd::Box box;
+    for (const std::int64_t size : sizes) {
+      const bool whole = between(0, 2) == 0;
+      box.offset.push_back(whole ? 0 : between(0, size - 1));
+      box.extent.push_back(whole ? size : between(1, size - box.offset.back()));
+    }
+    return box;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+/// One of every way to fill a tensor of this size.
+inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size, kd::Engine engine = kd::Engine::xorshift64) {
+  namespace recipe = kd::recipe;
+  const kd::Generator generator(2026, engine);
+  const auto in = [&](kd::DType dtype) { return recipe::RandomOptions{.generator = generator, .dtype = dtype}; };
+  std::vector<kd::Recipe> all;
+  for (const kd::DType dtype : {kd::float16, kd::bfloat16, kd::float32, kd::float64, kd::complex64, kd::complex128}) {
+    all.push_back(recipe::randn(size, in(dtype)));
+    all.push_back(recipe::uniform(-0.3, 1.7, size, in(dtype)));
+    if (!kd::is_complex(dtype)) all.push_back(recipe::trunc_normal(0.5, 2, -1, 3, size, in(dtype)));
+  }
+  all.push_back(recipe::normal(3, 1e-6, size, in(kd::float16)));
+  all.push_back(recipe::normal(0, 1e-6, size, in(kd::float16)));
+  all.push_back(recipe::normal(0, 3e4, size, in(kd::float16)));
+  all.push_back(recipe::normal(0, 1e-39, size, in(kd::float32)));
+  all.push_back(recipe::trunc_normal(0, 1, 6, 9, size, in(kd::float32)));
+  for (const kd::DType dtype : {kd::int8, kd::int16, kd::int32, kd::float16}) all.push_back(recipe::randint(-100, 101, size, in(dtype)));
+  all.push_back(recipe::randint(0, 0x100000000, size, in(kd::uint32)));
+  all.push_back(recipe::randint(INT64_MIN, INT64_MAX, size, in(kd::int64)));
+  all.push_back(recipe::bernoulli(0.3, size, in(kd::bool_)));
+  all.push_back(recipe::full(size, std::complex(1.5, -2.0)));
+  if (size.size() == 2) all.push_back(recipe::eye(size[0], size[1]));
+  if (size.size() != 1) return all;
+  all.push_back(recipe::randperm(size[0], in(kd::int32)));
+  all.push_back(recipe::arange(-5, 3 * size[0] - 5, 3));
+  all.push_back(recipe::linspace(0.1, 7.3, size[0]));
+  return all;
+}

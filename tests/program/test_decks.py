@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import pytest
+from driver import ROOT, deck, digests, files, refusal, report, run
+
+CLEAN = """seed = 7
+engine = "xorshift64"
+[[tensor]]
+name = "größe/𝛼" # größe
+factory = "randn"
+size = [1000, 64]
+dtype = "float16"
+"""
+
+AS_SAVED = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "CRLF": CLEAN.replace("\n", "\r\n").encode(),
+    "CR": CLEAN.replace("\n", "\r").encode(),
+    "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "Latin-1 comment": CLEAN.encode() + b"# gr\xf6\xdfe\n",
+}
+AS_TYPED = [
+    ("randn", "RandN"), ("xorshift64", "XORSHIFT64"), ("float16", "torch.Float16"), ("float16", "half"),
+    ("[1000, 64]", '"1000x64"'), ("[1000, 64]", '"(1000, 64)"'), ("[1000, 64]", "[1e3, 64]"),
+    ("dtype =", "DType\u00a0="), ("seed = 7", 'seed = "7"'), ("[[tensor]]", "[tensor]"),
+]
+
+
+def test_decks_as_people_save_and_type_them_give_the_clean_result():
+    Path("deck.toml").write_text(CLEAN)
+    clean = digests("run deck.toml --discard")
+    assert list(clean) == ["größe/𝛼"]
+    for how, data in (AS_SAVED | {new: CLEAN.replace(old, new).encode() for old, new in AS_TYPED}).items():
+        Path("deck.toml").write_bytes(data)
+        assert digests("run deck.toml --discard") == clean, how
+
+
+ANOTHER = '[[tensor]]\nfactory = "zeros_like"\n'
+MISTAKES = {
+    "key": (CLEAN.replace("dtype", "dtpye"), ":7", "did you mean 'dtype'"),
+    "value": (CLEAN.replace("float16", "flaot16"), ":7", "did you mean 'float16'"),
+    "factory": (CLEAN.replace("randn", "radnn"), ":5", "did you mean 'randn'"),
+    "table": (CLEAN.replace("tensor", "tensors"), ":3", "did you mean '[[tensor]]'"),
+    "thousands": (CLEAN.replace("[1000, 64]", '"1,024"'), ":6", "thousands"),
+    "fraction": (CLEAN.replace("1000", "1.5"), ":6", "integer"),
+    "negative": (CLEAN.replace("1000", "-1"), ":3", "negative"),
+    "rank": (CLEAN.replace("1000", "1," * 40 + "1"), ":6", "32 dimensions"),
+    "curly quotes": (CLEAN.replace('"randn"', "“randn”"), ":5", "curly"),
+    "bare text": (CLEAN.replace('"randn"', "randn"), ":5", "quotes"),
+    "late seed": (CLEAN + "seed = 3", ":8", "top of the deck"),
+    "duplicate": (CLEAN + ANOTHER + 'name = "größe/𝛼"\ninput = "x"', ":10", "two tensors"),
+    "clash": (CLEAN + ANOTHER + 'name = "größe"\ninput = "x"', ":10", "clash"),
+    "input": (CLEAN + ANOTHER + 'name = "b"\ninput = "größe/a"', ":8", "did you mean 'größe/𝛼'"),
+    "circle": (CLEAN + ANOTHER + 'name = "b"\ninput = "b"', ":8", "circle"),
+    "ranges": (CLEAN + ANOTHER + 'name = "b{0..3}"\ninput = "c{0..2}"', ":11", "ranges"),
+    "range": (CLEAN.replace("𝛼", "{0-79}"), ":4", "{0..79}"),
+    "count": (CLEAN.replace("𝛼", "{0..99999999999}"), ":4", "100000 tensors"),
+    "dots": ("a" + ".a" * 50_000 + " = 1", ":1", "deep"),
+    "brackets": ("a = " + "[" * 50_000, ":1", "deep"),
+    "slab": (CLEAN + '[io]\nslab_size = "3GiB"', ":9", "1 GiB"),
+    "length": ("#" * 2**25, "", "16 MiB"),
+    "empty": ("", "", "no [[tensor]]"),
+}
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_bad_deck_is_refused_with_its_line_and_cause(mistake):
+    text, line, cause = MISTAKES[mistake]
+    Path("deck.toml").write_text(text)
+    message = refusal("run deck.toml -o x.h5")
+    assert f"deck.toml{line}" in message and cause in message
+    assert files() == ["deck.toml"]
+
+
+def test_ranges_advance_together_and_settings_override():
+    deck(
+        {"name": "m.{08..10}", "factory": "zeros_like", "input": "q.{3..1}.w", "dtype": "double"},
+        {"name": "q.{1..3}.w", "factory": "randn", "size": 4, "stream": "s{0..2}"},
+    )
+    settings = ["--set", 'tensor."q.3.w".size=[8,8]', "--set", "tensor.q.2.w.size=5", "--set", "seed=9"]
+    tensors = report(["run", "deck.toml", "--discard", *settings])["tensors"]
+    assert [(t["name"], t["shape"]) for t in tensors[:3]] == [("m.08", [8, 8]), ("m.09", [5]), ("m.10", [4])]
+    assert tensors[3]["digest"] == digests("randn 4 --seed 9 --stream s0 --discard")["tensor"]
+    assert "did you mean 'q.1.w'" in refusal("run deck.toml --discard --set tensor.q1.w.size=1")
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "inputs").glob("*.toml")), ids=lambda path: path.stem)
+def test_every_shipped_deck_dry_runs(path):
+    text = run(["run", path, "--dry-run", "-o", "x.h5"], ranks=2).stdout
+    assert text.count("memory per rank") == 1 and "2 ranks" in text
+    assert files() == []
