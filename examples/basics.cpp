@@ -30,7 +30,8 @@ int main(int argc, char** argv) try {
 
   // PyTorch has no such line: four rows of the noise of any time step, out of 10^12 values.
   const int step = 1200;
-  kd::Recipe huge = kd::recipe::randn({1'000'000, 1'000'000}, {.generator = gen.fork("noise").fork(step)});
+  kd::Recipe huge =
+      kd::recipe::randn({1'000'000, 1'000'000}, {.generator = gen.fork("noise").fork(step)});
   std::cout << huge.materialize({.offset = {500'000, 0}, .extent = {4, 1024}}) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -1,6 +1,6 @@
 // The stochastic heat equation on a periodic square, split into strips among MPI ranks.
-// Kindling gives the first field and each step's noise, so the result is the same on any rank count.
-// Usage: mpirun -n 4 example_stencil [OUTPUT.h5]
+// Kindling gives the first field and each step's noise, so the result is the same on any rank
+// count. Usage: mpirun -n 4 example_stencil [OUTPUT.h5]
 
 #include <kindling/hdf5.hpp>
 #include <kindling/kokkos.hpp>
@@ -23,7 +23,8 @@ void exchange_halos(const Field& u, MPI_Comm comm) {
   const kd::Tensor rows = kd::from_view(u);
   const auto pass = [&](int sent, int to, int received, int from) {
     const kd::Tensor row = rows[sent].to("cpu").clone();
-    MPI_Sendrecv_replace(row.data<double>(), side, MPI_DOUBLE, to, 0, from, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace(row.data<double>(), side, MPI_DOUBLE, to, 0, from, 0, comm,
+                         MPI_STATUS_IGNORE);
     rows[received].copy_(row);
   };
   pass(1, above, -1, below);
@@ -34,7 +35,8 @@ void advance(const Field& next, const Field& u, const Field& noise) {
   Kokkos::parallel_for(
       "advance", Kokkos::MDRangePolicy<Kokkos::Rank<2>>({1, 0}, {u.extent_int(0) - 1, side}),
       KOKKOS_LAMBDA(int i, int j) {
-        const double around = u(i - 1, j) + u(i + 1, j) + u(i, (j + side - 1) % side) + u(i, (j + 1) % side);
+        const double around =
+            u(i - 1, j) + u(i + 1, j) + u(i, (j + side - 1) % side) + u(i, (j + 1) % side);
         next(i, j) = u(i, j) + 0.125 * (around - 4 * u(i, j)) + noise(i - 1, j);
       });
 }
@@ -51,12 +53,16 @@ void simulate(MPI_Comm comm, const char* output) {
 
   // One call fills the strip and its halo, with no message.
   const kd::Generator seed(2026);
-  kd::fill(Exec(), u, kd::recipe::rand({side, side}, {.generator = seed.fork("start"), .dtype = kd::float64}),
+  kd::fill(Exec(), u,
+           kd::recipe::rand({side, side}, {.generator = seed.fork("start"), .dtype = kd::float64}),
            {.offset = {own.offset[0] - 1, 0}, .periodic = {0}});
   for (int step = 0; step < steps; ++step) {
     // A restart needs no generator state: the step's number names its noise.
     const kd::Generator generator = seed.fork("noise").fork(step);
-    kd::fill(Exec(), noise, kd::recipe::normal(0, 0.01, {side, side}, {.generator = generator, .dtype = kd::float64}), own);
+    kd::fill(
+        Exec(), noise,
+        kd::recipe::normal(0, 0.01, {side, side}, {.generator = generator, .dtype = kd::float64}),
+        own);
     advance(next, u, noise);
     std::swap(u, next);
     exchange_halos(u, comm);

@@ -26,26 +26,32 @@ void add(const std::string& name, std::int64_t elements, const std::function<Wor
   })->UseRealTime();
 }
 
-void add_into(const std::string& name, kd::DType dtype, const std::function<void(const kd::Tensor&)>& fill) {
-  add(name, count, [=]() -> Work { return [=, out = kd::zeros(count, {.dtype = dtype})] { fill(out); }; });
+void add_into(const std::string& name, kd::DType dtype,
+              const std::function<void(const kd::Tensor&)>& fill) {
+  add(name, count,
+      [=]() -> Work { return [=, out = kd::zeros(count, {.dtype = dtype})] { fill(out); }; });
 }
 
 void add_strided(const std::string& name, const std::function<kd::Tensor()>& make) {
-  add(name, count, [=]() -> Work { return [out = make()] { kd::randn(out.sizes(), {.out = out}); }; });
+  add(name, count,
+      [=]() -> Work { return [out = make()] { kd::randn(out.sizes(), {.out = out}); }; });
 }
 
 void threaded_memset(const kd::Tensor& out) {
   const std::int64_t threads = Host().concurrency();
   const std::int64_t share = out.nbytes() / threads;
   auto* bytes = static_cast<char*>(out.data_ptr());
-  Kokkos::parallel_for("memset", Kokkos::RangePolicy<Host>(0, threads), [=](std::int64_t t) { std::memset(bytes + t * share, 0, share); });
+  Kokkos::parallel_for("memset", Kokkos::RangePolicy<Host>(0, threads),
+                       [=](std::int64_t t) { std::memset(bytes + t * share, 0, share); });
 }
 
 /// The loop that an application would write, at its best: one state for a long run of values.
-void pool_normals(const Kokkos::Random_XorShift64_Pool<Host>& pool, float* values, std::int64_t rows, std::int64_t length) {
+void pool_normals(const Kokkos::Random_XorShift64_Pool<Host>& pool, float* values,
+                  std::int64_t rows, std::int64_t length) {
   Kokkos::parallel_for("pool normals", Kokkos::RangePolicy<Host>(0, rows), [=](std::int64_t row) {
     auto generator = pool.get_state();
-    for (std::int64_t i = 0; i < length; ++i) values[row * length + i] = static_cast<float>(generator.normal());
+    for (std::int64_t i = 0; i < length; ++i)
+      values[row * length + i] = static_cast<float>(generator.normal());
     pool.free_state(generator);
   });
 }
@@ -59,7 +65,9 @@ template <class Layout>
 void add_block_fill(const std::string& name) {
   add(name, block_side * block_side * block_side, []() -> Work {
     const Kokkos::View<float***, Layout, Host> block("block", block_side, block_side, block_side);
-    return [block, field = kd::recipe::randn({1024, 1024, 1024})] { kd::fill(Host(), block, field, {.offset = {510, 318, 446}}); };
+    return [block, field = kd::recipe::randn({1024, 1024, 1024})] {
+      kd::fill(Host(), block, field, {.offset = {510, 318, 446}});
+    };
   });
 }
 
@@ -67,27 +75,38 @@ void add_host_cases() {
   add_into("memset", kd::float32, threaded_memset);
   add_into("zeros_out", kd::float32, [](const kd::Tensor& out) { kd::zeros(count, {.out = out}); });
   for (const kd::DType dtype : {kd::float32, kd::float64, kd::float16, kd::bfloat16}) {
-    add_into("randn_" + std::string(name(dtype)), dtype, [](const kd::Tensor& out) { kd::randn(count, {.out = out}); });
+    add_into("randn_" + std::string(name(dtype)), dtype,
+             [](const kd::Tensor& out) { kd::randn(count, {.out = out}); });
   }
-  add_into("randn_mt19937", kd::float32, [generator = kd::Generator(1, kd::Engine::mt19937)](const kd::Tensor& out) {
-    kd::randn(count, {.generator = generator, .out = out});
-  });
+  add_into("randn_mt19937", kd::float32,
+           [generator = kd::Generator(1, kd::Engine::mt19937)](const kd::Tensor& out) {
+             kd::randn(count, {.generator = generator, .out = out});
+           });
   add_into("rand", kd::float32, [](const kd::Tensor& out) { kd::rand(count, {.out = out}); });
-  add_into("randint", kd::int32, [](const kd::Tensor& out) { kd::randint(1000000, {count}, {.out = out}); });
+  add_into("randint", kd::int32,
+           [](const kd::Tensor& out) { kd::randint(1000000, {count}, {.out = out}); });
   add_into("randperm", kd::int64, [](const kd::Tensor& out) { kd::randperm(count, {.out = out}); });
   add("zeros_fresh", count, []() -> Work { return [] { write_each_page(kd::zeros(count)); }; });
-  add("zeros_like_fresh", count, []() -> Work { return [model = kd::empty(count)] { write_each_page(kd::zeros_like(model)); }; });
-  add("zeros_small", 1, []() -> Work { return [] { benchmark::DoNotOptimize(kd::zeros({2, 3})); }; });
-  add("randn_small", 1, []() -> Work { return [] { benchmark::DoNotOptimize(kd::randn({2, 3})); }; });
-  add_strided("randn_channels_last", [] { return kd::zeros({64, 64, 128, 128}, {.memory_format = kd::channels_last}); });
+  add("zeros_like_fresh", count, []() -> Work {
+    return [model = kd::empty(count)] { write_each_page(kd::zeros_like(model)); };
+  });
+  add("zeros_small", 1,
+      []() -> Work { return [] { benchmark::DoNotOptimize(kd::zeros({2, 3})); }; });
+  add("randn_small", 1,
+      []() -> Work { return [] { benchmark::DoNotOptimize(kd::randn({2, 3})); }; });
+  add_strided("randn_channels_last",
+              [] { return kd::zeros({64, 64, 128, 128}, {.memory_format = kd::channels_last}); });
   add_strided("randn_layout_left", [] { return kd::zeros(8192, 8192).transpose(0, 1); });
   add_strided("randn_layout_left_3d", [] { return kd::zeros(512, 256, 512).permute({2, 1, 0}); });
   add_block_fill<Kokkos::LayoutRight>("block_right");
   add_block_fill<Kokkos::LayoutLeft>("block_left");
-  for (const auto& [case_name, rows, length] : {std::tuple("pool_normal", count / 1024, std::int64_t{1024}),
-                                                std::tuple("block_pool", block_side * block_side, block_side)}) {
+  for (const auto& [case_name, rows, length] :
+       {std::tuple("pool_normal", count / 1024, std::int64_t{1024}),
+        std::tuple("block_pool", block_side * block_side, block_side)}) {
     add(case_name, rows * length, [rows = rows, length = length]() -> Work {
-      return [=, out = kd::zeros(rows * length), pool = Kokkos::Random_XorShift64_Pool<Host>(1)] { pool_normals(pool, out.data<float>(), rows, length); };
+      return [=, out = kd::zeros(rows * length), pool = Kokkos::Random_XorShift64_Pool<Host>(1)] {
+        pool_normals(pool, out.data<float>(), rows, length);
+      };
     });
   }
 }

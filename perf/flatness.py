@@ -20,7 +20,10 @@ def measure(command: list[object], repeats: int, output: Path | None = None) -> 
         if output:
             output.unlink()
     seconds = statistics.median(report["job_seconds"] for report in reports)
-    return [f"{seconds:.3f}", f"{max(report['peak_resident_bytes'] for report in reports) / 2**20:.1f}"]
+    return [
+        f"{seconds:.3f}",
+        f"{max(report['peak_resident_bytes'] for report in reports) / 2**20:.1f}",
+    ]
 
 
 def main() -> None:
@@ -32,7 +35,15 @@ def main() -> None:
     rows: list[list[object]] = [["Engine", "Last rank of", "Seconds for its 1 GiB", "Peak MiB"]]
     for engine in ["xorshift64", "mt19937"]:
         for ranks in [1, 100, 10**4, 10**6]:
-            share = ["randn", ranks, GIBIBYTE_OF_FLOATS, "--engine", engine, "--as-rank", f"{ranks - 1}/{ranks}"]
+            share = [
+                "randn",
+                ranks,
+                GIBIBYTE_OF_FLOATS,
+                "--engine",
+                engine,
+                "--as-rank",
+                f"{ranks - 1}/{ranks}",
+            ]
             rows.append([engine, ranks, *measure(share, options.repeats)])
     print(markdown_table(rows), end="\n\n")
 
@@ -41,7 +52,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
         path = Path(scratch, "size.h5")
         for size in [1, 3, 10]:
-            rows.append([size, *measure(["randn", size, GIBIBYTE_OF_FLOATS, "-o", path, "--no-sync"], options.repeats, path)])
+            rows.append(
+                [
+                    size,
+                    *measure(
+                        ["randn", size, GIBIBYTE_OF_FLOATS, "-o", path, "--no-sync"],
+                        options.repeats,
+                        path,
+                    ),
+                ]
+            )
     print(markdown_table(rows))
 
 

@@ -24,11 +24,15 @@ def output_of(command: Sequence[object], environment: Mapping[str, object] | Non
     words = [str(word) for word in command]
     added = {key: str(value) for key, value in (environment or {}).items()}
     try:
-        result = subprocess.run(words, capture_output=True, text=True, env=os.environ | added, stdin=subprocess.DEVNULL)
+        result = subprocess.run(
+            words, capture_output=True, text=True, env=os.environ | added, stdin=subprocess.DEVNULL
+        )
     except OSError as error:
         sys.exit(f"cannot run {words[0]}: {error.strerror}")
     if result.returncode != 0:
-        sys.exit(f"{shlex.join(words)} failed with status {result.returncode}:\n{result.stdout}{result.stderr}")
+        sys.exit(
+            f"{shlex.join(words)} failed with status {result.returncode}:\n{result.stdout}{result.stderr}"
+        )
     return result.stdout
 
 

@@ -66,17 +66,29 @@ TARGETS = [
 
 
 def kindling_rates(threads: int) -> Rates:
-    bench = [ROOT / "build/perf/kindling_bench", "--benchmark_format=json", "--benchmark_min_time=0.2"]
+    bench = [
+        ROOT / "build/perf/kindling_bench",
+        "--benchmark_format=json",
+        "--benchmark_min_time=0.2",
+    ]
     found = json.loads(output_of(bench, {"OMP_NUM_THREADS": threads, "OMP_PROC_BIND": "spread"}))
     rates = {case["name"].split("/")[0]: case["items_per_second"] for case in found["benchmarks"]}
-    phases = report_of([PROGRAM, "randn", FILE_ELEMENTS, "--discard", f"--kokkos-num-threads={threads}"])["phases"]
-    return rates | {name: phases[name]["bytes_per_second"]["mean"] / 4 for name in ["generate", "digest"]}
+    phases = report_of(
+        [PROGRAM, "randn", FILE_ELEMENTS, "--discard", f"--kokkos-num-threads={threads}"]
+    )["phases"]
+    return rates | {
+        name: phases[name]["bytes_per_second"]["mean"] / 4 for name in ["generate", "digest"]
+    }
 
 
 def peer_rates(threads: int, with_gpu: bool) -> Rates:
     rates: Rates = json.loads(output_of([*PYTHON_PEERS, "torch", threads]))
     for preload in ["", PEERS / "mkl_any_vendor.so"]:
-        mkl = json.loads(output_of([*PYTHON_PEERS, "mkl", threads], {"LD_PRELOAD": preload, "MKL_NUM_THREADS": 1}))
+        mkl = json.loads(
+            output_of(
+                [*PYTHON_PEERS, "mkl", threads], {"LD_PRELOAD": preload, "MKL_NUM_THREADS": 1}
+            )
+        )
         rates |= {name: max(rate, rates.get(name, 0)) for name, rate in mkl.items()}
     if threads == 1:
         rates |= json.loads(output_of([PEERS / "libtorch_small"]))
@@ -90,11 +102,17 @@ def file_rates(folder: Path, ranks: int) -> Rates:
         path, launcher = Path(scratch, "bench.h5"), ["mpirun", "-n", ranks]
         # The first write only warms up: a virtual machine is slow to hand out pages that it has not used.
         for _ in range(2):
-            raw_seconds = float(output_of([*launcher, ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS]))
+            raw_seconds = float(
+                output_of([*launcher, ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS])
+            )
             path.unlink()
         start = time.perf_counter()
         report = report_of([*launcher, PROGRAM, "randn", FILE_ELEMENTS, "-o", path, "--no-sync"])
-        seconds = {"pwrite": raw_seconds, "file": report["job_seconds"], "file_process": time.perf_counter() - start}
+        seconds = {
+            "pwrite": raw_seconds,
+            "file": report["job_seconds"],
+            "file_process": time.perf_counter() - start,
+        }
         path.unlink()
         torch_rate: Rates = json.loads(output_of([*PYTHON_PEERS, "h5py", path, FILE_ELEMENTS]))
     return {name: FILE_ELEMENTS / each for name, each in seconds.items()} | torch_rate
@@ -124,16 +142,27 @@ def table(results: list[dict[str, Any]]) -> str:
     rows = [["Work", "Threads", "10^9/s", "Against", "Ratio", "Range", "Target", ""]]
     for result in results:
         ratio = result["ratio"]
-        rows.append([result["work"], result["threads"], f"{result['elements_per_second']['median'] / 1e9:.3g}", result["against"],
-                     f"{ratio['median']:.3g}", f"{ratio['min']:.3g} to {ratio['max']:.3g}", result["target"],
-                     "met" if ratio["median"] >= result["target"] else "**missed**"])
+        rows.append(
+            [
+                result["work"],
+                result["threads"],
+                f"{result['elements_per_second']['median'] / 1e9:.3g}",
+                result["against"],
+                f"{ratio['median']:.3g}",
+                f"{ratio['min']:.3g} to {ratio['max']:.3g}",
+                result["target"],
+                "met" if ratio["median"] >= result["target"] else "**missed**",
+            ]
+        )
     return markdown_table(rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
-    parser.add_argument("--folder", type=Path, default=RESULTS, help="for 2 GiB test files and peers.json")
+    parser.add_argument(
+        "--folder", type=Path, default=RESULTS, help="for 2 GiB test files and peers.json"
+    )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     subprocess.run([ROOT / "scripts/build", "-DKINDLING_BUILD_BENCHMARKS=ON"], check=True)

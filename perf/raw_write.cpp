@@ -22,7 +22,8 @@ int main(int argc, char** argv) try {
   world.agree([&] {
     const PosixFile file(argv[1], O_WRONLY);
     for (std::int64_t done = 0; done < share; done += std::ssize(block)) {
-      file.write_at(world.rank() * share + done, block.data(), std::min(std::ssize(block), share - done));
+      file.write_at(world.rank() * share + done, block.data(),
+                    std::min(std::ssize(block), share - done));
     }
   });
   if (world.is_first()) std::cout << MPI_Wtime() - start << '\n';

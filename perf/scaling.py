@@ -33,10 +33,19 @@ class Point(NamedTuple):
 def grown_sizes(deck: Path, factor: int) -> list[str]:
     """Settings that multiply the first size of each of the deck's tensors."""
     try:
-        sizes = {t["name"]: t["size"] for t in tomllib.loads(deck.read_text("utf-8-sig"))["tensor"] if "size" in t}
-        return [f"tensor.{json.dumps(name, ensure_ascii=False)}.size={[factor * int(size[0] + 0), *size[1:]]}" for name, size in sizes.items()]
+        sizes = {
+            t["name"]: t["size"]
+            for t in tomllib.loads(deck.read_text("utf-8-sig"))["tensor"]
+            if "size" in t
+        }
+        return [
+            f"tensor.{json.dumps(name, ensure_ascii=False)}.size={[factor * int(size[0] + 0), *size[1:]]}"
+            for name, size in sizes.items()
+        ]
     except (OSError, ValueError, LookupError, TypeError) as error:
-        sys.exit(f"a weak study needs a UTF-8 deck whose sizes are lists of numbers; {deck}: {error}")
+        sys.exit(
+            f"a weak study needs a UTF-8 deck whose sizes are lists of numbers; {deck}: {error}"
+        )
 
 
 class Study:
@@ -46,7 +55,11 @@ class Study:
         self.folder: Path = options.folder.resolve()
         self.deck: Path = (options.deck or ROOT / f"inputs/{self.kind}_scaling.toml").resolve()
         every = itertools.product(set(options.work), set(options.ranks), set(options.threads))
-        points = [point for point in itertools.starmap(Point, every) if point.workers <= options.max_workers]
+        points = [
+            point
+            for point in itertools.starmap(Point, every)
+            if point.workers <= options.max_workers
+        ]
         self.points = sorted(points, key=lambda point: (point.work, point.workers, point.ranks))
 
     def path(self, point: Point, ending: str) -> Path:
@@ -54,12 +67,34 @@ class Study:
 
     def command(self, point: Point, repeat: int) -> list[str]:
         launcher = self.options.launcher
-        placement = {"srun": ["--cpus-per-task", point.threads], "mpirun": ["--bind-to", "none"] * (point.threads > 1)}
-        settings = (grown_sizes(self.deck, point.workers) if self.kind == "weak" else []) + self.options.set
-        output = ["--discard"] if point.work == "generate" else ["-o", self.path(point, ".h5"), "--force"]
-        words = [launcher, "-n", point.ranks, *placement[launcher], *shlex.split(self.options.launcher_args),
-                 self.options.program.resolve(), "run", self.deck, *output, "--quiet", f"--kokkos-num-threads={point.threads}",
-                 "--report", self.path(point, f"-{repeat}.json"), *(f"--set={setting}" for setting in settings)]
+        placement = {
+            "srun": ["--cpus-per-task", point.threads],
+            "mpirun": ["--bind-to", "none"] * (point.threads > 1),
+        }
+        settings = (
+            grown_sizes(self.deck, point.workers) if self.kind == "weak" else []
+        ) + self.options.set
+        output = (
+            ["--discard"]
+            if point.work == "generate"
+            else ["-o", self.path(point, ".h5"), "--force"]
+        )
+        words = [
+            launcher,
+            "-n",
+            point.ranks,
+            *placement[launcher],
+            *shlex.split(self.options.launcher_args),
+            self.options.program.resolve(),
+            "run",
+            self.deck,
+            *output,
+            "--quiet",
+            f"--kokkos-num-threads={point.threads}",
+            "--report",
+            self.path(point, f"-{repeat}.json"),
+            *(f"--set={setting}" for setting in settings),
+        ]
         return [str(word) for word in words]
 
     def forget_reports(self) -> None:
@@ -75,10 +110,18 @@ class Study:
 
     def write_jobs(self) -> None:
         for point in self.points:
-            lines = ["#!/bin/bash", f"#SBATCH --ntasks={point.ranks}", f"#SBATCH --cpus-per-task={point.threads}",
-                     "#SBATCH --exclusive", "set -euo pipefail"]
+            lines = [
+                "#!/bin/bash",
+                f"#SBATCH --ntasks={point.ranks}",
+                f"#SBATCH --cpus-per-task={point.threads}",
+                "#SBATCH --exclusive",
+                "set -euo pipefail",
+            ]
             for repeat in range(self.options.repeats):
-                lines += [shlex.join(self.command(point, repeat)), shlex.join(["rm", "-f", str(self.path(point, ".h5"))])]
+                lines += [
+                    shlex.join(self.command(point, repeat)),
+                    shlex.join(["rm", "-f", str(self.path(point, ".h5"))]),
+                ]
             self.path(point, ".sbatch").write_text("\n".join(lines) + "\n")
             print(shlex.join(["sbatch", str(self.path(point, ".sbatch"))]))
 
@@ -88,24 +131,48 @@ class Study:
             if not path.exists() or json.loads(path.read_text())["outcome"] != "complete":
                 sys.exit(f"no report of a complete run at {path}")
         reports = [json.loads(path.read_text()) for path in paths]
-        if any((report["ranks"], report["threads"]) != (point.ranks, point.threads) for report in reports):
-            sys.exit(f"{paths[0]} did not run on {point.ranks} ranks of {point.threads} threads; does the launcher match the build's MPI?")
+        if any(
+            (report["ranks"], report["threads"]) != (point.ranks, point.threads)
+            for report in reports
+        ):
+            sys.exit(
+                f"{paths[0]} did not run on {point.ranks} ranks of {point.threads} threads; does the launcher match the build's MPI?"
+            )
         return reports
 
     def rows(self) -> list[dict[str, Any]]:
         reports = {point: self.reports(point) for point in self.points}
-        digests = {tuple(t["digest"] for t in r["tensors"]): point for point, each in reports.items() for r in each}
+        digests = {
+            tuple(t["digest"] for t in r["tensors"]): point
+            for point, each in reports.items()
+            for r in each
+        }
         if self.kind == "strong" and len(digests) > 1:
             sys.exit(f"the digests differ between points: {', '.join(map(str, digests.values()))}")
-        seconds = {point: [report["job_seconds"] for report in each] for point, each in reports.items()}
+        seconds = {
+            point: [report["job_seconds"] for report in each] for point, each in reports.items()
+        }
         rows = []
         for point, times in seconds.items():
             base = next(other for other in self.points if other.work == point.work)
             ideal = point.workers / base.workers
-            speedup = statistics.median(seconds[base]) / statistics.median(times) * (ideal if self.kind == "weak" else 1)
-            measured = {"seconds": statistics.median(times), "seconds_min": min(times), "seconds_max": max(times),
-                        "speedup": speedup, "efficiency": speedup / ideal}
-            rows.append(point._asdict() | {"bytes": reports[point][0]["generated_bytes"]} | {k: float(f"{v:.4g}") for k, v in measured.items()})
+            speedup = (
+                statistics.median(seconds[base])
+                / statistics.median(times)
+                * (ideal if self.kind == "weak" else 1)
+            )
+            measured = {
+                "seconds": statistics.median(times),
+                "seconds_min": min(times),
+                "seconds_max": max(times),
+                "speedup": speedup,
+                "efficiency": speedup / ideal,
+            }
+            rows.append(
+                point._asdict()
+                | {"bytes": reports[point][0]["generated_bytes"]}
+                | {k: float(f"{v:.4g}") for k, v in measured.items()}
+            )
         return rows
 
     def summarise(self) -> None:
@@ -114,7 +181,9 @@ class Study:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows)
-        (self.folder / f"{self.kind}.svg").write_text(plot(f"{self.kind.capitalize()} scaling", rows))
+        (self.folder / f"{self.kind}.svg").write_text(
+            plot(f"{self.kind.capitalize()} scaling", rows)
+        )
         print(markdown_table([list(rows[0]), *(list(row.values()) for row in rows)]))
         print(f"\nWritten: {self.folder / self.kind}.csv and .svg")
 
@@ -130,13 +199,27 @@ def main() -> None:
     parser.add_argument("kind", choices=["strong", "weak"])
     parser.add_argument("--ranks", type=positive, nargs="+", default=[1, 2])
     parser.add_argument("--threads", type=positive, nargs="+", default=[1])
-    parser.add_argument("--max-workers", type=positive, default=sys.maxsize, help="leave out points of more ranks x threads")
-    parser.add_argument("--work", nargs="+", choices=["generate", "write"], default=["generate", "write"])
+    parser.add_argument(
+        "--max-workers",
+        type=positive,
+        default=sys.maxsize,
+        help="leave out points of more ranks x threads",
+    )
+    parser.add_argument(
+        "--work", nargs="+", choices=["generate", "write"], default=["generate", "write"]
+    )
     parser.add_argument("--repeats", type=positive, default=3)
     parser.add_argument("--deck", type=Path, help="default: inputs/KIND_scaling.toml")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as for kindling run")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="as for kindling run"
+    )
     parser.add_argument("--program", type=Path, default=PROGRAM)
-    parser.add_argument("--folder", type=Path, default=RESULTS, help="for results, and for the files that are written")
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        default=RESULTS,
+        help="for results, and for the files that are written",
+    )
     parser.add_argument("--launcher", choices=["mpirun", "srun"], default="mpirun")
     parser.add_argument("--launcher-args", default="", metavar="TEXT")
     stage = parser.add_mutually_exclusive_group()
@@ -146,8 +229,12 @@ def main() -> None:
     study = Study(options)
     if not study.points:
         parser.error("--max-workers leaves no point")
-    if options.kind == "weak" and any(setting.split("=")[0].strip().endswith(".size") for setting in options.set):
-        parser.error("a weak study grows the sizes in the deck itself; change them there, not with --set")
+    if options.kind == "weak" and any(
+        setting.split("=")[0].strip().endswith(".size") for setting in options.set
+    ):
+        parser.error(
+            "a weak study grows the sizes in the deck itself; change them there, not with --set"
+        )
     study.folder.mkdir(parents=True, exist_ok=True)
     if not options.collect:
         study.forget_reports()

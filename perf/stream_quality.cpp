@@ -18,7 +18,9 @@ using kd::detail::tile_steps;
 
 constexpr int interleaved = 8;
 
-Key next_key(const kd::Generator& generator) { return kd::recipe::rand({}, {.generator = generator}).plan().stream.key; }
+Key next_key(const kd::Generator& generator) {
+  return kd::recipe::rand({}, {.generator = generator}).plan().stream.key;
+}
 
 /// Word i of every key, then word i + 1 of every key, until the reader stops reading.
 void write_words(const std::vector<Key>& keys) {
@@ -26,8 +28,10 @@ void write_words(const std::vector<Key>& keys) {
   for (std::uint64_t tile = 0;; ++tile) {
     for (std::size_t k = 0; k < keys.size(); ++k) {
       for (int lane = 0; lane < tile_lanes; ++lane) {
-        Kokkos::Random_XorShift64<Kokkos::DefaultHostExecutionSpace> generator(kd::detail::scalar::lane_state(keys[k], tile * tile_lanes + lane));
-        for (int step = 0; step < tile_steps; ++step) words[(step * tile_lanes + lane) * keys.size() + k] = generator.urand64();
+        Kokkos::Random_XorShift64<Kokkos::DefaultHostExecutionSpace> generator(
+            kd::detail::scalar::lane_state(keys[k], tile * tile_lanes + lane));
+        for (int step = 0; step < tile_steps; ++step)
+          words[(step * tile_lanes + lane) * keys.size() + k] = generator.urand64();
       }
     }
     if (std::fwrite(words.data(), 8, words.size(), stdout) != words.size()) return;
@@ -54,7 +58,8 @@ bool tails_are_normal(int log2_count) {
   for (int l = 0; l < levels; ++l) {
     const double expected = static_cast<double>(total) * std::erfc(level(l) / std::sqrt(2.0));
     const double z = (static_cast<double>(beyond[l]) - expected) / std::sqrt(expected);
-    std::printf("%5.1f %12lld %12.1f %6.2f\n", level(l), static_cast<long long>(beyond[l]), expected, z);
+    std::printf("%5.1f %12lld %12.1f %6.2f\n", level(l), static_cast<long long>(beyond[l]),
+                expected, z);
     passed = passed && (std::abs(z) < 4.5 || (expected < 1 && beyond[l] <= 4));
   }
   return passed;
@@ -65,11 +70,14 @@ bool tails_are_normal(int log2_count) {
 int main(int argc, char** argv) try {
   const kd::ScopeGuard guard(argc, argv);
   const std::string mode = argc > 1 ? argv[1] : "";
-  if (mode == "tails" && argc == 3) return tails_are_normal(std::clamp(std::stoi(argv[2]), 16, 60)) ? 0 : 1;
-  if (mode != "words" && mode != "seeds" && mode != "calls") throw kd::Error("usage: stream_quality words|seeds|calls|tails LOG2_COUNT");
+  if (mode == "tails" && argc == 3)
+    return tails_are_normal(std::clamp(std::stoi(argv[2]), 16, 60)) ? 0 : 1;
+  if (mode != "words" && mode != "seeds" && mode != "calls")
+    throw kd::Error("usage: stream_quality words|seeds|calls|tails LOG2_COUNT");
   const kd::Generator generator(0);
   std::vector<Key> keys(mode == "words" ? 1 : interleaved);
-  for (std::size_t k = 0; k < keys.size(); ++k) keys[k] = next_key(mode == "seeds" ? kd::Generator(k) : generator);
+  for (std::size_t k = 0; k < keys.size(); ++k)
+    keys[k] = next_key(mode == "seeds" ? kd::Generator(k) : generator);
   write_words(keys);
   return 0;
 } catch (const std::exception& error) {

@@ -50,9 +50,12 @@ template <class Data, class... Properties>
 auto as_view(const Tensor& tensor) {
   using Asked = Kokkos::View<Data, Properties...>;
   constexpr bool names_layout = (Kokkos::is_array_layout<Properties>::value || ...);
-  using ViewLayout = std::conditional_t<names_layout, typename Asked::array_layout, Kokkos::LayoutStride>;
-  using View = Kokkos::View<Data, ViewLayout, typename Asked::device_type, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
-  detail::require_viewable(tensor, dtype_of<typename View::value_type>, View::rank(), detail::device_of_space<View>());
+  using ViewLayout =
+      std::conditional_t<names_layout, typename Asked::array_layout, Kokkos::LayoutStride>;
+  using View = Kokkos::View<Data, ViewLayout, typename Asked::device_type,
+                            Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  detail::require_viewable(tensor, dtype_of<typename View::value_type>, View::rank(),
+                           detail::device_of_space<View>());
 
   ViewLayout layout;
   for (std::size_t d = 0; d < tensor.sizes().size(); ++d) {
@@ -62,7 +65,8 @@ auto as_view(const Tensor& tensor) {
                   std::to_string(View::static_extent(d)) + ", got " + std::to_string(size));
     }
     layout.dimension[d] = size;
-    if constexpr (std::is_same_v<ViewLayout, Kokkos::LayoutStride>) layout.stride[d] = tensor.strides()[d];
+    if constexpr (std::is_same_v<ViewLayout, Kokkos::LayoutStride>)
+      layout.stride[d] = tensor.strides()[d];
   }
   View view(static_cast<typename View::pointer_type>(tensor.data_ptr()), layout);
   detail::require_same_elements(tensor, detail::memory_of(view));
@@ -78,8 +82,10 @@ Tensor from_view(const View& view) {
     if (!Kokkos::is_finalized()) delete kept;
   });
   using Space = typename View::memory_space;
-  constexpr bool pinned = !std::is_same_v<Space, Kokkos::HostSpace> && std::is_same_v<Space, Kokkos::SharedHostPinnedSpace>;
-  return detail::borrow(detail::memory_of(view), detail::device_of_space<Space>(), std::move(owner), pinned);
+  constexpr bool pinned = !std::is_same_v<Space, Kokkos::HostSpace> &&
+                          std::is_same_v<Space, Kokkos::SharedHostPinnedSpace>;
+  return detail::borrow(detail::memory_of(view), detail::device_of_space<Space>(), std::move(owner),
+                        pinned);
 }
 
 /// Fills the View with a box of the recipe, on `exec`: no allocation, message or global fence.
@@ -102,7 +108,8 @@ void fill(const Exec& exec, const View& view, const Recipe& recipe) {
   kindling::fill(exec, view, recipe, {.extent = recipe.sizes()});
 }
 
-/// A generator that draws from the application's Random_XorShift64_Pool or 1024_Pool and moves it on.
+/// A generator that draws from the application's Random_XorShift64_Pool or 1024_Pool and moves it
+/// on.
 template <class Pool>
 Generator generator_from_pool(const Pool& pool) {
   return Generator(detail::supply_from(pool));

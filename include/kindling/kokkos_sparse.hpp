@@ -1,6 +1,7 @@
 #pragma once
 
-// sparse_csr tensors and KokkosSparse::CrsMatrix. Usable where KINDLING_HAS_KOKKOS_SPARSE is defined.
+// sparse_csr tensors and KokkosSparse::CrsMatrix. Usable where KINDLING_HAS_KOKKOS_SPARSE is
+// defined.
 
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <kindling/kokkos.hpp>
@@ -22,8 +23,9 @@ View view_copied_from(const std::string& label, const Tensor& values) {
 template <class Matrix>
 Matrix to_crs_matrix(const Tensor& tensor) {
   if (tensor.layout() != sparse_csr || tensor.dim() != 2) {
-    throw Error("to_crs_matrix: expected one sparse_csr matrix, got a " + std::string(name(tensor.layout())) +
-                " tensor of " + std::to_string(tensor.dim()) + " dimensions");
+    throw Error("to_crs_matrix: expected one sparse_csr matrix, got a " +
+                std::string(name(tensor.layout())) + " tensor of " + std::to_string(tensor.dim()) +
+                " dimensions");
   }
   using Ordinal = typename Matrix::non_const_ordinal_type;
   using Offset = typename Matrix::non_const_size_type;
@@ -31,9 +33,12 @@ Matrix to_crs_matrix(const Tensor& tensor) {
   const auto columns = Scalar(tensor.size(1)).to<Ordinal>();
   const auto nnz = Scalar(tensor.nnz()).to<Offset>();
   return Matrix("kindling::crs", rows, columns, nnz,
-      detail::view_copied_from<typename Matrix::values_type::non_const_type>("kindling::crs::values", tensor.values()),
-      detail::view_copied_from<typename Matrix::row_map_type::non_const_type>("kindling::crs::row_map", tensor.crow_indices()),
-      detail::view_copied_from<typename Matrix::index_type::non_const_type>("kindling::crs::entries", tensor.col_indices()));
+                detail::view_copied_from<typename Matrix::values_type::non_const_type>(
+                    "kindling::crs::values", tensor.values()),
+                detail::view_copied_from<typename Matrix::row_map_type::non_const_type>(
+                    "kindling::crs::row_map", tensor.crow_indices()),
+                detail::view_copied_from<typename Matrix::index_type::non_const_type>(
+                    "kindling::crs::entries", tensor.col_indices()));
 }
 
 /// A sparse_csr copy of the matrix, on its device.
@@ -44,7 +49,8 @@ Tensor from_crs_matrix(const Matrix& matrix) {
   if (matrix.numRows() == 0) {
     return zeros(size, {.dtype = values.dtype(), .layout = sparse_csr, .device = values.device()});
   }
-  return sparse_csr_tensor(from_view(matrix.graph.row_map), from_view(matrix.graph.entries), values, size);
+  return sparse_csr_tensor(from_view(matrix.graph.row_map), from_view(matrix.graph.entries), values,
+                           size);
 }
 
 }  // namespace kindling

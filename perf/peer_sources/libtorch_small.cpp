@@ -17,5 +17,6 @@ double calls_a_second(const Call& call) {
 
 int main() {
   std::cout << "{\"libtorch zeros_small\": " << calls_a_second([] { return at::zeros({2, 3}); })
-            << ", \"libtorch randn_small\": " << calls_a_second([] { return at::randn({2, 3}); }) << "}\n";
+            << ", \"libtorch randn_small\": " << calls_a_second([] { return at::randn({2, 3}); })
+            << "}\n";
 }

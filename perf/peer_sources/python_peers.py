@@ -17,7 +17,17 @@ import numpy as np
 
 COUNT = 2**26
 # From mkl_vsl_defines.h.
-MKL_ENGINES = {"MCG31": 1, "R250": 2, "MRG32K3A": 3, "MCG59": 4, "MT19937": 8, "MT2203": 9, "SFMT19937": 13, "ARS5": 15, "PHILOX": 16}
+MKL_ENGINES = {
+    "MCG31": 1,
+    "R250": 2,
+    "MRG32K3A": 3,
+    "MCG59": 4,
+    "MT19937": 8,
+    "MT2203": 9,
+    "SFMT19937": 13,
+    "ARS5": 15,
+    "PHILOX": 16,
+}
 MKL_METHODS = {"BOXMULLER2": 1, "ICDF": 2}
 
 
@@ -41,7 +51,9 @@ def torch_rates(threads: int) -> dict[str, float]:
     for dtype in ["float32", "float64"]:
         out = torch.zeros(COUNT, dtype=getattr(torch, dtype))
         rates[f"torch randn_{dtype}"] = rate(partial(torch.randn, COUNT, out=out))
-    rates["torch randperm"] = rate(partial(torch.randperm, COUNT, out=torch.zeros(COUNT, dtype=torch.int64)))
+    rates["torch randperm"] = rate(
+        partial(torch.randperm, COUNT, out=torch.zeros(COUNT, dtype=torch.int64))
+    )
     rates["torch zeros_fresh"] = rate(lambda: write_each_page(torch.zeros(COUNT).numpy()))
     rates["numpy zeros_fresh"] = rate(lambda: write_each_page(np.zeros(COUNT, np.float32)))
     return rates
@@ -56,12 +68,18 @@ def gpu_rates() -> dict[str, float]:
     return {"torch gpu_randn": rate(lambda: (out.normal_(), torch.cuda.synchronize()))}
 
 
-def mkl_rate(mkl: ctypes.CDLL, out: Any, threads: int, engine: int, method: int, seconds: float) -> float:
+def mkl_rate(
+    mkl: ctypes.CDLL, out: Any, threads: int, engine: int, method: int, seconds: float
+) -> float:
     """Each thread has a stream of its own, and fills its part of `out`."""
     single = out.dtype == np.float32
-    gaussian, real = (mkl.vsRngGaussian, ctypes.c_float) if single else (mkl.vdRngGaussian, ctypes.c_double)
+    gaussian, real = (
+        (mkl.vsRngGaussian, ctypes.c_float) if single else (mkl.vdRngGaussian, ctypes.c_double)
+    )
     streams = [ctypes.c_void_p() for _ in range(threads)]
-    if any(mkl.vslNewStream(ctypes.byref(s), engine << 20, seed + 1) for seed, s in enumerate(streams)):
+    if any(
+        mkl.vslNewStream(ctypes.byref(s), engine << 20, seed + 1) for seed, s in enumerate(streams)
+    ):
         return 0  # this processor lacks the engine
 
     def fill(stream: ctypes.c_void_p, part: Any) -> None:
@@ -69,7 +87,9 @@ def mkl_rate(mkl: ctypes.CDLL, out: Any, threads: int, engine: int, method: int,
             raise RuntimeError("oneMKL failed")
 
     with ThreadPoolExecutor(threads) as pool:
-        return rate(lambda: list(pool.map(fill, streams, np.array_split(out, threads))), out.size, seconds)
+        return rate(
+            lambda: list(pool.map(fill, streams, np.array_split(out, threads))), out.size, seconds
+        )
 
 
 def mkl_rates(threads: int) -> dict[str, float]:
@@ -80,7 +100,9 @@ def mkl_rates(threads: int) -> dict[str, float]:
         choices = itertools.product(MKL_ENGINES.values(), MKL_METHODS.values())
         trials = {choice: mkl_rate(mkl, out[: 2**21], 1, *choice, 0.02) for choice in choices}
         finalists = sorted(trials, key=trials.__getitem__)[-2:]
-        rates[f"mkl randn_{dtype}"] = max(mkl_rate(mkl, out, threads, *choice, 0.2) for choice in finalists)
+        rates[f"mkl randn_{dtype}"] = max(
+            mkl_rate(mkl, out, threads, *choice, 0.2) for choice in finalists
+        )
     return rates
 
 

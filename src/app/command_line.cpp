@@ -29,7 +29,8 @@ const std::vector<Flag> job_flags = {
     {"--discard", "", "Generate, and write nothing"},
     {"--as-rank", "R/N", "Do only the share of rank R of N, and write nothing"},
     {"--dry-run", "", "Print tensors, bytes, partition and memory, and stop"},
-    {"--device", "NAME", "Generate on cpu, cuda or hip; by default on the GPU if the build has one"},
+    {"--device", "NAME",
+     "Generate on cpu, cuda or hip; by default on the GPU if the build has one"},
     {"--seed", "N|random", "The seed; by default the deck's, or 0"},
     {"--engine", "NAME", "xorshift64 (default), mt19937, xorshift64-pool or xorshift1024-pool"},
     {"-q,--quiet", "", "Print no progress or summary"}};
@@ -38,7 +39,8 @@ const std::vector<Flag> tensor_flags = {
     {"--name", "NAME", "The dataset's name (default: tensor)"},
     {"--dtype", "NAME", "float32, bfloat16, int64, ..."},
     {"--layout", "NAME", "strided, sparse_coo or sparse_csr"},
-    {"--memory-format", "NAME", "contiguous_format, preserve_format, channels_last or channels_last_3d"},
+    {"--memory-format", "NAME",
+     "contiguous_format, preserve_format, channels_last or channels_last_3d"},
     {"--requires-grad", "", "Mark the tensor as requiring grad"},
     {"--pin-memory", "", "Accepted as in PyTorch; a file has nothing to pin"}};
 
@@ -50,18 +52,22 @@ const std::vector<Flag> inspect_flags = {
 /// CLI11 takes "-inf" and "-.5" for flags, so numbers pass through it behind this mark.
 constexpr char number_mark = '\x01';
 
-std::string unmarked(const std::string& text) { return text.starts_with(number_mark) ? text.substr(1) : text; }
+std::string unmarked(const std::string& text) {
+  return text.starts_with(number_mark) ? text.substr(1) : text;
+}
 
 void add_flags(CLI::App& command, const std::vector<Flag>& flags, const char* group) {
   for (const Flag& flag : flags) {
-    CLI::Option* option = flag.value.empty() ? command.add_flag(flag.names, flag.help)->disable_flag_override()
-                                             : command.add_option(flag.names, flag.help)->type_name(flag.value);
+    CLI::Option* option = flag.value.empty()
+                              ? command.add_flag(flag.names, flag.help)->disable_flag_override()
+                              : command.add_option(flag.names, flag.help)->type_name(flag.value);
     option->group(group);
   }
 }
 
-CLI::App& add_command(CLI::App& app, std::string_view name, const std::string& summary, const char* group,
-                      const std::string& operands, const std::string& help, Command& result) {
+CLI::App& add_command(CLI::App& app, std::string_view name, const std::string& summary,
+                      const char* group, const std::string& operands, const std::string& help,
+                      Command& result) {
   CLI::App& command = *app.add_subcommand(std::string(name), summary)->group(group);
   if (!operands.empty()) command.add_option(operands, result.operands, help)->type_name("");
   return command;
@@ -74,14 +80,24 @@ void add_factory(CLI::App& app, std::string_view function, Command& result) {
   for (const auto& parameter : factory.parameters) {
     std::string flag = concat("--", parameter.name);
     std::replace(flag.begin(), flag.end(), '_', '-');
-    own.push_back({flag, "VALUE", parameter.fallback ? "Default: " + parameter.text_of(*parameter.fallback) : parameter.required() ? "Required" : "Default: as the one before"});
+    own.push_back({flag, "VALUE",
+                   parameter.fallback     ? "Default: " + parameter.text_of(*parameter.fallback)
+                   : parameter.required() ? "Required"
+                                          : "Default: as the one before"});
     in_order += concat(parameter.name, ' ');
   }
-  if (factory.random) own.push_back({"--stream", "NAME", "Fork the generator, as a deck does by a tensor's name"});
+  if (factory.random)
+    own.push_back({"--stream", "NAME", "Fork the generator, as a deck does by a tensor's name"});
   const bool like = detail::is_like(function);
-  CLI::App& command = add_command(app, function, concat(factory.summary, like ? ", shaped like a dataset" : ""), "Factories",
-      like ? "INPUT" : factory.sized ? "SIZE" : "VALUES",
-      like ? "FILE:/DATASET" : factory.sized ? "Such as 2 3, or 2x3; none for a scalar" : in_order + "in this order, instead of their flags", result);
+  CLI::App& command = add_command(
+      app, function, concat(factory.summary, like ? ", shaped like a dataset" : ""), "Factories",
+      like            ? "INPUT"
+      : factory.sized ? "SIZE"
+                      : "VALUES",
+      like            ? "FILE:/DATASET"
+      : factory.sized ? "Such as 2 3, or 2x3; none for a scalar"
+                      : in_order + "in this order, instead of their flags",
+      result);
   add_flags(command, own, "Parameters");
   add_flags(command, tensor_flags, "Tensor");
   add_flags(command, job_flags, "Job (without -o or --discard the tensor is printed)");
@@ -91,24 +107,29 @@ void collect(const CLI::App& command, Command& result) {
   result.name = command.get_name();
   result.flags.where = result.name;
   for (const CLI::Option* option : command.get_options()) {
-    if (option->count() == 0 || option->get_lnames().empty() || option->get_lnames()[0] == "set") continue;
+    if (option->count() == 0 || option->get_lnames().empty() || option->get_lnames()[0] == "set")
+      continue;
     const std::string& name = option->get_lnames()[0];
     const bool is_switch = option->get_expected_min() == 0;
     if (!is_switch && option->count() > 1) fail("--" + name, "is given more than once");
     const std::string value = is_switch ? "true" : unmarked(option->results().back());
-    if (value.empty() || value.starts_with("--")) fail("--" + name, "needs a value, got ", in_quotes(value));
+    if (value.empty() || value.starts_with("--"))
+      fail("--" + name, "needs a value, got ", in_quotes(value));
     result.flags.by_key[detail::plain_name(name)] = {"--" + name, {value}};
   }
   for (std::string& operand : result.operands) operand = unmarked(operand);
 }
 
 [[noreturn]] void refuse_extra(const CLI::App& command, const std::string& extra) {
-  if (!extra.starts_with('-')) fail(command.get_name(), "unexpected argument ", in_quotes(unmarked(extra)));
+  if (!extra.starts_with('-'))
+    fail(command.get_name(), "unexpected argument ", in_quotes(unmarked(extra)));
   std::vector<std::string> flags;
   for (const CLI::Option* option : command.get_options()) {
     if (!option->get_lnames().empty()) flags.push_back("--" + option->get_lnames()[0]);
   }
-  const std::string message = detail::unknown_name("flag", extra.substr(0, extra.find('=')), std::vector<std::string_view>(flags.begin(), flags.end()));
+  const std::string message =
+      detail::unknown_name("flag", extra.substr(0, extra.find('=')),
+                           std::vector<std::string_view>(flags.begin(), flags.end()));
   fail(command.get_name(), message.substr(0, message.find(" Valid: ")), " See --help.");
 }
 
@@ -116,27 +137,41 @@ void collect(const CLI::App& command, Command& result) {
 
 Command parse_command_line(const std::vector<std::string>& arguments) {
   Command result;
-  CLI::App app("Kindling: PyTorch's tensor factories at any scale, with the same bits everywhere.", "kindling");
-  app.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version", concat("kindling ", version()));
-  app.footer("Kokkos' own flags, such as --kokkos-num-threads=N, work with every command.\n"
-             "Exit status: 0 done, 1 failed, 2 bad input, 75 stopped on request and resumable.");
-  CLI::App& run = add_command(app, "run", "Generate the tensors of a deck", "Commands", "DECK", "A TOML file", result);
-  run.add_option("--set", result.settings, "Override a key: seed=7, io.sync=false, tensor.NAME.size=[8,8]")
-      ->type_name("KEY=VALUE")->allow_extra_args(false);
+  CLI::App app("Kindling: PyTorch's tensor factories at any scale, with the same bits everywhere.",
+               "kindling");
+  app.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version",
+                                                                 concat("kindling ", version()));
+  app.footer(
+      "Kokkos' own flags, such as --kokkos-num-threads=N, work with every command.\n"
+      "Exit status: 0 done, 1 failed, 2 bad input, 75 stopped on request and resumable.");
+  CLI::App& run = add_command(app, "run", "Generate the tensors of a deck", "Commands", "DECK",
+                              "A TOML file", result);
+  run.add_option("--set", result.settings,
+                 "Override a key: seed=7, io.sync=false, tensor.NAME.size=[8,8]")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
   add_flags(run, job_flags, "Job");
-  add_flags(add_command(app, "verify", "Regenerate a file's tensors and compare", "Commands", "FILE", "An HDF5 file", result),
-{{"-q,--quiet", "", "Print only what fails"}}, "Options");
-  add_flags(add_command(app, "inspect", "Show what is in any HDF5 file", "Commands", "FILE", "An HDF5 file, then perhaps one TENSOR or group in it", result),
+  add_flags(add_command(app, "verify", "Regenerate a file's tensors and compare", "Commands",
+                        "FILE", "An HDF5 file", result),
+            {{"-q,--quiet", "", "Print only what fails"}}, "Options");
+  add_flags(add_command(app, "inspect", "Show what is in any HDF5 file", "Commands", "FILE",
+                        "An HDF5 file, then perhaps one TENSOR or group in it", result),
             inspect_flags, "Options");
-  add_command(app, "info", "Print backends, SIMD target and library versions", "Commands", "", "", result);
-  for (const std::string_view function : detail::function_names()) add_factory(app, function, result);
+  add_command(app, "info", "Print backends, SIMD target and library versions", "Commands", "", "",
+              result);
+  for (const std::string_view function : detail::function_names())
+    add_factory(app, function, result);
 
   std::vector<std::string> reversed;
   for (auto each = arguments.rbegin(); each != arguments.rend(); ++each) {
-    const bool needs_mark = (each->starts_with('-') && !each->starts_with("--") && (detail::parse_scalar(*each) || each->find(':') != std::string::npos)) || each->starts_with('[');
+    const bool needs_mark =
+        (each->starts_with('-') && !each->starts_with("--") &&
+         (detail::parse_scalar(*each) || each->find(':') != std::string::npos)) ||
+        each->starts_with('[');
     reversed.push_back(needs_mark ? number_mark + *each : *each);
   }
-  if (arguments.empty()) throw Error("name a command, such as 'kindling randn 2 3'; --help lists them");
+  if (arguments.empty())
+    throw Error("name a command, such as 'kindling randn 2 3'; --help lists them");
   if (!arguments[0].starts_with('-')) {
     std::vector<std::string_view> names;
     for (const CLI::App* command : app.get_subcommands({})) names.emplace_back(command->get_name());
@@ -152,7 +187,8 @@ Command parse_command_line(const std::vector<std::string>& arguments) {
   } catch (const CLI::Error& error) {
     throw Error(printable(error.what()));
   }
-  if (app.remaining_size() > 0 || app.get_subcommands().empty()) throw Error("the command comes first, then its flags; see --help");
+  if (app.remaining_size() > 0 || app.get_subcommands().empty())
+    throw Error("the command comes first, then its flags; see --help");
   const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& extra : command.remaining()) {
     if (extra != "--") refuse_extra(command, extra);

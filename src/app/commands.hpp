@@ -16,6 +16,7 @@ ExitStatus run_inspect(const Command& command, Process& process);
 ExitStatus run_info(Process& process);
 
 /// Refuses to write a report, plot or sidecar where it would fail, or destroy one of `precious`.
-void require_safe_to_write(const std::string& what, const std::string& path, const std::vector<std::string>& precious);
+void require_safe_to_write(const std::string& what, const std::string& path,
+                           const std::vector<std::string>& precious);
 
 }  // namespace kindling::app

@@ -15,7 +15,9 @@ constexpr std::int64_t most_tensors = 100'000;
 Device parse_device(const std::string& text) {
   // Which GPU is for Kokkos to say, and it has not started yet.
   if (text.find(':') != std::string::npos && detail::plain_name(text) != "cpu:0") {
-    throw Error("name the device without a number: each rank takes a GPU by its place on the node, or by --kokkos-device-id");
+    throw Error(
+        "name the device without a number: each rank takes a GPU by its place on the node, or by "
+        "--kokkos-device-id");
   }
   return {text};
 }
@@ -30,7 +32,8 @@ int parse_compression(const std::string& text) {
 
 /// Checks one setting by itself, so that its error can name its line.
 template <class Change>
-void set_option(const Fields& io, const std::string& key, hdf5::WriteOptions& options, const Change& change) {
+void set_option(const Fields& io, const std::string& key, hdf5::WriteOptions& options,
+                const Change& change) {
   const Field* field = io.find(key);
   if (field == nullptr) return;
   change();
@@ -38,19 +41,23 @@ void set_option(const Fields& io, const std::string& key, hdf5::WriteOptions& op
 }
 
 hdf5::WriteOptions read_io(const RawDeck& raw) {
-  constexpr std::string_view keys[] = {"slab_size", "chunks", "compression", "collective", "alignment",
-                                       "sync", "write_constants", "grid", "hints"};
+  constexpr std::string_view keys[] = {"slab_size",       "chunks",    "compression",
+                                       "collective",      "alignment", "sync",
+                                       "write_constants", "grid",      "hints"};
   const Fields& io = raw.io;
   io.require_only(keys);
   if (const Field* hints = io.find("hints")) fail(hints->where, "expected io.hints.KEY=VALUE");
   hdf5::WriteOptions options;
   options.collective = io.read("collective", parse_bool).value_or(options.collective);
   options.sync = io.read("sync", parse_bool).value_or(options.sync);
-  options.write_constants = io.read("write_constants", parse_bool).value_or(options.write_constants);
+  options.write_constants =
+      io.read("write_constants", parse_bool).value_or(options.write_constants);
   options.compression = io.read("compression", parse_compression).value_or(0);
   options.grid = io.shape("grid").value_or(Shape());
-  set_option(io, "slab_size", options, [&] { options.slab_bytes = io.read("slab_size", parse_bytes).value(); });
-  set_option(io, "alignment", options, [&] { options.alignment = io.read("alignment", parse_bytes).value(); });
+  set_option(io, "slab_size", options,
+             [&] { options.slab_bytes = io.read("slab_size", parse_bytes).value(); });
+  set_option(io, "alignment", options,
+             [&] { options.alignment = io.read("alignment", parse_bytes).value(); });
   set_option(io, "chunks", options, [&] {
     const Field& chunks = *io.find("chunks");
     const std::string word = chunks.is_list ? "" : detail::plain_name(chunks.text());
@@ -60,29 +67,35 @@ hdf5::WriteOptions read_io(const RawDeck& raw) {
       options.chunks = io.shape("chunks").value();
     }
   });
-  for (const auto& [key, field] : raw.hints) options.hints[key] = located(field.where, [&field = field] { return field.text(); });
+  for (const auto& [key, field] : raw.hints)
+    options.hints[key] = located(field.where, [&field = field] { return field.text(); });
   return options;
 }
 
 std::string_view function_of(const Fields& fields) {
   const auto names = detail::function_names();
-  const auto found = fields.read("factory", [&](const std::string& text) { return names[detail::find_name("factory", text, names)]; });
+  const auto found = fields.read("factory", [&](const std::string& text) {
+    return names[detail::find_name("factory", text, names)];
+  });
   if (found) return *found;
   for (const auto& [key, field] : fields.by_key) {
     constexpr std::string_view wanted[] = {"factory"};
-    if (key.starts_with("fa") || key.ends_with("ory")) fail(field.where, detail::unknown_name("key", key, wanted));
+    if (key.starts_with("fa") || key.ends_with("ory"))
+      fail(field.where, detail::unknown_name("key", key, wanted));
   }
   fail(fields.where, "the tensor has no factory, such as factory = \"randn\"");
 }
 
 void require_known_keys(const Fields& fields, std::string_view function) {
   const detail::Factory& factory = detail::factory_named(function);
-  std::vector<std::string_view> keys = {"name", "factory", "dtype", "layout", "memory_format", "device", "requires_grad", "pin_memory"};
+  std::vector<std::string_view> keys = {"name",          "factory", "dtype",         "layout",
+                                        "memory_format", "device",  "requires_grad", "pin_memory"};
   if (factory.sized) keys.emplace_back(detail::is_like(function) ? "input" : "size");
   if (factory.random) keys.emplace_back("stream");
   for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
   for (const char* key : {"seed", "engine", "output"}) {
-    if (const Field* field = fields.find(key)) fail(field->where, "belongs at the top of the deck, before the first table");
+    if (const Field* field = fields.find(key))
+      fail(field->where, "belongs at the top of the deck, before the first table");
   }
   if (const Field* field = fields.find("shape"); field != nullptr && factory.sized) {
     fail(field->where, "unknown key 'shape'; did you mean 'size'?");
@@ -95,7 +108,8 @@ detail::Arguments read_arguments(const Fields& fields, std::string_view function
   detail::Arguments arguments;
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     const auto& parameter = parameters[p];
-    const auto given = fields.read(std::string(parameter.name), [&](const std::string& text) { return parameter.parse(text); });
+    const auto given = fields.read(std::string(parameter.name),
+                                   [&](const std::string& text) { return parameter.parse(text); });
     if (!given && parameter.required()) fail(fields.where, function, " needs ", parameter.name);
     arguments[p] = given ? *given : parameter.fallback ? *parameter.fallback : arguments[p - 1];
   }
@@ -103,7 +117,8 @@ detail::Arguments read_arguments(const Fields& fields, std::string_view function
 }
 
 /// The value of `input` or `stream`, whose ranges advance with the name's.
-std::optional<std::string> in_step(const Fields& fields, const std::string& key, const Shape& counts, const Shape& places) {
+std::optional<std::string> in_step(const Fields& fields, const std::string& key,
+                                   const Shape& counts, const Shape& places) {
   return fields.read(key, [&](const std::string& text) {
     const NamePattern pattern(text);
     const Shape& own = pattern.counts();
@@ -122,7 +137,8 @@ class DeckReader {
     constexpr std::string_view keys[] = {"seed", "engine", "output", "device", "io", "tensor"};
     raw_.top.require_only(keys);
     for (const char* key : {"io", "tensor"}) {
-      if (const Field* field = raw_.top.find(key)) fail(field->where, "is a table; name a key inside it");
+      if (const Field* field = raw_.top.find(key))
+        fail(field->where, "is a table; name a key inside it");
     }
     deck_.seed = raw_.top.read("seed", parse_seed).value_or(0);
     deck_.engine = raw_.top.read("engine", parse_engine).value_or(Engine::xorshift64);
@@ -152,7 +168,8 @@ class DeckReader {
   void expand(const Fields& given) {
     const Fields fields = overridden(given, given.text("name").value_or(""));
     require_known_keys(fields, function_of(fields));
-    const auto pattern = fields.read("name", [](const std::string& text) { return NamePattern(std::string(trimmed(text))); });
+    const auto pattern = fields.read(
+        "name", [](const std::string& text) { return NamePattern(std::string(trimmed(text))); });
     if (!pattern) fail(fields.where, "the tensor has no name");
     double count = 1;
     for (const std::int64_t each : pattern->counts()) count *= static_cast<double>(each);
@@ -177,30 +194,43 @@ class DeckReader {
     }
   }
 
-  void add(const Fields& fields, const std::string& name, const Shape& counts, const Shape& places) {
+  void add(const Fields& fields, const std::string& name, const Shape& counts,
+           const Shape& places) {
     const std::string_view function = function_of(fields);
     const detail::Factory& factory = detail::factory_named(function);
     const char* source = detail::is_like(function) ? "input" : "size";
-    if (factory.sized && fields.find(source) == nullptr) fail(fields.where, function, " needs ", source);
-    deck_.tensors.push_back({fields.where, name, function, fields.shape("size").value_or(Shape()), read_arguments(fields, function),
-                             {fields.read("dtype", parse_dtype), fields.read("layout", parse_layout), fields.read("memory_format", parse_memory_format)},
-                             in_step(fields, "input", counts, places).value_or(""),
-                             factory.random ? stream_of(fields, name, counts, places) : std::nullopt,
-                             fields.read("requires_grad", parse_bool).value_or(false)});
+    if (factory.sized && fields.find(source) == nullptr)
+      fail(fields.where, function, " needs ", source);
+    deck_.tensors.push_back(
+        {fields.where,
+         name,
+         function,
+         fields.shape("size").value_or(Shape()),
+         read_arguments(fields, function),
+         {fields.read("dtype", parse_dtype), fields.read("layout", parse_layout),
+          fields.read("memory_format", parse_memory_format)},
+         in_step(fields, "input", counts, places).value_or(""),
+         factory.random ? stream_of(fields, name, counts, places) : std::nullopt,
+         fields.read("requires_grad", parse_bool).value_or(false)});
     fields.read("pin_memory", parse_bool);  // a file has nothing to pin
     const auto device = fields.read("device", parse_device);
     if (device && deck_.io.device.value_or(*device) != *device) {
-      fail(fields.find("device")->where, "a job runs on one device, and this one is on ", deck_.io.device.value_or(*device));
+      fail(fields.find("device")->where, "a job runs on one device, and this one is on ",
+           deck_.io.device.value_or(*device));
     }
     if (device) deck_.io.device = device;
   }
 
-  std::optional<std::string> stream_of(const Fields& fields, const std::string& name, const Shape& counts, const Shape& places) const {
+  std::optional<std::string> stream_of(const Fields& fields, const std::string& name,
+                                       const Shape& counts, const Shape& places) const {
     const Field* field = fields.find("stream");
     if (field != nullptr && field->is_bool && field->text() == "false") return std::nullopt;
-    if (field != nullptr && field->is_bool) fail(field->where, "expected a name, or false for no fork");
-    if (deck_.engine != Engine::mt19937) return in_step(fields, "stream", counts, places).value_or(name);
-    if (field != nullptr) fail(field->where, "mt19937 cannot fork: its tensors are calls in order on one generator");
+    if (field != nullptr && field->is_bool)
+      fail(field->where, "expected a name, or false for no fork");
+    if (deck_.engine != Engine::mt19937)
+      return in_step(fields, "stream", counts, places).value_or(name);
+    if (field != nullptr)
+      fail(field->where, "mt19937 cannot fork: its tensors are calls in order on one generator");
     return std::nullopt;
   }
 

@@ -13,10 +13,12 @@ namespace {
 constexpr std::string_view heading = "# Kindling deck, with defaults filled in\n";
 
 Recipe recipe_for(const TensorSpec& spec, const Tensor& input, const Generator& generator) {
-  const recipe::RandomOptions options{generator, spec.options.dtype, spec.options.layout, spec.options.memory_format};
+  const recipe::RandomOptions options{generator, spec.options.dtype, spec.options.layout,
+                                      spec.options.memory_format};
   const detail::Call call{spec.function, spec.sizes, spec.arguments};
   return located(spec.where, [&] {
-    Recipe made = input.defined() ? detail::build_like(call, input, options) : detail::build(call, options);
+    Recipe made =
+        input.defined() ? detail::build_like(call, input, options) : detail::build(call, options);
     if (spec.requires_grad) detail::require_differentiable(spec.function, made.dtype());
     return made;
   });
@@ -25,7 +27,8 @@ Recipe recipe_for(const TensorSpec& spec, const Tensor& input, const Generator& 
 /// Finds the inputs of `_like` forms, wherever in the deck they stand, as meta tensors.
 class Inputs {
  public:
-  Inputs(const Deck& deck, std::vector<std::string>& files) : specs_(deck.tensors), files_(files), prototypes_(specs_.size()) {
+  Inputs(const Deck& deck, std::vector<std::string>& files)
+      : specs_(deck.tensors), files_(files), prototypes_(specs_.size()) {
     for (std::size_t t = 0; t < specs_.size(); ++t) places_[specs_[t].name] = t;
   }
 
@@ -36,16 +39,20 @@ class Inputs {
     Tensor known;
     for (std::size_t at = tensor; detail::is_like(specs_[at].function) && !known.defined();) {
       const std::string& input = specs_[at].input;
-      const auto found = places_.find(input.substr(std::min(input.find_first_not_of('/'), input.size())));
+      const auto found =
+          places_.find(input.substr(std::min(input.find_first_not_of('/'), input.size())));
       if (found == places_.end()) {
         known = located(specs_[at].where, [&] { return from_file(input); });
       } else if (known = prototypes_[at = found->second]; !known.defined()) {
         chain.push_back(at);
       }
-      if (chain.size() > specs_.size()) fail(specs_[tensor].where, "the input of ", in_quotes(specs_[tensor].name), " leads round in a circle");
+      if (chain.size() > specs_.size())
+        fail(specs_[tensor].where, "the input of ", in_quotes(specs_[tensor].name),
+             " leads round in a circle");
     }
     for (; !chain.empty(); chain.pop_back()) {
-      known = prototypes_[chain.back()] = Prototype(recipe_for(specs_[chain.back()], known, Generator()));
+      known = prototypes_[chain.back()] =
+          Prototype(recipe_for(specs_[chain.back()], known, Generator()));
     }
     return known;
   }
@@ -56,8 +63,10 @@ class Inputs {
     if (colon == std::string::npos) {
       std::vector<std::string_view> names;
       for (const auto& place : places_) names.emplace_back(place.first);
-      if (names.size() == 1) throw Error(concat("expected an input of the form FILE:/DATASET, got ", in_quotes(input)));
-      throw Error(detail::unknown_name("input", input, names) + " (a dataset in a file is FILE:/DATASET)");
+      if (names.size() == 1)
+        throw Error(concat("expected an input of the form FILE:/DATASET, got ", in_quotes(input)));
+      throw Error(detail::unknown_name("input", input, names) +
+                  " (a dataset in a file is FILE:/DATASET)");
     }
     const std::string file = input.substr(0, colon);
     if (files_.empty() || files_.back() != file) files_.push_back(file);
@@ -72,21 +81,27 @@ class Inputs {
 
 std::string toml_value(const detail::Parameter& parameter, const Scalar& argument) {
   const std::string text = parameter.text_of(argument);
-  const bool needs_quotes = parameter.kind == detail::Parameter::Kind::choice || argument.is_complex() ||
+  const bool needs_quotes = parameter.kind == detail::Parameter::Kind::choice ||
+                            argument.is_complex() ||
                             std::holds_alternative<std::uint64_t>(argument.value());
   return needs_quotes ? toml_string(text) : text;
 }
 
 std::string canonical_entry(const TensorSpec& spec, const detail::Plan& plan) {
   const detail::Factory& factory = *plan.factory;
-  std::string text = concat("\n[[tensor]]\nname = ", toml_string(spec.name), "\nfactory = \"", factory.name, "\"\n");
+  std::string text = concat("\n[[tensor]]\nname = ", toml_string(spec.name), "\nfactory = \"",
+                            factory.name, "\"\n");
   if (factory.sized) text += concat("size = ", plan.sizes, '\n');
   text += concat("dtype = \"", plan.dtype, "\"\nlayout = \"", plan.layout, "\"\n");
-  if (!plan.contiguous) text += concat("memory_format = \"", plan.sizes.size() == 4 ? channels_last : channels_last_3d, "\"\n");
+  if (!plan.contiguous)
+    text += concat("memory_format = \"", plan.sizes.size() == 4 ? channels_last : channels_last_3d,
+                   "\"\n");
   for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
-    text += concat(factory.parameters[p].name, " = ", toml_value(factory.parameters[p], plan.arguments[p]), '\n');
+    text += concat(factory.parameters[p].name, " = ",
+                   toml_value(factory.parameters[p], plan.arguments[p]), '\n');
   }
-  if (factory.random && plan.stream.engine != Engine::mt19937) text += "stream = " + (spec.stream ? toml_string(*spec.stream) : "false") + '\n';
+  if (factory.random && plan.stream.engine != Engine::mt19937)
+    text += "stream = " + (spec.stream ? toml_string(*spec.stream) : "false") + '\n';
   return spec.requires_grad ? text + "requires_grad = true\n" : text;
 }
 
@@ -100,13 +115,16 @@ std::optional<RawDeck> carried_deck(hid_t file, const std::string& path) {
 
 Recipes make_recipes(const Deck& deck, std::uint64_t seed) {
   Recipes recipes;
-  recipes.canonical_deck = concat(heading, "seed = ", seed > INT64_MAX ? toml_string(concat(seed)) : concat(seed), "\nengine = \"", deck.engine, "\"\n");
+  recipes.canonical_deck =
+      concat(heading, "seed = ", seed > INT64_MAX ? toml_string(concat(seed)) : concat(seed),
+             "\nengine = \"", deck.engine, "\"\n");
   Inputs inputs(deck, recipes.input_files);
   const Generator in_order(seed, deck.engine);
   for (std::size_t t = 0; t < deck.tensors.size(); ++t) {
     const TensorSpec& spec = deck.tensors[t];
-    const Generator generator = spec.stream ? in_order.fork(*spec.stream)
-                                : deck.engine == Engine::mt19937 ? in_order : Generator(seed, deck.engine);
+    const Generator generator = spec.stream                      ? in_order.fork(*spec.stream)
+                                : deck.engine == Engine::mt19937 ? in_order
+                                                                 : Generator(seed, deck.engine);
     const Recipe made = recipe_for(spec, inputs.of(t), generator);
     recipes.items.push_back({spec.name, made});
     recipes.canonical_deck += canonical_entry(spec, made.plan());
@@ -133,7 +151,8 @@ std::vector<std::string> missing_tensors(const std::string& path) {
     const Layout layout = tensor.read("layout", parse_layout).value_or(strided);
     std::vector<std::string> datasets{name};
     if (layout != strided) {
-      for (const std::string_view part : detail::part_names(layout)) datasets.push_back(concat(name, '/', part));
+      for (const std::string_view part : detail::part_names(layout))
+        datasets.push_back(concat(name, '/', part));
     }
     for (const std::string& dataset : datasets) {
       if (H5Lexists(file, dataset.c_str(), H5P_DEFAULT) <= 0) missing.push_back(dataset);

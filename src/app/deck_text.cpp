@@ -14,7 +14,9 @@ constexpr std::size_t largest_deck = std::size_t{16} << 20;
 constexpr int deepest = 16;
 
 std::string line_of(const std::string& source, std::string_view text, std::size_t offset) {
-  return concat(source, ':', 1 + std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(offset), '\n'));
+  return concat(
+      source, ':',
+      1 + std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(offset), '\n'));
 }
 
 void append_utf8(std::string& text, char32_t code) {
@@ -25,9 +27,11 @@ void append_utf8(std::string& text, char32_t code) {
 }
 
 std::string from_utf16(const std::string& path, const std::string& bytes, bool big_endian) {
-  if (bytes.size() % 2 != 0) fail(path, "looks like UTF-16 but is cut short; save it again as UTF-8");
+  if (bytes.size() % 2 != 0)
+    fail(path, "looks like UTF-16 but is cut short; save it again as UTF-8");
   const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(bytes[at + (big_endian ? 0 : 1)]) << 8 | static_cast<unsigned char>(bytes[at + (big_endian ? 1 : 0)]);
+    return static_cast<unsigned char>(bytes[at + (big_endian ? 0 : 1)]) << 8 |
+           static_cast<unsigned char>(bytes[at + (big_endian ? 1 : 0)]);
   };
   std::string text;
   for (std::size_t at = 0; at < bytes.size(); at += 2) {
@@ -41,7 +45,8 @@ std::string from_utf16(const std::string& path, const std::string& bytes, bool b
 }
 
 std::string decoded(const std::string& path, const std::string& bytes) {
-  if (bytes.starts_with("\x89HDF")) fail(path, "is an HDF5 file, not a deck; try 'kindling inspect'");
+  if (bytes.starts_with("\x89HDF"))
+    fail(path, "is an HDF5 file, not a deck; try 'kindling inspect'");
   if (bytes.size() < 2) return bytes;
   if (bytes.starts_with("\xfe\xff") || bytes[0] == '\0') return from_utf16(path, bytes, true);
   if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return from_utf16(path, bytes, false);
@@ -64,21 +69,27 @@ std::size_t end_of_literal(const std::string& text, std::size_t at) {
 
 /// Mends, outside strings and comments, what word processors and other languages put into TOML.
 std::string tidied(const std::string& source, const std::string& text) {
-  static const std::pair<std::string_view, std::string_view> mendable[] = {
-      {"\xef\xbb\xbf", ""}, {"\xc2\xa0", " "}, {"\xe2\x80\x8b", ""}, {"\xe2\x88\x92", "-"}, {"\x1a", ""}};
+  static const std::pair<std::string_view, std::string_view> mendable[] = {{"\xef\xbb\xbf", ""},
+                                                                           {"\xc2\xa0", " "},
+                                                                           {"\xe2\x80\x8b", ""},
+                                                                           {"\xe2\x88\x92", "-"},
+                                                                           {"\x1a", ""}};
   std::string tidy;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view rest = std::string_view(text).substr(at);
-    const auto* mend = std::find_if(std::begin(mendable), std::end(mendable), [&](const auto& pair) { return rest.starts_with(pair.first); });
+    const auto* mend = std::find_if(std::begin(mendable), std::end(mendable),
+                                    [&](const auto& pair) { return rest.starts_with(pair.first); });
     if (mend != std::end(mendable)) {
       tidy += mend->second;
       at += mend->first.size();
       continue;
     }
-    if (rest.starts_with("“") || rest.starts_with("”") || rest.starts_with("‘") || rest.starts_with("„")) {
+    if (rest.starts_with("“") || rest.starts_with("”") || rest.starts_with("‘") ||
+        rest.starts_with("„")) {
       fail(line_of(source, text, at), "has a curly quote; TOML needs straight ones, \" or '");
     }
-    const std::size_t end = rest[0] == '#' || rest[0] == '"' || rest[0] == '\'' ? end_of_literal(text, at) : at + 1;
+    const std::size_t end =
+        rest[0] == '#' || rest[0] == '"' || rest[0] == '\'' ? end_of_literal(text, at) : at + 1;
     // Comments are dropped, so that their encoding does not matter.
     if (rest[0] != '#') tidy += rest.substr(0, end - at);
     at = end;
@@ -95,17 +106,21 @@ std::string read_deck_text(const std::string& path) {
   std::string bytes;
   for (char block[1 << 16]; file.read(block, sizeof block).gcount() > 0;) {
     bytes.append(block, file.gcount());
-    if (bytes.size() > largest_deck) fail(path, "a deck may have ", largest_deck >> 20, " MiB at most; name ranges make it shorter");
+    if (bytes.size() > largest_deck)
+      fail(path, "a deck may have ", largest_deck >> 20,
+           " MiB at most; name ranges make it shorter");
   }
   const std::string raw = decoded(path, bytes);
   std::string text;
   for (std::size_t at = 0; at < raw.size(); ++at) {
-    const bool before_line_feed = raw[at] == '\r' && raw[std::min(raw.find_first_not_of('\r', at), at + 2)] == '\n';
+    const bool before_line_feed =
+        raw[at] == '\r' && raw[std::min(raw.find_first_not_of('\r', at), at + 2)] == '\n';
     if (!before_line_feed) text += raw[at] == '\r' ? '\n' : raw[at];
   }
   text = tidied(path, text);
   if (const auto at = find_invalid_utf8(text); at != std::string::npos) {
-    fail(line_of(path, text, at), "is not UTF-8 or UTF-16, so its letters are ambiguous; save the deck as UTF-8");
+    fail(line_of(path, text, at),
+         "is not UTF-8 or UTF-16, so its letters are ambiguous; save the deck as UTF-8");
   }
   return text;
 }
@@ -119,7 +134,8 @@ void require_shallow(const std::string& source, const std::string& text) {
     if (letter == ']' || letter == '}') brackets = std::max(brackets - 1, 0);
     if (letter == '.') ++dots;
     if (letter == '\n' || letter == ',' || letter == '=') dots = 0;
-    if (std::max(brackets, dots) > deepest) fail(line_of(source, text, at), "keys and brackets may nest ", deepest, " deep at most");
+    if (std::max(brackets, dots) > deepest)
+      fail(line_of(source, text, at), "keys and brackets may nest ", deepest, " deep at most");
     at = letter == '#' || letter == '"' || letter == '\'' ? end_of_literal(text, at) : at + 1;
   }
 }

@@ -40,7 +40,10 @@ class Reader {
         read_io(*node.as_table());
       } else if (node.is_table() || node.is_array_of_tables() || name == "io") {
         constexpr std::string_view tables[] = {"[[tensor]]", "[io]"};
-        fail(where(node), detail::unknown_name("table", node.is_table() ? concat('[', key.str(), ']') : concat("[[", key.str(), "]]"), tables));
+        fail(where(node), detail::unknown_name("table",
+                                               node.is_table() ? concat('[', key.str(), ']')
+                                                               : concat("[[", key.str(), "]]"),
+                                               tables));
       } else {
         add(deck_.top, key, node);
       }
@@ -49,21 +52,29 @@ class Reader {
   }
 
  private:
-  std::string where(const toml::node& node) const { return concat(source_, ':', node.source().begin.line); }
+  std::string where(const toml::node& node) const {
+    return concat(source_, ':', node.source().begin.line);
+  }
 
   void add(Fields& fields, const toml::key& key, const toml::node& node) const {
     const std::string name = plain_name(key.str());
-    const auto [place, is_new] = fields.by_key.try_emplace(name, field_of(concat(where(node), ": ", printable(name.substr(0, 40))), node));
-    if (!is_new) fail(where(node), "the key ", in_quotes(name), " is also given at ", place->second.where);
+    const auto [place, is_new] = fields.by_key.try_emplace(
+        name, field_of(concat(where(node), ": ", printable(name.substr(0, 40))), node));
+    if (!is_new)
+      fail(where(node), "the key ", in_quotes(name), " is also given at ", place->second.where);
   }
 
   void read_tensors(const toml::node& node) {
-    if (!deck_.tensors.empty()) fail(where(node), "[[tensor]] is spelled in two ways, which leaves the tensors' order unclear");
+    if (!deck_.tensors.empty())
+      fail(where(node),
+           "[[tensor]] is spelled in two ways, which leaves the tensors' order unclear");
     const auto read_one = [&](const toml::node& entry) {
       if (!entry.is_table()) fail(where(entry), "expected [[tensor]] tables");
       Fields& fields = deck_.tensors.emplace_back(Fields{where(entry)});
       for (const auto& [key, value] : *entry.as_table()) {
-        if (value.is_table()) fail(where(value), "expected [[tensor]], with the name as a key inside: name = ", toml_string(key.str()));
+        if (value.is_table())
+          fail(where(value), "expected [[tensor]], with the name as a key inside: name = ",
+               toml_string(key.str()));
         add(fields, key, value);
       }
     };
@@ -77,8 +88,10 @@ class Reader {
         add(deck_.io, key, node);
         continue;
       }
-      if (!node.is_table()) fail(where(node), "expected hints as a table, such as { striping_factor = 16 }");
-      for (const auto& [hint, value] : *node.as_table()) deck_.hints[std::string(hint.str())] = field_of(where(value), value);
+      if (!node.is_table())
+        fail(where(node), "expected hints as a table, such as { striping_factor = 16 }");
+      for (const auto& [hint, value] : *node.as_table())
+        deck_.hints[std::string(hint.str())] = field_of(where(value), value);
     }
   }
 
@@ -91,7 +104,8 @@ Field value_of(const std::string& where, const std::string& text) {
   require_shallow(where, text);
   try {
     const toml::table parsed = toml::parse("value = " + text);
-    if (parsed.size() == 1 && text.find('#') == std::string::npos) return field_of(where, *parsed.get("value"));
+    if (parsed.size() == 1 && text.find('#') == std::string::npos)
+      return field_of(where, *parsed.get("value"));
   } catch (const toml::parse_error&) {
     if (!text.starts_with('"')) return {where, {text}};
     fail(where, "the string is not closed, or has an unknown escape");
@@ -115,8 +129,11 @@ RawDeck parse_deck(const std::string& source, const std::string& text) {
     const std::vector<std::string> lines = split(text, "\n");
     const std::string& line = lines[std::min(number, lines.size()) - 1];
     const std::string_view cause = error.description();
-    const char* advice = cause.find("not representable") != std::string_view::npos ? "; put a number above 2^63 - 1 in quotes"
-                         : cause.find("parsing value") != std::string_view::npos ? "; text needs quotes" : "";
+    const char* advice = cause.find("not representable") != std::string_view::npos
+                             ? "; put a number above 2^63 - 1 in quotes"
+                         : cause.find("parsing value") != std::string_view::npos
+                             ? "; text needs quotes"
+                             : "";
     fail(concat(source, ':', number), printable(cause), " in ", in_quotes(line), advice);
   }
 }
@@ -124,7 +141,8 @@ RawDeck parse_deck(const std::string& source, const std::string& text) {
 void apply_setting(RawDeck& deck, const std::string& setting) {
   const std::string where = "--set " + in_quotes(setting);
   const auto quote = setting.find('"');
-  const auto equals = setting.find('=', quote < setting.find('=') ? setting.find('"', quote + 1) : 0);
+  const auto equals =
+      setting.find('=', quote < setting.find('=') ? setting.find('"', quote + 1) : 0);
   if (equals == std::string::npos || find_invalid_utf8(setting) != std::string::npos) {
     fail(where, "expected key=value, such as seed=7 or tensor.NAME.size=[8,8]");
   }
@@ -132,11 +150,16 @@ void apply_setting(RawDeck& deck, const std::string& setting) {
   const Field value = value_of(where, std::string(trimmed(setting.substr(equals + 1))));
   const auto first_dot = key.find('.');
   const auto last_dot = key.rfind('.');
-  const std::string table = first_dot == std::string::npos ? "" : plain_name(key.substr(0, first_dot));
+  const std::string table =
+      first_dot == std::string::npos ? "" : plain_name(key.substr(0, first_dot));
   const std::string last = key.substr(last_dot + 1);
-  const std::string middle = first_dot == last_dot ? "" : unquoted_key(where, key.substr(first_dot + 1, last_dot - first_dot - 1));
+  const std::string middle =
+      first_dot == last_dot
+          ? ""
+          : unquoted_key(where, key.substr(first_dot + 1, last_dot - first_dot - 1));
   if (table == "tensor" && !middle.empty()) {
-    deck.overrides.try_emplace(middle, Fields{where}).first->second.by_key[plain_name(last)] = value;
+    deck.overrides.try_emplace(middle, Fields{where}).first->second.by_key[plain_name(last)] =
+        value;
   } else if (table == "io" && plain_name(middle) == "hints") {
     deck.hints[last] = value;
   } else if ((table.empty() || table == "io") && middle.empty()) {

@@ -7,7 +7,9 @@
 namespace kindling::app {
 namespace {
 
-double overlap(double from, double to, double low, double high) { return std::max(std::min(to, high) - std::max(from, low), 0.0); }
+double overlap(double from, double to, double low, double high) {
+  return std::max(std::min(to, high) - std::max(from, low), 0.0);
+}
 
 /// erfc keeps its precision in one tail only, so the other is mirrored into it.
 double normal_mass(const detail::Draw& draw, double from, double to) {
@@ -17,7 +19,8 @@ double normal_mass(const detail::Draw& draw, double from, double to) {
 }
 
 double integer_share(double low, double count, double from, double to, bool is_last) {
-  return overlap(std::ceil(from), is_last ? std::floor(to) + 1 : std::ceil(to), low, low + count) / count;
+  return overlap(std::ceil(from), is_last ? std::floor(to) + 1 : std::ceil(to), low, low + count) /
+         count;
 }
 
 double share_of(const detail::Draw& draw, double from, double to, bool is_last) {
@@ -27,9 +30,11 @@ double share_of(const detail::Draw& draw, double from, double to, bool is_last) 
     case Kind::uniform:
       return overlap(from, to, draw.shift, draw.high) / draw.scale;
     case Kind::integer:
-      return integer_share(static_cast<double>(static_cast<std::int64_t>(draw.low)), range, from, to, is_last);
+      return integer_share(static_cast<double>(static_cast<std::int64_t>(draw.low)), range, from,
+                           to, is_last);
     case Kind::bernoulli:
-      return std::lerp(integer_share(0, 1, from, to, is_last), integer_share(1, 1, from, to, is_last), range * 0x1p-53);
+      return std::lerp(integer_share(0, 1, from, to, is_last),
+                       integer_share(1, 1, from, to, is_last), range * 0x1p-53);
     default:
       if (!draw.truncated()) return normal_mass(draw, from, to);
       return normal_mass(draw, std::max(from, draw.truncation.a), std::min(to, draw.truncation.b)) /
@@ -47,7 +52,8 @@ std::vector<double> expected_shares(const Recipe& recipe, const std::vector<doub
   for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
     const bool is_last = bin + 2 == edges.size();
     shares.push_back(draw != nullptr ? share_of(*draw, edges[bin], edges[bin + 1], is_last)
-                                     : integer_share(0, static_cast<double>(recipe.numel()), edges[bin], edges[bin + 1], is_last));
+                                     : integer_share(0, static_cast<double>(recipe.numel()),
+                                                     edges[bin], edges[bin + 1], is_last));
     if (!std::isfinite(shares.back())) return {};
   }
   return shares;

@@ -12,9 +12,11 @@ namespace {
 using detail::plain_name;
 
 std::vector<std::string> sizes_in(std::string text) {
-  for (std::size_t at = 0; (at = text.find("×")) != std::string::npos;) text.replace(at, std::string_view("×").size(), "x");
+  for (std::size_t at = 0; (at = text.find("×")) != std::string::npos;)
+    text.replace(at, std::string_view("×").size(), "x");
   text = trimmed(text);
-  const bool bracketed = text.size() >= 2 && ((text[0] == '[' && text.back() == ']') || (text[0] == '(' && text.back() == ')'));
+  const bool bracketed = text.size() >= 2 && ((text[0] == '[' && text.back() == ']') ||
+                                              (text[0] == '(' && text.back() == ')'));
   if (bracketed) {
     text = trimmed(std::string_view(text).substr(1, text.size() - 2));
     if (text.ends_with(',')) text.pop_back();
@@ -22,10 +24,12 @@ std::vector<std::string> sizes_in(std::string text) {
   }
   for (std::size_t at = 0; !bracketed && (at = text.find(',', at)) != std::string::npos; ++at) {
     if (std::min(text.find_first_not_of("0123456789", at + 1), text.size()) == at + 4) {
-      throw Error(concat("in ", in_quotes(text), " a comma could separate thousands or dimensions; write 1024, or 1x24"));
+      throw Error(concat("in ", in_quotes(text),
+                         " a comma could separate thousands or dimensions; write 1024, or 1x24"));
     }
   }
-  if (text.starts_with("0x") && text.size() > 3 && text[2] == '0') throw Error(concat(in_quotes(text), " could be hexadecimal; write it in decimal"));
+  if (text.starts_with("0x") && text.size() > 3 && text[2] == '0')
+    throw Error(concat(in_quotes(text), " could be hexadecimal; write it in decimal"));
   return split(text, "xX*,");
 }
 
@@ -54,7 +58,8 @@ const Field* Fields::find(const std::string& key) const {
 
 void Fields::require_only(std::span<const std::string_view> valid) const {
   for (const auto& [key, field] : by_key) {
-    if (std::find(valid.begin(), valid.end(), key) == valid.end()) fail(field.where, detail::unknown_name("key", key, valid));
+    if (std::find(valid.begin(), valid.end(), key) == valid.end())
+      fail(field.where, detail::unknown_name("key", key, valid));
   }
 }
 
@@ -70,13 +75,16 @@ std::optional<Shape> Fields::shape(const std::string& key) const {
     for (const std::string& item : field->items) {
       for (const std::string& size : sizes_in(item)) sizes.push_back(parse_integer(size));
     }
-    if (sizes.size() > max_rank) throw Error(concat("expected at most ", max_rank, " dimensions, got ", sizes.size()));
+    if (sizes.size() > max_rank)
+      throw Error(concat("expected at most ", max_rank, " dimensions, got ", sizes.size()));
     return sizes;
   });
 }
 
 std::int64_t parse_integer(const std::string& text) {
-  return detail::Parameter{"value", detail::Parameter::Kind::integer}.parse(text).to<std::int64_t>();
+  return detail::Parameter{"value", detail::Parameter::Kind::integer}
+      .parse(text)
+      .to<std::int64_t>();
 }
 
 bool parse_bool(const std::string& text) {
@@ -91,11 +99,13 @@ std::optional<std::uint64_t> parse_seed(const std::string& text) {
   if (plain == "random") return std::nullopt;
   std::uint64_t seed = 0;
   if (plain.starts_with("0x")) {
-    const auto [end, status] = std::from_chars(plain.data() + 2, plain.data() + plain.size(), seed, 16);
+    const auto [end, status] =
+        std::from_chars(plain.data() + 2, plain.data() + plain.size(), seed, 16);
     if (status == std::errc{} && end == plain.data() + plain.size()) return seed;
   }
   const auto value = detail::parse_scalar(text);
-  if (value && std::holds_alternative<std::uint64_t>(value->value())) return value->to<std::uint64_t>();
+  if (value && std::holds_alternative<std::uint64_t>(value->value()))
+    return value->to<std::uint64_t>();
   try {
     return static_cast<std::uint64_t>(parse_integer(text));
   } catch (const Error&) {
@@ -105,7 +115,7 @@ std::optional<std::uint64_t> parse_seed(const std::string& text) {
 
 std::int64_t parse_bytes(const std::string& text) {
   static const std::map<std::string, double> units = {
-      {"", 1},     {"b", 1},      {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3}, {"m", 0x1p20},
+      {"", 1},         {"b", 1},    {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3}, {"m", 0x1p20},
       {"mib", 0x1p20}, {"mb", 1e6}, {"g", 0x1p30}, {"gib", 0x1p30}, {"gb", 1e9}};
   std::string_view rest = trimmed(text);
   const auto quantity = take_quantity(rest);
@@ -116,13 +126,15 @@ std::int64_t parse_bytes(const std::string& text) {
 }
 
 double parse_duration(const std::string& text) {
-  static const std::map<std::string, double> units = {{"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+  static const std::map<std::string, double> units = {
+      {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
   double seconds = 0;
   std::string_view rest = trimmed(text);
   do {
     const auto quantity = take_quantity(rest);
     if (!quantity || !units.contains(quantity->second)) {
-      throw Error(concat("expected a time with its unit, such as 90s, 55m or 1h30m, got ", in_quotes(text)));
+      throw Error(concat("expected a time with its unit, such as 90s, 55m or 1h30m, got ",
+                         in_quotes(text)));
     }
     seconds += quantity->first * units.at(quantity->second);
   } while (!rest.empty());

@@ -49,7 +49,8 @@ struct Fields {
 
   /// parse(text) of the field, if it is there.
   template <class Parser>
-  auto read(const std::string& key, const Parser& parse) const -> std::optional<decltype(parse(std::string()))> {
+  auto read(const std::string& key, const Parser& parse) const
+      -> std::optional<decltype(parse(std::string()))> {
     const Field* field = find(key);
     if (field == nullptr) return std::nullopt;
     return located(field->where, [&] { return parse(field->text()); });

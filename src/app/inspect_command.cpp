@@ -23,7 +23,8 @@ struct Slice {
     std::string joined;
     for (std::size_t d = 0; d < box.offset.size(); ++d) {
       const bool is_range = std::find(kept.begin(), kept.end(), d) != kept.end();
-      joined += concat(d == 0 ? "" : ",", box.offset[d], is_range ? concat(':', box.offset[d] + box.extent[d]) : "");
+      joined += concat(d == 0 ? "" : ",", box.offset[d],
+                       is_range ? concat(':', box.offset[d] + box.extent[d]) : "");
     }
     return joined;
   }
@@ -32,19 +33,25 @@ struct Slice {
 /// As in Python, but without steps.
 Slice parse_slice(const std::string& text, const Shape& sizes) {
   const auto parts = text.empty() ? std::vector<std::string>() : split(text, ",");
-  if (parts.size() > sizes.size()) throw Error(concat(in_quotes(text), " has more dimensions than size ", sizes));
+  if (parts.size() > sizes.size())
+    throw Error(concat(in_quotes(text), " has more dimensions than size ", sizes));
   Slice slice{{Shape::filled(sizes.size(), 0), sizes}, {}};
   for (std::size_t d = 0; d < sizes.size(); ++d) {
     const auto ends = split(d < parts.size() ? parts[d] : ":", ":");
-    if (ends.size() > 2) throw Error(concat("expected START:END without a step, got ", in_quotes(parts[d])));
+    if (ends.size() > 2)
+      throw Error(concat("expected START:END without a step, got ", in_quotes(parts[d])));
     const auto place = [&](const std::string& end, std::int64_t usual) {
       const std::int64_t given = end.empty() && ends.size() == 2 ? usual : parse_integer(end);
       return given < 0 ? given + sizes[d] : given;
     };
     const std::int64_t start = place(ends[0], 0);
-    if (start < 0 || (start >= sizes[d] && (sizes[d] > 0 || ends.size() == 1))) throw Error(concat(in_quotes(parts[d]), " starts outside dimension ", d, " of size ", sizes));
+    if (start < 0 || (start >= sizes[d] && (sizes[d] > 0 || ends.size() == 1)))
+      throw Error(concat(in_quotes(parts[d]), " starts outside dimension ", d, " of size ", sizes));
     slice.box.offset[d] = std::min(start, sizes[d]);
-    slice.box.extent[d] = ends.size() == 1 ? 1 : std::clamp(place(ends[1], sizes[d]), slice.box.offset[d], sizes[d]) - slice.box.offset[d];
+    slice.box.extent[d] =
+        ends.size() == 1 ? 1
+                         : std::clamp(place(ends[1], sizes[d]), slice.box.offset[d], sizes[d]) -
+                               slice.box.offset[d];
     if (ends.size() == 2) slice.kept.push_back(static_cast<std::int64_t>(d));
   }
   return slice;
@@ -54,17 +61,21 @@ SliceValues read_slice(const Dataset& dataset, const Slice& slice, bool all_valu
   constexpr std::int64_t most_listed = 1'000'000;
   Shape sizes;
   for (const std::int64_t d : slice.kept) sizes.push_back(slice.box.extent[d]);
-  SliceValues found{slice.text(), sizes, detail::print_values(sizes, dataset.dtype(), [&](const Shape& within) {
-    Shape index = slice.box.offset;
-    for (std::size_t k = 0; k < within.size(); ++k) index[slice.kept[k]] += within[k];
-    return dataset.read_one(index);
-  })};
+  SliceValues found{slice.text(), sizes,
+                    detail::print_values(sizes, dataset.dtype(), [&](const Shape& within) {
+                      Shape index = slice.box.offset;
+                      for (std::size_t k = 0; k < within.size(); ++k)
+                        index[slice.kept[k]] += within[k];
+                      return dataset.read_one(index);
+                    })};
   if (!all_values) return found;
-  if (detail::product(sizes) > most_listed) fail("--slice", "JSON lists ", most_listed, " elements at most, and size ", sizes, " has more");
+  if (detail::product(sizes) > most_listed)
+    fail("--slice", "JSON lists ", most_listed, " elements at most, and size ", sizes, " has more");
   const std::int64_t width = element_size(dataset.dtype());
   std::vector<std::byte> bytes(detail::product(sizes) * width);
   dataset.read(slice.box, bytes.data());
-  for (std::size_t at = 0; at < bytes.size(); at += width) found.values.push_back(detail::load_scalar(dataset.dtype(), &bytes[at]));
+  for (std::size_t at = 0; at < bytes.size(); at += width)
+    found.values.push_back(detail::load_scalar(dataset.dtype(), &bytes[at]));
   return found;
 }
 
@@ -104,22 +115,29 @@ std::vector<std::string> chosen_datasets(const detail::Listing& listing, std::st
     if (wanted.empty() || name == wanted || name.starts_with(wanted + '/')) names.push_back(name);
   }
   if (!names.empty() || wanted.empty()) return names;
-  throw Error(detail::unknown_name("numeric dataset", wanted, std::vector<std::string_view>(listing.numeric.begin(), listing.numeric.end())));
+  throw Error(detail::unknown_name(
+      "numeric dataset", wanted,
+      std::vector<std::string_view>(listing.numeric.begin(), listing.numeric.end())));
 }
 
 void note_others(hid_t file, const detail::Listing& listing, InspectedFile& inspected) {
   for (const std::string& name : listing.sparse_groups) {
     const h5::Handle group(H5Oopen(file, name.c_str(), H5P_DEFAULT), "open a group");
-    inspected.others.emplace_back(name, concat(h5::text(group, "layout").value_or(""), " tensor of size ", h5::integers(group, "size").value_or(Shape())));
+    inspected.others.emplace_back(name,
+                                  concat(h5::text(group, "layout").value_or(""), " tensor of size ",
+                                         h5::integers(group, "size").value_or(Shape())));
   }
-  for (const std::string& name : listing.other_datasets) inspected.others.emplace_back(name, "not numeric");
+  for (const std::string& name : listing.other_datasets)
+    inspected.others.emplace_back(name, "not numeric");
 }
 
-void add_details(const Command& command, const Dataset& dataset, bool is_plotted, Inspection& found) {
+void add_details(const Command& command, const Dataset& dataset, bool is_plotted,
+                 Inspection& found) {
   found.recipe = h5::text(dataset.id(), "recipe");
   found.digest = h5::text(dataset.id(), "digest");
   try {
-    if (found.recipe) found.expected = expected_shares(Recipe::from_json(*found.recipe), found.statistics.edges);
+    if (found.recipe)
+      found.expected = expected_shares(Recipe::from_json(*found.recipe), found.statistics.edges);
   } catch (const Error&) {
     found.expected.clear();  // another program's attribute of the same name
   }
@@ -139,10 +157,12 @@ ExitStatus run_inspect(const Command& command, Process& process) {
   std::vector<std::string> names;
   const auto plot = command.flags.text("plot");
   team.agree([&] {
-    if (command.operands.empty() || command.operands.size() > 2) fail("inspect", "expected a file, and perhaps a tensor in it");
+    if (command.operands.empty() || command.operands.size() > 2)
+      fail("inspect", "expected a file, and perhaps a tensor in it");
     inspected.path = command.operands[0];
     std::string wanted = command.operands.size() == 2 ? command.operands[1] : "";
-    if (const auto colon = inspected.path.find(":/"); colon != std::string::npos && wanted.empty() && !detail::path_exists(inspected.path)) {
+    if (const auto colon = inspected.path.find(":/");
+        colon != std::string::npos && wanted.empty() && !detail::path_exists(inspected.path)) {
       wanted = inspected.path.substr(colon + 1);
       inspected.path.resize(colon);
     }
@@ -150,16 +170,21 @@ ExitStatus run_inspect(const Command& command, Process& process) {
     const detail::Listing listing = detail::list_datasets(file);
     names = chosen_datasets(listing, wanted);
     if (wanted.empty()) note_others(file, listing, inspected);
-    if (command.has("slice") && names.size() != 1) fail("--slice", "needs one tensor, and there are ", names.size(), "; name it after the file");
-    command.flags.read("slice", [&](const std::string& text) { return parse_slice(text, Dataset(file, names[0]).sizes()); });
+    if (command.has("slice") && names.size() != 1)
+      fail("--slice", "needs one tensor, and there are ", names.size(), "; name it after the file");
+    command.flags.read("slice", [&](const std::string& text) {
+      return parse_slice(text, Dataset(file, names[0]).sizes());
+    });
     if (plot && team.is_first()) require_safe_to_write("--plot", *plot, {inspected.path});
-    if (plot && !detail::plain_name(*plot).ends_with(".svg")) fail("--plot", "draws SVG, so name the file .svg, not ", in_quotes(*plot));
+    if (plot && !detail::plain_name(*plot).ends_with(".svg"))
+      fail("--plot", "draws SVG, so name the file .svg, not ", in_quotes(*plot));
   });
   for (std::size_t n = 0; n < names.size(); ++n) {
     std::optional<Dataset> dataset;
     team.agree([&] { dataset.emplace(file, names[n]); });
     const Dataset& open = dataset.value();
-    Inspection found{names[n], open.sizes(), open.dtype(), detail::statistics_of(open, team, static_cast<std::int64_t>(n))};
+    Inspection found{names[n], open.sizes(), open.dtype(),
+                     detail::statistics_of(open, team, static_cast<std::int64_t>(n))};
     team.on_first([&] {
       add_details(command, open, plot && n < most_plotted, found);
       inspected.unfinished |= found.digest == detail::digest_placeholder;
@@ -167,8 +192,11 @@ ExitStatus run_inspect(const Command& command, Process& process) {
     });
   }
   team.on_first([&] {
-    if (inspected.unfinished) std::cerr << "kindling: the file is unfinished, and what has not been written reads as zeros\n";
-    std::cout << (command.has("json") ? inspection_json(inspected) : inspection_text(inspected, names.size() == 1));
+    if (inspected.unfinished)
+      std::cerr
+          << "kindling: the file is unfinished, and what has not been written reads as zeros\n";
+    std::cout << (command.has("json") ? inspection_json(inspected)
+                                      : inspection_text(inspected, names.size() == 1));
     if (plot) detail::write_text_file(*plot, inspection_svg(inspected));
   });
   return ExitStatus::done;

@@ -10,7 +10,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Rows = std::vector<std::vector<std::string>>;
 
-std::string short_text(const Scalar& value) { return value.is_floating_point() ? number_text(value.to<double>()) : concat(value); }
+std::string short_text(const Scalar& value) {
+  return value.is_floating_point() ? number_text(value.to<double>()) : concat(value);
+}
 
 std::string histogram_text(const Inspection& found) {
   constexpr double widest = 44;
@@ -20,7 +22,8 @@ std::string histogram_text(const Inspection& found) {
   const auto tallest = static_cast<double>(*std::max_element(counts.begin(), counts.end()));
   Rows rows{{"from", "to", "count", found.expected.empty() ? "" : "expected", ""}};
   for (std::size_t bin = 0; bin < counts.size(); ++bin) {
-    const auto length = static_cast<std::size_t>(std::round(widest * static_cast<double>(counts[bin]) / tallest));
+    const auto length =
+        static_cast<std::size_t>(std::round(widest * static_cast<double>(counts[bin]) / tallest));
     rows.push_back({number_text(edges[bin]), number_text(edges[bin + 1]), concat(counts[bin]),
                     found.expected.empty() ? "" : concat(std::llround(found.expected[bin])),
                     length == 0 && counts[bin] > 0 ? "." : std::string(length, '#')});
@@ -42,7 +45,9 @@ std::string details_text(const Inspection& found) {
 
 /// JSON has no complex or non-finite numbers: those are pairs and strings.
 Json to_json(const Scalar& value) {
-  if (value.is_complex()) return {to_json(value.to<std::complex<double>>().real()), to_json(value.to<std::complex<double>>().imag())};
+  if (value.is_complex())
+    return {to_json(value.to<std::complex<double>>().real()),
+            to_json(value.to<std::complex<double>>().imag())};
   return std::isfinite(value.to<double>()) ? Json::parse(concat(value)) : Json(concat(value));
 }
 
@@ -70,9 +75,14 @@ Json to_json(const Inspection& found) {
             {"finite_count", numbers.finite},
             {"nan_count", numbers.nans},
             {"inf_count", numbers.infinities},
-            {"histogram", {{"edges", numbers.edges}, {"counts", numbers.counts}, {"expected", found.expected.empty() ? Json() : Json(found.expected)}}}};
+            {"histogram",
+             {{"edges", numbers.edges},
+              {"counts", numbers.counts},
+              {"expected", found.expected.empty() ? Json() : Json(found.expected)}}}};
   if (!found.slice) return json;
-  json["slice"] = {{"range", found.slice->slice}, {"shape", found.slice->sizes.vec()}, {"values", Json::array()}};
+  json["slice"] = {{"range", found.slice->slice},
+                   {"shape", found.slice->sizes.vec()},
+                   {"values", Json::array()}};
   for (const Scalar& value : found.slice->values) json["slice"]["values"].push_back(to_json(value));
   return json;
 }
@@ -83,8 +93,10 @@ std::string inspection_text(const InspectedFile& file, bool in_detail) {
   Rows rows{{"tensor", "shape", "dtype", "mean", "std", "min", "max", "NaN", "inf"}};
   for (const Inspection& found : file.datasets) {
     const detail::Statistics& numbers = found.statistics;
-    auto& row = rows.emplace_back(std::vector{printable(found.name), concat(found.sizes), concat(found.dtype)});
-    for (const Scalar& value : {Scalar(numbers.mean), Scalar(numbers.deviation), numbers.least, numbers.greatest}) {
+    auto& row = rows.emplace_back(
+        std::vector{printable(found.name), concat(found.sizes), concat(found.dtype)});
+    for (const Scalar& value :
+         {Scalar(numbers.mean), Scalar(numbers.deviation), numbers.least, numbers.greatest}) {
       row.push_back(numbers.finite > 0 ? short_text(value) : "-");
     }
     row.insert(row.end(), {concat(numbers.nans), concat(numbers.infinities)});
@@ -95,9 +107,14 @@ std::string inspection_text(const InspectedFile& file, bool in_detail) {
 }
 
 std::string inspection_json(const InspectedFile& file) {
-  Json json{{"inspect_version", 1}, {"file", file.path}, {"unfinished", file.unfinished}, {"tensors", Json::array()}, {"others", Json::array()}};
+  Json json{{"inspect_version", 1},
+            {"file", file.path},
+            {"unfinished", file.unfinished},
+            {"tensors", Json::array()},
+            {"others", Json::array()}};
   for (const Inspection& found : file.datasets) json["tensors"].push_back(to_json(found));
-  for (const auto& [other, what] : file.others) json["others"].push_back({{"name", other}, {"note", what}});
+  for (const auto& [other, what] : file.others)
+    json["others"].push_back({{"name", other}, {"note", what}});
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

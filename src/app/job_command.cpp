@@ -22,8 +22,11 @@ namespace fs = std::filesystem;
 
 bool same_file(const std::string& first, const std::string& second) {
   std::error_code ignored;
-  const auto whole = [&](const std::string& path) { return fs::weakly_canonical(fs::absolute(path, ignored), ignored); };
-  return !first.empty() && !second.empty() && !whole(first).empty() && whole(first) == whole(second);
+  const auto whole = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  return !first.empty() && !second.empty() && !whole(first).empty() &&
+         whole(first) == whole(second);
 }
 
 std::uint64_t choose_seed(const JobRequest& request, const detail::Team& team) {
@@ -32,7 +35,8 @@ std::uint64_t choose_seed(const JobRequest& request, const detail::Team& team) {
   team.on_first([&] {
     std::optional<std::uint64_t> recorded;
     if (request.deck.io.resume) recorded = recorded_seed(request.output);
-    if (request.deck.io.resume && !recorded) recorded = recorded_seed(detail::partial_path(request.output));
+    if (request.deck.io.resume && !recorded)
+      recorded = recorded_seed(detail::partial_path(request.output));
     seed = concat(recorded ? *recorded : Generator().seed());
   });
   return std::stoull(team.broadcast(seed));
@@ -42,10 +46,12 @@ void check_paths(const JobRequest& request, const Recipes& recipes) {
   std::vector<std::string> precious = recipes.input_files;
   precious.push_back(request.deck_file);
   for (const std::string& input : precious) {
-    if (same_file(request.output, input)) fail(request.output, "is an input of this job, so it cannot be its output");
+    if (same_file(request.output, input))
+      fail(request.output, "is an input of this job, so it cannot be its output");
   }
   if (request.mode == Mode::write) {
-    precious.insert(precious.end(), {request.output, detail::partial_path(request.output), detail::journal_path(request.output)});
+    precious.insert(precious.end(), {request.output, detail::partial_path(request.output),
+                                     detail::journal_path(request.output)});
   }
   if (request.xdmf) require_safe_to_write("--xdmf", *request.xdmf, precious);
   precious.push_back(request.xdmf.value_or(""));
@@ -58,36 +64,48 @@ void print_tensors(const JobRequest& request, const Recipes& recipes, std::uint6
     const auto& made = std::get<Recipe>(recipes.items[t].content);
     const bool requires_grad = request.deck.tensors[t].requires_grad;
     const bool is_meta = request.deck.io.device == Device(DeviceType::meta);
-    std::cout << (is_meta ? to_string(made.materialize({.device = "meta", .requires_grad = requires_grad}))
-                          : detail::print_recipe(made, requires_grad)) << '\n';
+    std::cout << (is_meta ? to_string(made.materialize(
+                                {.device = "meta", .requires_grad = requires_grad}))
+                          : detail::print_recipe(made, requires_grad))
+              << '\n';
   }
 }
 
-hdf5::WriteReport execute(const JobRequest& request, const Recipes& recipes, const detail::Team& team) {
+hdf5::WriteReport execute(const JobRequest& request, const Recipes& recipes,
+                          const detail::Team& team) {
   Progress progress(team.is_first() && !request.quiet);
   hdf5::WriteOptions options = request.deck.io;
   options.deck = recipes.canonical_deck;
-  options.should_stop = [&] { return stop_was_signalled() || (request.time_limit && seconds_since_start() >= *request.time_limit); };
+  options.should_stop = [&] {
+    return stop_was_signalled() ||
+           (request.time_limit && seconds_since_start() >= *request.time_limit);
+  };
   options.progress = [&](std::int64_t done, std::int64_t total) { progress.show(done, total); };
   stop_in_order_on_termination();
-  if (request.mode == Mode::discard) return detail::generate_only(recipes.items, team, options, request.as_rank);
+  if (request.mode == Mode::discard)
+    return detail::generate_only(recipes.items, team, options, request.as_rank);
   return hdf5::write(request.output, recipes.items, team.comm(), options);
 }
 
 }  // namespace
 
-void require_safe_to_write(const std::string& what, const std::string& path, const std::vector<std::string>& precious) {
+void require_safe_to_write(const std::string& what, const std::string& path,
+                           const std::vector<std::string>& precious) {
   for (const std::string& other : precious) {
-    if (same_file(path, other)) fail(what, in_quotes(path), " would overwrite a file that this command reads or writes");
+    if (same_file(path, other))
+      fail(what, in_quotes(path), " would overwrite a file that this command reads or writes");
   }
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) fail(what, in_quotes(path), " is a folder");
   char signature[4] = {};
-  if (fs::is_regular_file(path, ignored) && std::ifstream(path).read(signature, 4) && std::memcmp(signature, "\x89HDF", 4) == 0) {
+  if (fs::is_regular_file(path, ignored) && std::ifstream(path).read(signature, 4) &&
+      std::memcmp(signature, "\x89HDF", 4) == 0) {
     fail(what, in_quotes(path), " is an HDF5 file, which would be lost");
   }
-  const fs::path needed = fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path, ignored).parent_path();
-  if (access(needed.c_str(), W_OK) != 0) fail<SystemError>(what, "cannot write ", path, ": ", std::strerror(errno));
+  const fs::path needed =
+      fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path, ignored).parent_path();
+  if (access(needed.c_str(), W_OK) != 0)
+    fail<SystemError>(what, "cannot write ", path, ": ", std::strerror(errno));
 }
 
 ExitStatus run_job(const Command& command, Process& process) {
@@ -115,9 +133,15 @@ ExitStatus run_job(const Command& command, Process& process) {
   const std::int64_t resident = team.reduced(peak_resident_bytes(), MPI_MAX);
   team.on_first([&] {
     if (!request.quiet) std::cout << summary_text(job, report) << std::flush;
-    if (request.xdmf && !stopped) detail::write_text_file(*request.xdmf, xdmf_text(request.output, recipes.items));
-    if (request.report) detail::write_text_file(*request.report, report_json(job, report, resident));
-    if (stopped) std::cerr << "kindling: stopped on request" << (request.mode == Mode::write ? "; run the same command with --resume to continue\n" : "\n");
+    if (request.xdmf && !stopped)
+      detail::write_text_file(*request.xdmf, xdmf_text(request.output, recipes.items));
+    if (request.report)
+      detail::write_text_file(*request.report, report_json(job, report, resident));
+    if (stopped)
+      std::cerr << "kindling: stopped on request"
+                << (request.mode == Mode::write
+                        ? "; run the same command with --resume to continue\n"
+                        : "\n");
   });
   return stopped ? ExitStatus::stopped : ExitStatus::done;
 }

@@ -26,7 +26,9 @@ ExitStatus run_command(const detail::Team& world, std::vector<std::string> argum
   return run_job(command, process);
 }
 
-void complain(const std::exception& error) { std::cerr << "kindling: " + printable(error.what()) + '\n'; }
+void complain(const std::exception& error) {
+  std::cerr << "kindling: " + printable(error.what()) + '\n';
+}
 
 ExitStatus run_and_report(std::vector<std::string> arguments) {
   const detail::Team world(MPI_COMM_WORLD);

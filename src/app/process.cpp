@@ -19,7 +19,7 @@ volatile std::sig_atomic_t signalled = 0;
 const detail::Stopwatch since_start;
 
 void ask_to_stop_on(int signal) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { signalled = 1; };
   action.sa_flags = SA_RESTART;
   sigaction(signal, &action, nullptr);
@@ -31,12 +31,15 @@ std::string environment(const char* name) {
 }
 
 int parse_count(const std::string& where, const std::string& text, int least) {
-  const bool is_plain = !text.empty() && text.size() < 5 && text.find_first_not_of("0123456789") == std::string::npos;
-  if (!is_plain || std::stoi(text) < least) fail(where, "expected an integer from ", least, " to 9999, got ", in_quotes(text));
+  const bool is_plain =
+      !text.empty() && text.size() < 5 && text.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_plain || std::stoi(text) < least)
+    fail(where, "expected an integer from ", least, " to 9999, got ", in_quotes(text));
   return std::stoi(text);
 }
 
-std::optional<std::string> value_of(const std::vector<std::string>& arguments, const std::string& flag) {
+std::optional<std::string> value_of(const std::vector<std::string>& arguments,
+                                    const std::string& flag) {
   std::optional<std::string> value;
   for (const std::string& argument : arguments) {
     if (argument.starts_with(flag + '=')) value = argument.substr(flag.size() + 1);
@@ -68,11 +71,13 @@ int fair_threads(const detail::Team& node) {
   std::vector<std::int64_t> users = own;
   node.reduce(users, MPI_SUM);
   double share = 0;
-  for (std::size_t cpu = 0; cpu < own.size(); ++cpu) share += own[cpu] != 0 ? 1.0 / static_cast<double>(users[cpu]) : 0;
+  for (std::size_t cpu = 0; cpu < own.size(); ++cpu)
+    share += own[cpu] != 0 ? 1.0 / static_cast<double>(users[cpu]) : 0;
   // A container may show more processors than it is given time for.
   double quota = 0;
   double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) share = std::min(share, quota / period / node.size());
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
+    share = std::min(share, quota / period / node.size());
   return std::max(static_cast<int>(share + 1e-6), 1);
 }
 
@@ -85,9 +90,11 @@ void prepare_process() {
   setenv("OMPI_MCA_fcoll", "individual", 0);
   // Alone, or with all ranks on one node, there is no daemon to start and no network to probe.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  const bool is_launched = !(environment("PMIX_RANK") + environment("PMI_RANK") + environment("SLURM_PROCID")).empty();
+  const bool is_launched =
+      !(environment("PMIX_RANK") + environment("PMI_RANK") + environment("SLURM_PROCID")).empty();
   const std::string ranks = environment("OMPI_COMM_WORLD_SIZE");
-  if (ranks.empty() ? !is_launched : ranks == environment("OMPI_COMM_WORLD_LOCAL_SIZE")) setenv("OMPI_MCA_pml", "ob1", 0);
+  if (ranks.empty() ? !is_launched : ranks == environment("OMPI_COMM_WORLD_LOCAL_SIZE"))
+    setenv("OMPI_MCA_pml", "ob1", 0);
 }
 
 void stop_in_order_on_termination() {
@@ -99,9 +106,11 @@ bool stop_was_signalled() { return signalled != 0; }
 double seconds_since_start() { return since_start.seconds(); }
 
 std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& arguments) {
-  constexpr std::string_view known[] = {
-      "--kokkos-num-threads", "--kokkos-device-id", "--kokkos-map-device-id-by", "--kokkos-tools-libs", "--kokkos-tools-args",
-      "--kokkos-disable-warnings", "--kokkos-print-configuration", "--kokkos-tune-internals", "--kokkos-tools-help", "--kokkos-help"};
+  constexpr std::string_view known[] = {"--kokkos-num-threads",         "--kokkos-device-id",
+                                        "--kokkos-map-device-id-by",    "--kokkos-tools-libs",
+                                        "--kokkos-tools-args",          "--kokkos-disable-warnings",
+                                        "--kokkos-print-configuration", "--kokkos-tune-internals",
+                                        "--kokkos-tools-help",          "--kokkos-help"};
   constexpr std::size_t with_values = 5;
   std::vector<std::string> taken;
   std::vector<std::string> others;
@@ -114,10 +123,13 @@ std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& argumen
     const std::size_t which = detail::find_name("flag", arguments[i].substr(0, equals), known);
     const std::string flag(known[which]);
     std::string value = equals == std::string::npos ? "" : arguments[i].substr(equals + 1);
-    if (which < with_values && equals == std::string::npos && i + 1 < arguments.size()) value = arguments[++i];
+    if (which < with_values && equals == std::string::npos && i + 1 < arguments.size())
+      value = arguments[++i];
     if (which <= 1) parse_count(flag, value, which == 0 ? 1 : 0);
-    if (which == 2 && value != "random" && value != "mpi_rank") fail(flag, "expected random or mpi_rank, got ", in_quotes(value));
-    if (which >= with_values && !value.empty()) value = located(flag, [&] { return parse_bool(value); }) ? "true" : "false";
+    if (which == 2 && value != "random" && value != "mpi_rank")
+      fail(flag, "expected random or mpi_rank, got ", in_quotes(value));
+    if (which >= with_values && !value.empty())
+      value = located(flag, [&] { return parse_bool(value); }) ? "true" : "false";
     taken.push_back(value.empty() && which >= with_values ? flag : concat(flag, '=', value));
   }
   arguments = others;
@@ -133,25 +145,35 @@ Process::Process(const detail::Team& team, std::vector<std::string> kokkos_argum
   MPI_Comm_free(&node);
   team.agree([&] {
     for (const char* name : {"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}) {
-      if (!environment(name).empty()) threads_ = parse_count(name, split(environment(name), ",")[0], 1);
+      if (!environment(name).empty())
+        threads_ = parse_count(name, split(environment(name), ",")[0], 1);
     }
-    if (const auto given = value_of(arguments_, "--kokkos-num-threads")) threads_ = std::stoi(*given);
+    if (const auto given = value_of(arguments_, "--kokkos-num-threads"))
+      threads_ = std::stoi(*given);
   });
 }
 
-bool Process::can_start_kokkos() const { return !detail::built_gpu() || detail::visible_gpus() > 0; }
+bool Process::can_start_kokkos() const {
+  return !detail::built_gpu() || detail::visible_gpus() > 0;
+}
 
 void Process::start_kokkos() {
   team_.agree([&] {
-    if (!can_start_kokkos()) throw SystemError("this build needs a GPU, and none is visible; --dry-run and inspect work without one");
+    if (!can_start_kokkos())
+      throw SystemError(
+          "this build needs a GPU, and none is visible; --dry-run and inspect work without one");
     // Later arguments win, so the user's come last.
-    std::vector<std::string> all = {"kindling", "--kokkos-disable-warnings", concat("--kokkos-num-threads=", threads_)};
+    std::vector<std::string> all = {"kindling", "--kokkos-disable-warnings",
+                                    concat("--kokkos-num-threads=", threads_)};
     if (detail::built_gpu()) {
       const auto chosen = value_of(arguments_, "--kokkos-device-id");
-      if (chosen && std::stoi(*chosen) >= detail::visible_gpus()) fail("--kokkos-device-id", "only ", detail::visible_gpus(), " GPUs are visible");
-      const bool is_mapped = value_of(arguments_, "--kokkos-map-device-id-by") ||
-                             !(environment("KOKKOS_DEVICE_ID") + environment("KOKKOS_VISIBLE_DEVICES")).empty();
-      if (!is_mapped) all.push_back(concat("--kokkos-device-id=", node_rank_ % detail::visible_gpus()));
+      if (chosen && std::stoi(*chosen) >= detail::visible_gpus())
+        fail("--kokkos-device-id", "only ", detail::visible_gpus(), " GPUs are visible");
+      const bool is_mapped =
+          value_of(arguments_, "--kokkos-map-device-id-by") ||
+          !(environment("KOKKOS_DEVICE_ID") + environment("KOKKOS_VISIBLE_DEVICES")).empty();
+      if (!is_mapped)
+        all.push_back(concat("--kokkos-device-id=", node_rank_ % detail::visible_gpus()));
     }
     all.insert(all.end(), arguments_.begin(), arguments_.end());
     std::vector<char*> pointers;

@@ -19,7 +19,8 @@ void stop_in_order_on_termination();
 bool stop_was_signalled();
 double seconds_since_start();
 
-/// Removes the "--kokkos-*" arguments, and returns them. Kokkos would abort on a bad one; this throws.
+/// Removes the "--kokkos-*" arguments, and returns them. Kokkos would abort on a bad one; this
+/// throws.
 std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& arguments);
 
 class Process {

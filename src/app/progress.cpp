@@ -18,17 +18,23 @@ bool errors_reach_terminal() {
   if (isatty(STDERR_FILENO) != 0) return true;
   // mpirun gives its ranks a pipe, so look at where its own standard error goes.
   std::error_code ignored;
-  const auto link = [&](const std::string& path) { return std::filesystem::read_symlink(path, ignored).string(); };
+  const auto link = [&](const std::string& path) {
+    return std::filesystem::read_symlink(path, ignored).string();
+  };
   const std::string parent = concat("/proc/", getppid());
   const std::string launcher = std::filesystem::path(link(parent + "/exe")).filename();
-  const bool is_launcher = launcher == "orterun" || launcher == "prte" || launcher == "prterun" || launcher == "mpirun";
-  return is_launcher && (link(parent + "/fd/2").starts_with("/dev/pts/") || link(parent + "/fd/2").starts_with("/dev/tty"));
+  const bool is_launcher =
+      launcher == "orterun" || launcher == "prte" || launcher == "prterun" || launcher == "mpirun";
+  return is_launcher && (link(parent + "/fd/2").starts_with("/dev/pts/") ||
+                         link(parent + "/fd/2").starts_with("/dev/tty"));
 }
 
 }  // namespace
 
 Progress::Progress(bool wanted)
-    : wanted_(wanted), on_terminal_(wanted && errors_reach_terminal()), next_time_(on_terminal_ ? 0.15 : 2) {}
+    : wanted_(wanted),
+      on_terminal_(wanted && errors_reach_terminal()),
+      next_time_(on_terminal_ ? 0.15 : 2) {}
 
 Progress::~Progress() {
   if (bar_is_drawn_) std::cerr << clear_line << std::flush;
@@ -45,15 +51,18 @@ void Progress::show(std::int64_t done, std::int64_t total) {
   next_time_ = seconds + (on_terminal_ ? 0.1 : std::min(2 * seconds, 60.0));
   const double fraction = static_cast<double>(done) / static_cast<double>(total);
   const double rate = static_cast<double>(done - done_at_start_) / seconds;
-  const std::string status = concat(static_cast<int>(100 * fraction), "% of ", bytes_text(static_cast<double>(total)), ", ",
-                                    bytes_text(rate), "/s, ", duration_text(static_cast<double>(total - done) / rate), " left");
+  const std::string status = concat(
+      static_cast<int>(100 * fraction), "% of ", bytes_text(static_cast<double>(total)), ", ",
+      bytes_text(rate), "/s, ", duration_text(static_cast<double>(total - done) / rate), " left");
   if (!on_terminal_) {
     std::cerr << "kindling: " + status + '\n';
     return;
   }
   constexpr int width = 28;
   const int filled = static_cast<int>(fraction * width);
-  std::cerr << concat(clear_line, '[', std::string(filled, '#'), std::string(width - filled, '.'), "] ", status) << std::flush;
+  std::cerr << concat(clear_line, '[', std::string(filled, '#'), std::string(width - filled, '.'),
+                      "] ", status)
+            << std::flush;
   bar_is_drawn_ = true;
 }
 

@@ -17,7 +17,8 @@ struct JobView {
 /// Collective. Needs no Kokkos.
 std::string dry_run_text(const JobView& job);
 std::string summary_text(const JobView& job, const hdf5::WriteReport& report);
-std::string report_json(const JobView& job, const hdf5::WriteReport& report, std::int64_t resident_bytes);
+std::string report_json(const JobView& job, const hdf5::WriteReport& report,
+                        std::int64_t resident_bytes);
 
 std::int64_t peak_resident_bytes();
 

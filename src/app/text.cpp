@@ -55,8 +55,10 @@ std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
     const std::string_view letter = text.substr(0, letter_length(text));
-    const bool is_control = letter.empty() || letter < " " || (letter >= "\x7f" && letter < "\xc2\xa0");
-    shown += is_control || letter == "\xef\xbf\xbe" || letter == "\xef\xbf\xbf" ? "\xef\xbf\xbd" : letter;
+    const bool is_control =
+        letter.empty() || letter < " " || (letter >= "\x7f" && letter < "\xc2\xa0");
+    shown += is_control || letter == "\xef\xbf\xbe" || letter == "\xef\xbf\xbf" ? "\xef\xbf\xbd"
+                                                                                : letter;
     text.remove_prefix(std::max<std::size_t>(letter.size(), 1));
   }
   return shown;
@@ -95,16 +97,20 @@ std::string bytes_text(double bytes) {
 std::string duration_text(double seconds) {
   const auto whole = static_cast<std::int64_t>(std::min(std::ceil(seconds), 1e15));
   if (whole < 60) return concat(whole, 's');
-  if (whole < 3600) return concat(whole / 60, 'm', std::setw(2), std::setfill('0'), whole % 60, 's');
+  if (whole < 3600)
+    return concat(whole / 60, 'm', std::setw(2), std::setfill('0'), whole % 60, 's');
   return concat(whole / 3600, 'h', std::setw(2), std::setfill('0'), whole / 60 % 60, 'm');
 }
 
-std::string number_text(double value, int digits) { return concat(std::setprecision(digits), value); }
+std::string number_text(double value, int digits) {
+  return concat(std::setprecision(digits), value);
+}
 
 std::string table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], letters_in(row[c]));
+    for (std::size_t c = 0; c < row.size(); ++c)
+      widths[c] = std::max(widths[c], letters_in(row[c]));
   }
   std::string text;
   for (const auto& row : rows) {

@@ -30,8 +30,9 @@ void require_runnable(const Node& node, const Edge& edge) {
   }
   for (const Watched& watched : edge.watched) {
     if (watched.storage->version != watched.version) {
-      fail("backward", "a tensor that ", node.name, " saved was changed in place: expected version ",
-           watched.version, ", got ", watched.storage->version.load());
+      fail("backward", "a tensor that ", node.name,
+           " saved was changed in place: expected version ", watched.version, ", got ",
+           watched.storage->version.load());
     }
   }
 }

@@ -10,7 +10,8 @@ namespace {
 bool kokkos_is_running() { return Kokkos::is_initialized() && !Kokkos::is_finalized(); }
 
 bool must_start_kokkos() {
-  if (Kokkos::is_finalized()) detail::fail("ScopeGuard", "Kokkos cannot start again once finalized");
+  if (Kokkos::is_finalized())
+    detail::fail("ScopeGuard", "Kokkos cannot start again once finalized");
   return !Kokkos::is_initialized();
 }
 
@@ -109,12 +110,11 @@ void split_among_threads(Executor executor, const std::string& label, std::int64
   }
   const auto exec = instance_of<HostExec>(executor);
   const std::int64_t shares = std::min<std::int64_t>(exec.concurrency(), worthwhile);
-  Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, shares),
-                       [=](std::int64_t share) {
-    const StandardFloatMode float_mode;
-                         body(share_start(items, shares, share),
-                              share_start(items, shares, share + 1));
-                       });
+  Kokkos::parallel_for(
+      label, Kokkos::RangePolicy<HostExec>(exec, 0, shares), [=](std::int64_t share) {
+        const StandardFloatMode float_mode;
+        body(share_start(items, shares, share), share_start(items, shares, share + 1));
+      });
 }
 
 Region::Region(std::string_view name) : pushed_(Kokkos::Tools::profileLibraryLoaded()) {

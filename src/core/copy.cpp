@@ -33,8 +33,9 @@ void copy_on_one_device(const Tensor& to, const Tensor& from) {
   if (to.dtype() == from.dtype()) {
     visit_width(to.element_size(), [&](auto bits) {
       using T = decltype(bits);
-      for_each_element(executor, label, walk,
-                       Assign<T, T>{static_cast<T*>(to.data_ptr()), static_cast<T*>(from.data_ptr())});
+      for_each_element(
+          executor, label, walk,
+          Assign<T, T>{static_cast<T*>(to.data_ptr()), static_cast<T*>(from.data_ptr())});
     });
     return;
   }

@@ -90,7 +90,8 @@ KINDLING_HOST_DEVICE inline To convert(From value) {
   } else if constexpr (std::is_same_v<To, bool>) {
     return value != 0;
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
-    if (value >= 0 && value < From{0x1p64}) return static_cast<To>(static_cast<std::uint64_t>(value));
+    if (value >= 0 && value < From{0x1p64})
+      return static_cast<To>(static_cast<std::uint64_t>(value));
     const bool fits = value < 0 && value >= From{-0x1p63};
     return static_cast<To>(fits ? static_cast<std::int64_t>(value) : INT64_MIN);
   } else {

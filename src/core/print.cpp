@@ -104,8 +104,8 @@ class Brackets {
     }
     const std::size_t per_line =
         dims_below == 0 ? std::max<std::int64_t>((line_width - indent) / cell_width_, 1) : 1;
-    const std::string new_line =
-        ',' + std::string(std::max<std::size_t>(dims_below, 1), '\n') + std::string(indent + 1, ' ');
+    const std::string new_line = ',' + std::string(std::max<std::size_t>(dims_below, 1), '\n') +
+                                 std::string(indent + 1, ' ');
     std::string joined = '[' + items[0];
     for (std::size_t i = 1; i < items.size(); ++i) {
       joined += (i % per_line == 0 ? new_line : ", ") + items[i];

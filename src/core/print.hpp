@@ -10,6 +10,7 @@ namespace kindling::detail {
 using ElementReader = FunctionRef<Scalar(const Shape& index)>;
 
 /// What PyTorch prints for a CPU tensor of these values. Reads only the elements that it shows.
-std::string print_values(const Shape& sizes, DType dtype, ElementReader read, bool requires_grad = false);
+std::string print_values(const Shape& sizes, DType dtype, ElementReader read,
+                         bool requires_grad = false);
 
 }  // namespace kindling::detail

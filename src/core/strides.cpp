@@ -88,7 +88,8 @@ std::int64_t checked_numel(std::string_view function, const Shape& sizes) {
 
 std::int64_t checked_bytes(std::string_view function, const Shape& sizes, DType dtype) {
   std::int64_t bytes = 0;
-  bool overflow = __builtin_mul_overflow(checked_numel(function, sizes), element_size(dtype), &bytes);
+  bool overflow =
+      __builtin_mul_overflow(checked_numel(function, sizes), element_size(dtype), &bytes);
   std::int64_t stride = 1;
   for (std::size_t d = 1; d < sizes.size(); ++d) {
     overflow |= __builtin_mul_overflow(stride, std::max<std::int64_t>(sizes[d], 1), &stride);

@@ -52,7 +52,8 @@ Tensor new_contiguous(std::string_view function, const Shape& sizes, DType dtype
 }
 
 Tensor borrow(const Memory& memory, Device device, std::shared_ptr<void> owner, bool pinned) {
-  Tensor tensor = new_strided("from_view", memory.sizes, memory.strides, memory.dtype, {DeviceType::meta});
+  Tensor tensor =
+      new_strided("from_view", memory.sizes, memory.strides, memory.dtype, {DeviceType::meta});
   Storage& storage = *tensor.impl().storage;
   storage.block.owner = std::move(owner);
   storage.block.data = static_cast<std::byte*>(memory.data);

@@ -37,7 +37,9 @@ struct TensorImpl {
     std::byte* start = storage->block.data;
     return start == nullptr ? nullptr : start + offset * element_size(dtype);
   }
-  bool is_outdated_view() const { return base.defined() && !unrecorded && base.impl().rewrites != rewrites; }
+  bool is_outdated_view() const {
+    return base.defined() && !unrecorded && base.impl().rewrites != rewrites;
+  }
 };
 
 /// PyTorch's names for the index and value tensors of a sparse layout.

@@ -11,8 +11,8 @@ namespace kindling::detail {
 void require_viewable(const Tensor& tensor, DType dtype, std::size_t rank, Device device) {
   require_strided("as_view", tensor);
   if (tensor.dtype() != dtype || tensor.sizes().size() != rank) {
-    fail("as_view", "the View is ", dtype, " of rank ", rank, ", but the tensor is ", tensor.dtype(),
-         " of size ", tensor.sizes());
+    fail("as_view", "the View is ", dtype, " of rank ", rank, ", but the tensor is ",
+         tensor.dtype(), " of size ", tensor.sizes());
   }
   if (tensor.device() != device && !tensor.is_pinned()) {
     fail("as_view", "the View is on ", device, ", but the tensor is on ", tensor.device());

@@ -31,7 +31,8 @@ Shape balanced_grid(const Shape& sizes, std::int64_t ranks) {
     for (std::size_t d = 0; d < sizes.size(); ++d) {
       Shape candidate = grid;
       candidate[d] *= factor;
-      if (best.empty() || largest_block(sizes, candidate) < largest_block(sizes, best)) best = candidate;
+      if (best.empty() || largest_block(sizes, candidate) < largest_block(sizes, best))
+        best = candidate;
     }
     grid = best;
   }
@@ -40,9 +41,11 @@ Shape balanced_grid(const Shape& sizes, std::int64_t ranks) {
 
 void require_grid_of(std::string_view function, const Shape& grid, std::int64_t ranks) {
   double count = 1;
-  for (const std::int64_t entry : grid) count *= static_cast<double>(std::max<std::int64_t>(entry, 0));
+  for (const std::int64_t entry : grid)
+    count *= static_cast<double>(std::max<std::int64_t>(entry, 0));
   if (count != static_cast<double>(ranks)) {
-    fail(function, "expected a grid whose entries multiply to the number of ranks, ", ranks, ", got ", grid);
+    fail(function, "expected a grid whose entries multiply to the number of ranks, ", ranks,
+         ", got ", grid);
   }
 }
 

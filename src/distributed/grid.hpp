@@ -4,7 +4,8 @@
 
 namespace kindling::detail {
 
-/// A process grid of `ranks` whose largest block of `sizes` is small, splitting early dimensions first.
+/// A process grid of `ranks` whose largest block of `sizes` is small, splitting early dimensions
+/// first.
 Shape balanced_grid(const Shape& sizes, std::int64_t ranks);
 
 /// Throws unless the grid's entries are positive and multiply to `ranks`.

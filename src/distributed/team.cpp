@@ -44,24 +44,31 @@ Team::Team(MPI_Comm comm) : comm_(comm) {
   int finished = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&finished);
-  if (started == 0 || finished != 0) fail("MPI", "a communicator is of use only between MPI_Init and MPI_Finalize");
+  if (started == 0 || finished != 0)
+    fail("MPI", "a communicator is of use only between MPI_Init and MPI_Finalize");
   check_mpi(MPI_Comm_rank(comm, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(comm, &size_), "MPI_Comm_size");
 }
 
 void Team::reduce(std::span<std::int64_t> values, MPI_Op operation) const {
   if (size_ == 1 || values.empty()) return;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation, comm_), "MPI_Allreduce");
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                          operation, comm_),
+            "MPI_Allreduce");
 }
 
 void Team::reduce(std::span<double> values, MPI_Op operation) const {
   if (size_ == 1 || values.empty()) return;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, operation, comm_), "MPI_Allreduce");
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                          operation, comm_),
+            "MPI_Allreduce");
 }
 
 void Team::add_up(std::span<std::uint64_t> values) const {
   if (size_ == 1 || values.empty()) return;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_UINT64_T, MPI_SUM, comm_), "MPI_Allreduce");
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
+                          MPI_UINT64_T, MPI_SUM, comm_),
+            "MPI_Allreduce");
 }
 
 std::string Team::broadcast(std::string text, int root) const {
@@ -94,16 +101,19 @@ void Team::settle(FunctionRef<void()> work, bool impatient) const {
   first_failed = failure.empty() ? size_ : rank_;
   if (size_ > 1) {
     MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, comm_, &request), "MPI_Iallreduce");
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, comm_, &request),
+              "MPI_Iallreduce");
     // Higher ranks wait longer, so that usually one alone reports.
     if (impatient && !failure.empty() && !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
-      throw Stranded(concat("rank ", rank_, ": ", failure.substr(1)));  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+      throw Stranded(concat("rank ", rank_, ": ",
+                            failure.substr(1)));  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
     }
     check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
   }
   if (first_failed == size_) return;
   failure = broadcast(failure, first_failed);
-  const std::string message = (first_failed == 0 ? "" : concat("rank ", first_failed, ": ")) + failure.substr(1);
+  const std::string message =
+      (first_failed == 0 ? "" : concat("rank ", first_failed, ": ")) + failure.substr(1);
   if (failure[0] == 'S') throw SystemError(message);
   throw Error(message);
 }
@@ -114,19 +124,25 @@ void Team::on_first(FunctionRef<void()> work) const {
   });
 }
 
-void Team::require_same(std::string_view function, std::string_view what, const std::string& description) const {
+void Team::require_same(std::string_view function, std::string_view what,
+                        const std::string& description) const {
   const std::int64_t hash = fingerprint(description);
   std::int64_t extremes[] = {hash, -hash};
   reduce(extremes, MPI_MAX);
   if (extremes[0] == -extremes[1]) return;
   const std::string first = broadcast(description);
-  const auto other = static_cast<int>(reduced<std::int64_t>(first == description ? size_ : rank_, MPI_MIN));
+  const auto other =
+      static_cast<int>(reduced<std::int64_t>(first == description ? size_ : rank_, MPI_MIN));
   const std::string second = broadcast(description, other);
   // Of a long description, show the line that differs.
-  const auto differs = std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first - first.begin();
+  const auto differs =
+      std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first - first.begin();
   const std::size_t start = differs == 0 ? 0 : first.rfind('\n', differs - 1) + 1;
-  const auto line = [&](const std::string& text) { return text.substr(start, text.find('\n', start) - start); };
-  fail(function, "ranks disagree on ", what, ": rank 0 has ", line(first), ", but rank ", other, " has ", line(second));
+  const auto line = [&](const std::string& text) {
+    return text.substr(start, text.find('\n', start) - start);
+  };
+  fail(function, "ranks disagree on ", what, ": rank 0 has ", line(first), ", but rank ", other,
+       " has ", line(second));
 }
 
 }  // namespace kindling::detail

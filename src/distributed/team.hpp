@@ -12,7 +12,8 @@
 
 namespace kindling::detail {
 
-/// This rank failed inside a collective call that the others have not left. Only MPI_Abort frees them.
+/// This rank failed inside a collective call that the others have not left. Only MPI_Abort frees
+/// them.
 class Stranded : public SystemError {
  public:
   using SystemError::SystemError;
@@ -49,7 +50,8 @@ class Team {
   void on_first(FunctionRef<void()> work) const;
 
   /// Throws on every rank unless `description` is the same on all.
-  void require_same(std::string_view function, std::string_view what, const std::string& description) const;
+  void require_same(std::string_view function, std::string_view what,
+                    const std::string& description) const;
 
  private:
   void settle(FunctionRef<void()> work, bool impatient) const;

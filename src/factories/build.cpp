@@ -57,7 +57,8 @@ void fill_existing(const Tensor& tensor, Plan& plan, const std::optional<Generat
 template <class Property>
 void require_same(const Call& call, const char* keyword, const std::optional<Property>& given,
                   Property actual) {
-  if (given && *given != actual) fail(call.function, keyword, " is ", *given, ", but out has ", actual);
+  if (given && *given != actual)
+    fail(call.function, keyword, " is ", *given, ", but out has ", actual);
 }
 
 template <class Keywords>
@@ -154,12 +155,14 @@ Recipe bound_recipe(Plan plan, const std::optional<Generator>& generator) {
 
 Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides,
                     Placement placement) {
-  if (plan.layout == strided) return new_strided(plan.function, sizes, strides, plan.dtype, placement);
+  if (plan.layout == strided)
+    return new_strided(plan.function, sizes, strides, plan.dtype, placement);
   std::vector<Tensor> parts;
   const auto all_sizes = part_sizes(plan.function, plan.layout, sizes, 0);
   for (const Shape& each : all_sizes) {
     const DType dtype = parts.size() + 1 == all_sizes.size() ? plan.dtype : int64;
-    parts.push_back(zeros(each, {.dtype = dtype, .device = placement.device, .pin_memory = placement.pinned}));
+    parts.push_back(
+        zeros(each, {.dtype = dtype, .device = placement.device, .pin_memory = placement.pinned}));
   }
   return new_sparse(plan.layout, sizes, std::move(parts));
 }
@@ -193,7 +196,8 @@ Tensor build(const Call& call, const Options& options) { return build_tensor(cal
 Tensor build(const Call& call, const RandomOptions& options) { return build_tensor(call, options); }
 
 Recipe build(const Call& call, const recipe::Options& options) {
-  return build(call, recipe::RandomOptions{{}, options.dtype, options.layout, options.memory_format});
+  return build(call,
+               recipe::RandomOptions{{}, options.dtype, options.layout, options.memory_format});
 }
 
 Recipe build(const Call& call, const recipe::RandomOptions& options) {

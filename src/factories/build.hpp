@@ -12,7 +12,8 @@ void overwrite(const Tensor& tensor, std::string_view factory, const Arguments& 
                const GeneratorOption& options);
 
 /// A tensor that can take the plan's values; a sparse one is complete already.
-Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides, Placement placement);
+Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides,
+                    Placement placement);
 
 /// What the recipe's tensor would print as, making only the elements that are shown.
 std::string print_recipe(const Recipe& recipe, bool requires_grad);

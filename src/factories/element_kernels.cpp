@@ -35,7 +35,8 @@ KOKKOS_FUNCTION ComplexParts<double> value_at(const RealSteps& steps, std::int64
 }
 
 KOKKOS_FUNCTION std::int64_t value_at(const Permutation& permutation, std::int64_t index) {
-  return static_cast<std::int64_t>(scalar::walk_into_range(permutation, scalar::feistel(permutation, index)));
+  return static_cast<std::int64_t>(
+      scalar::walk_into_range(permutation, scalar::feistel(permutation, index)));
 }
 
 template <class Source>
@@ -90,7 +91,8 @@ void fill_constant(Executor executor, const Memory& memory, RawElement value) {
   const std::int64_t width = element_size(memory.dtype);
   const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
   const bool is_memset = executor.kind != Executor::Kind::gpu && walk.rank == 1 &&
-                         walk.axes[0].stride[0] == 1 && std::count(bytes, bytes + width, *bytes) == width;
+                         walk.axes[0].stride[0] == 1 &&
+                         std::count(bytes, bytes + width, *bytes) == width;
   if (is_memset) {
     const std::int64_t total = walk.count() * width;
     split_among_threads(executor, label, total, total, [&](std::int64_t begin, std::int64_t end) {
@@ -129,9 +131,10 @@ bool all_are_probabilities(const Tensor& chances) {
 void mark_where_below(const Tensor& uniforms, const Tensor& chances, const Tensor& result) {
   if (result.device().is_meta()) return;
   const Tensor wide = uniforms.to(float64);
-  for_each_element(executor_for(result.device()), "kindling::bernoulli::compare",
-                   Walk<2>(result.sizes(), {&result.strides(), &chances.strides()}),
-                   MarkBelow{result.data_ptr(), result.dtype(), wide.data<double>(), chances.data<double>()});
+  for_each_element(
+      executor_for(result.device()), "kindling::bernoulli::compare",
+      Walk<2>(result.sizes(), {&result.strides(), &chances.strides()}),
+      MarkBelow{result.data_ptr(), result.dtype(), wide.data<double>(), chances.data<double>()});
 }
 
 }  // namespace kindling::detail

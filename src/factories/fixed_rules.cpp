@@ -44,7 +44,8 @@ void full(Plan& plan) {
 }
 
 void arange(Plan& plan) {
-  require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
+  require_dtype(plan,
+                plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
                 "a floating-point dtype, a signed one or uint8");
   const Arguments& given = plan.arguments;
   const double start = as_double(plan, given[0]);
@@ -64,11 +65,12 @@ void arange(Plan& plan) {
     fail(plan.function, "a step of ", given[2], " does not lead from ", given[0], " to ", given[1]);
   }
   const std::uint64_t count =
-      exact ? whole_step_count(as_int64(plan, given[0]), as_int64(plan, given[1]), as_int64(plan, given[2]))
+      exact ? whole_step_count(as_int64(plan, given[0]), as_int64(plan, given[1]),
+                               as_int64(plan, given[2]))
             : convert<std::uint64_t>(std::ceil((end - start) / step));
   if (count > INT64_MAX) {
-    fail(plan.function, "expected fewer than 2^63 elements, but ", given[0], " to ", given[1], " by ",
-         given[2], " overflows that");
+    fail(plan.function, "expected fewer than 2^63 elements, but ", given[0], " to ", given[1],
+         " by ", given[2], " overflows that");
   }
   plan.sizes = {count};
   if (is_integer(plan.dtype)) {
@@ -86,7 +88,8 @@ void linspace(Plan& plan) {
   }
   plan.sizes = {steps};
   if (steps <= 1) {
-    plan.values = Constant{steps == 0 ? RawElement{} : checked_cast(plan.function, plan.arguments[0], plan.dtype)};
+    plan.values = Constant{steps == 0 ? RawElement{}
+                                      : checked_cast(plan.function, plan.arguments[0], plan.dtype)};
     return;
   }
   require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype),

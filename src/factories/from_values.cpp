@@ -28,7 +28,8 @@ NestedValues::NestedValues(std::initializer_list<NestedValues> rows) : sizes_{ro
 
 Tensor tensor(const NestedValues& values, const TensorOptions& options) {
   DType natural = values.values().empty() ? get_default_dtype() : bool_;
-  for (const Scalar& value : values.values()) natural = std::max(natural, detail::natural_dtype(value));
+  for (const Scalar& value : values.values())
+    natural = std::max(natural, detail::natural_dtype(value));
   const DType dtype = options.dtype.value_or(natural);
   const auto width = static_cast<std::size_t>(element_size(dtype));
   std::vector<std::byte> elements(values.values().size() * width);
@@ -36,7 +37,8 @@ Tensor tensor(const NestedValues& values, const TensorOptions& options) {
     const detail::RawElement element = detail::checked_cast("tensor", values.values()[i], dtype);
     std::memcpy(&elements[i * width], &element, width);
   }
-  return detail::from_elements(elements.data(), values.values().size(), dtype, values.sizes(), options);
+  return detail::from_elements(elements.data(), values.values().size(), dtype, values.sizes(),
+                               options);
 }
 
 Tensor detail::from_elements(const void* elements, std::size_t count, DType dtype,
@@ -44,7 +46,8 @@ Tensor detail::from_elements(const void* elements, std::size_t count, DType dtyp
   if (static_cast<std::size_t>(checked_numel("from_values", size)) != count) {
     fail("from_values", "size ", size, " needs ", product(size), " values, got ", count);
   }
-  const Tensor given = borrow({const_cast<void*>(elements), dtype, size, row_major_strides(size)}, {}, nullptr);
+  const Tensor given =
+      borrow({const_cast<void*>(elements), dtype, size, row_major_strides(size)}, {}, nullptr);
   TensorOptions completed = options;
   completed.dtype = options.dtype.value_or(dtype);
   Tensor result = empty_strided(size, given.strides(), completed);
@@ -60,7 +63,8 @@ Tensor empty_strided(const Shape& size, const Shape& stride, const TensorOptions
   for (std::size_t d = 0; valid && d < size.size(); ++d) {
     std::int64_t reach = 0;
     valid = stride[d] >= 0 &&
-            !__builtin_mul_overflow(std::max<std::int64_t>(size[d] - 1, 0) * element_size(dtype), stride[d], &reach) &&
+            !__builtin_mul_overflow(std::max<std::int64_t>(size[d] - 1, 0) * element_size(dtype),
+                                    stride[d], &reach) &&
             !__builtin_add_overflow(last_byte, reach, &last_byte);
   }
   if (!valid) {
@@ -68,8 +72,9 @@ Tensor empty_strided(const Shape& size, const Shape& stride, const TensorOptions
          " that is not negative and does not overflow, got ", stride);
   }
   if (options.requires_grad) detail::require_differentiable("empty_strided", dtype);
-  Tensor result = detail::new_strided("empty_strided", size, stride, dtype,
-                                      {options.device.value_or(get_default_device()), options.pin_memory});
+  Tensor result =
+      detail::new_strided("empty_strided", size, stride, dtype,
+                          {options.device.value_or(get_default_device()), options.pin_memory});
   result.impl().requires_grad = options.requires_grad;
   return result;
 }
@@ -79,18 +84,23 @@ Tensor bernoulli(const Tensor& p, const BernoulliOptions& options) {
   if (!is_floating_point(p.dtype())) {
     fail("bernoulli", "expected floating-point probabilities, got ", p.dtype());
   }
-  const Tensor chances = detail::copy_as(p, detail::row_major_strides(p.sizes()), float64, {p.device()});
+  const Tensor chances =
+      detail::copy_as(p, detail::row_major_strides(p.sizes()), float64, {p.device()});
   if (!detail::all_are_probabilities(chances)) fail("bernoulli", "expected every p in [0, 1]");
   if (options.out) {
     detail::require_strided("bernoulli", *options.out);
-    if (options.out->sizes() == p.sizes()) detail::require_separate_elements("bernoulli", *options.out);
+    if (options.out->sizes() == p.sizes())
+      detail::require_separate_elements("bernoulli", *options.out);
   }
   const DType dtype = options.out ? options.out->dtype() : p.dtype();
-  Tensor result = detail::build({"empty", p.sizes()}, Options{.out = options.out, .dtype = dtype, .device = p.device()});
-  const bool like_pytorch = options.generator.value_or(default_generator()).engine() == Engine::mt19937;
-  const Tensor uniforms = rand(p.sizes(), {.generator = options.generator,
-                                           .dtype = like_pytorch && p.dtype() != float64 ? float32 : float64,
-                                           .device = p.device()});
+  Tensor result = detail::build({"empty", p.sizes()},
+                                Options{.out = options.out, .dtype = dtype, .device = p.device()});
+  const bool like_pytorch =
+      options.generator.value_or(default_generator()).engine() == Engine::mt19937;
+  const Tensor uniforms =
+      rand(p.sizes(), {.generator = options.generator,
+                       .dtype = like_pytorch && p.dtype() != float64 ? float32 : float64,
+                       .device = p.device()});
   detail::mark_where_below(uniforms, chances, result);
   return result;
 }

@@ -33,7 +33,8 @@ void fill_directly(const Destination& to, const Axis& run, RunMaker make) {
       const auto at = to.walk.offsets(done / run.size);
       const std::int64_t column = done % run.size;
       const std::int64_t count = std::min(run.size - column, end - done);
-      make(to.first + at.of[in_stream] + column, count, to.data + (at.of[in_memory] + column) * width);
+      make(to.first + at.of[in_stream] + column, count,
+           to.data + (at.of[in_memory] + column) * width);
       done += count;
     }
   };
@@ -65,9 +66,14 @@ void fill_through_panels(const Destination& to, const Axis& run, const Axis& acr
       const std::int64_t row = item / column_panels % row_panels * rows;
       auto at = to.walk.offsets(item / column_panels / row_panels);
       for (int a = 0; a < 2; ++a) at.of[a] += row * across.stride[a] + column * run.stride[a];
-      const Scatter scatter{panel, pitch, to.data + at.of[in_memory] * width,
-                            across.stride[in_memory], run.stride[in_memory],
-                            std::min(rows, across.size - row), std::min(columns, run.size - column), bytes > larger_than_cache};
+      const Scatter scatter{panel,
+                            pitch,
+                            to.data + at.of[in_memory] * width,
+                            across.stride[in_memory],
+                            run.stride[in_memory],
+                            std::min(rows, across.size - row),
+                            std::min(columns, run.size - column),
+                            bytes > larger_than_cache};
       const std::int64_t first = to.first + at.of[in_stream];
       if (joined) make(first, (scatter.rows - 1) * pitch + columns, panel);
       for (std::int64_t r = 0; !joined && r < scatter.rows; ++r) {
@@ -76,7 +82,8 @@ void fill_through_panels(const Destination& to, const Axis& run, const Axis& acr
       scatter_panel(scatter, width);
     }
   };
-  split_among_threads(to.executor, label(), to.walk.count() * row_panels * column_panels, bytes, share);
+  split_among_threads(to.executor, label(), to.walk.count() * row_panels * column_panels, bytes,
+                      share);
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ void fill_shuffle(const Plan& plan, const Destination& to) {
     for (std::int64_t done = 0; done < count; done += std::ssize(values)) {
       const std::int64_t piece = std::min<std::int64_t>(std::ssize(values), count - done);
       permute_run(permutation, first + done, piece, values);
-      finish_integers(to.dtype, values, piece, static_cast<std::byte*>(out) + done * element_size(to.dtype));
+      finish_integers(to.dtype, values, piece,
+                      static_cast<std::byte*>(out) + done * element_size(to.dtype));
     }
   });
 }
@@ -87,8 +88,10 @@ void fill_identity(Executor executor, const Memory& memory, const Shape& offset)
   if (first >= end) return;
   const std::int64_t start = dot({first - offset[0], first - offset[1]}, memory.strides);
   fill_constant(executor,
-                {static_cast<std::byte*>(memory.data) + start * element_size(memory.dtype), memory.dtype,
-                 {end - first}, {memory.strides[0] + memory.strides[1]}},
+                {static_cast<std::byte*>(memory.data) + start * element_size(memory.dtype),
+                 memory.dtype,
+                 {end - first},
+                 {memory.strides[0] + memory.strides[1]}},
                 cast_scalar(1, memory.dtype));
 }
 
@@ -113,8 +116,11 @@ void fill_inside(Executor executor, const Memory& memory, const Plan& plan, cons
     return fill_gpu_from_host(executor, memory, plan, offset);
   }
   const Shape stream_strides = is_torch(plan) ? plan.strides : row_major_strides(plan.sizes);
-  const Destination to{executor, static_cast<std::byte*>(memory.data), plan.dtype,
-                       dot(offset, stream_strides), {memory.sizes, {&stream_strides, &memory.strides}}};
+  const Destination to{executor,
+                       static_cast<std::byte*>(memory.data),
+                       plan.dtype,
+                       dot(offset, stream_strides),
+                       {memory.sizes, {&stream_strides, &memory.strides}}};
   if (is_shuffle) return fill_shuffle(plan, to);
   if (const auto* draw = std::get_if<Draw>(&plan.values)) return fill_draw(plan, *draw, to);
   if (const auto* steps = std::get_if<IntegerSteps>(&plan.values)) return fill_steps(*steps, to);
@@ -122,7 +128,8 @@ void fill_inside(Executor executor, const Memory& memory, const Plan& plan, cons
 }
 
 /// Cuts the box where it wraps, from dimension `dim` on, into pieces that lie inside the tensor.
-void fill_wrapped(Executor executor, Memory memory, const Plan& plan, Shape offset, std::size_t dim) {
+void fill_wrapped(Executor executor, Memory memory, const Plan& plan, Shape offset,
+                  std::size_t dim) {
   if (dim == offset.size()) return fill_inside(executor, memory, plan, offset);
   const std::int64_t size = plan.sizes[dim];
   offset[dim] %= size;
@@ -139,26 +146,29 @@ void fill_wrapped(Executor executor, Memory memory, const Plan& plan, Shape offs
 }  // namespace
 
 void check_box(std::string_view function, const Shape& sizes, const Box& box) {
-  if (box.extent.size() != sizes.size() || (!box.offset.empty() && box.offset.size() != sizes.size())) {
+  if (box.extent.size() != sizes.size() ||
+      (!box.offset.empty() && box.offset.size() != sizes.size())) {
     fail(function, "expected a box of ", sizes.size(), " dimensions, got offset ", box.offset,
          " and extent ", box.extent);
   }
   checked_numel(function, box.extent);
   std::uint64_t wraps = 0;
-  for (const std::int64_t dim : box.periodic) wraps |= std::uint64_t{1} << wrap_dim(function, dim, sizes.size());
+  for (const std::int64_t dim : box.periodic)
+    wraps |= std::uint64_t{1} << wrap_dim(function, dim, sizes.size());
   for (std::size_t d = 0; d < sizes.size(); ++d) {
     const std::int64_t offset = box.offset.empty() ? 0 : box.offset[d];
     if ((wraps >> d & 1) != 0 && sizes[d] > 0) continue;
     if (offset < 0 || offset > sizes[d] - box.extent[d]) {
-      fail(function, "the box with offset ", box.offset, " and extent ", box.extent, " leaves size ",
-           sizes, " in dimension ", d, ", which is not periodic");
+      fail(function, "the box with offset ", box.offset, " and extent ", box.extent,
+           " leaves size ", sizes, " in dimension ", d, ", which is not periodic");
     }
   }
 }
 
 void require_matching_pool(std::string_view function, const Stream& stream, bool on_gpu) {
   if (stream.supply && stream.supply->on_gpu() != on_gpu) {
-    fail(function, "the generator's pool is on the ", on_gpu ? "host" : "GPU", ", but the tensor is not");
+    fail(function, "the generator's pool is on the ", on_gpu ? "host" : "GPU",
+         ", but the tensor is not");
   }
 }
 
@@ -175,7 +185,8 @@ void materialize(Executor executor, const Memory& memory, const Plan& plan, cons
   } else {
     fill_wrapped(executor, memory, plan, offset, 0);
   }
-  const bool holds_whole_order = std::holds_alternative<Shuffle>(plan.values) && memory.sizes == plan.sizes;
+  const bool holds_whole_order =
+      std::holds_alternative<Shuffle>(plan.values) && memory.sizes == plan.sizes;
   if (holds_whole_order) kept_shuffle = {};
 }
 
@@ -184,7 +195,5 @@ void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box) {
   materialize(executor_for(tensor.device()),
               {tensor.data_ptr(), tensor.dtype(), tensor.sizes(), tensor.strides()}, plan, box);
 }
-
-
 
 }  // namespace kindling::detail

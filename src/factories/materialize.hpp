@@ -16,6 +16,4 @@ void materialize(Executor executor, const Memory& memory, const Plan& plan, cons
 
 void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box);
 
-
-
 }  // namespace kindling::detail

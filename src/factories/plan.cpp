@@ -51,7 +51,8 @@ Plan make_plan(const Call& call, std::optional<DType> dtype, Layout layout,
   if (!plan.factory->sparse) {
     fail(plan.function, "only zeros and empty can have layout ", layout, "; see to_sparse()");
   }
-  if (format != contiguous_format) fail(plan.function, format, " needs layout strided, got ", layout);
+  if (format != contiguous_format)
+    fail(plan.function, format, " needs layout strided, got ", layout);
   part_sizes(plan.function, layout, plan.sizes, 0);
   return plan;
 }
@@ -69,9 +70,9 @@ Plan make_plan_like(const Call& call, const Tensor& input, std::optional<DType> 
     fail(call.function, "memory_format needs layout strided, got ", wanted);
   }
   const bool preserve = memory_format.value_or(preserve_format) == preserve_format;
-  Plan plan = make_plan({call.function, input.sizes(), call.arguments},
-                        dtype.value_or(input.dtype()), wanted,
-                        preserve ? std::nullopt : memory_format);
+  Plan plan =
+      make_plan({call.function, input.sizes(), call.arguments}, dtype.value_or(input.dtype()),
+                wanted, preserve ? std::nullopt : memory_format);
   if (preserve && wanted == strided && input.layout() == strided) {
     plan.follow(preserved_strides(input.sizes(), input.strides()));
   }

@@ -13,7 +13,8 @@ namespace {
 double real_argument(const Plan& plan, int index) { return plan.arguments[index].to<double>(); }
 
 Draw real_draw(const Plan& plan, Draw::Kind kind) {
-  require_dtype(plan, is_floating_point(real_dtype(plan.dtype)), "a floating-point or complex dtype");
+  require_dtype(plan, is_floating_point(real_dtype(plan.dtype)),
+                "a floating-point or complex dtype");
   return {.kind = kind, .dtype = real_dtype(plan.dtype)};
 }
 
@@ -26,7 +27,8 @@ Draw normal_draw(const Plan& plan, double mean, double deviation) {
   if (!(deviation >= 0 && deviation <= largest)) {
     fail(plan.function, "expected a finite std that is not negative, got ", Scalar(deviation));
   }
-  if (!(std::abs(mean) <= largest)) fail(plan.function, "expected a finite mean, got ", Scalar(mean));
+  if (!(std::abs(mean) <= largest))
+    fail(plan.function, "expected a finite mean, got ", Scalar(mean));
   draw.scale = is_complex(plan.dtype) ? deviation / std::numbers::sqrt2 : deviation;
   draw.shift = mean;
   return draw;
@@ -35,10 +37,11 @@ Draw normal_draw(const Plan& plan, double mean, double deviation) {
 Draw uniform_draw(const Plan& plan, double low, double high) {
   Draw draw = real_draw(plan, Draw::Kind::uniform);
   const double largest = largest_finite(draw.dtype);
-  if (!(low <= high)) fail(plan.function, "expected low <= high, got ", Scalar(low), " and ", Scalar(high));
+  if (!(low <= high))
+    fail(plan.function, "expected low <= high, got ", Scalar(low), " and ", Scalar(high));
   if (!(low >= -largest && high <= largest && high - low <= largest)) {
-    fail(plan.function, "expected bounds and a width that ", draw.dtype, " holds, got ", Scalar(low),
-         " and ", Scalar(high));
+    fail(plan.function, "expected bounds and a width that ", draw.dtype, " holds, got ",
+         Scalar(low), " and ", Scalar(high));
   }
   const DType working = working_dtype(draw.dtype);
   draw.shift = round_to(working, low);
@@ -76,9 +79,11 @@ void narrow_bounds(DType dtype, std::int64_t& low, std::int64_t& high) {
 }
 
 bool holds_integer(DType dtype, std::int64_t value) {
-  if (is_floating_point(dtype)) return std::abs(static_cast<double>(value)) <= largest_finite(dtype);
+  if (is_floating_point(dtype))
+    return std::abs(static_cast<double>(value)) <= largest_finite(dtype);
   const RawElement held = cast_scalar(value, dtype);
-  return load_scalar(dtype, &held) == (dtype == bool_ && value >> 1 == 0 ? Scalar(value == 1) : Scalar(value));
+  return load_scalar(dtype, &held) ==
+         (dtype == bool_ && value >> 1 == 0 ? Scalar(value == 1) : Scalar(value));
 }
 
 struct Fans {
@@ -87,7 +92,8 @@ struct Fans {
 };
 
 Fans fans_of(const Plan& plan) {
-  if (plan.sizes.size() < 2) fail(plan.function, "expected at least 2 dimensions, got size ", plan.sizes);
+  if (plan.sizes.size() < 2)
+    fail(plan.function, "expected at least 2 dimensions, got size ", plan.sizes);
   const std::int64_t count = product(plan.sizes);
   if (count == 0) return {1, 1};
   const std::int64_t in = count / plan.sizes[0];
@@ -157,8 +163,10 @@ void bernoulli(Plan& plan) {
 
 void randint(Plan& plan) {
   require_dtype(plan, !is_complex(plan.dtype), "a real dtype");
-  auto low = static_cast<std::int64_t>(checked_cast(plan.function, plan.arguments[0], int64).words[0]);
-  auto high = static_cast<std::int64_t>(checked_cast(plan.function, plan.arguments[1], int64).words[0]);
+  auto low =
+      static_cast<std::int64_t>(checked_cast(plan.function, plan.arguments[0], int64).words[0]);
+  auto high =
+      static_cast<std::int64_t>(checked_cast(plan.function, plan.arguments[1], int64).words[0]);
   if (low >= high) fail(plan.function, "expected low < high, got ", low, " and ", high);
   if (is_floating_point(plan.dtype)) narrow_bounds(plan.dtype, low, high);
   if (low >= high) {
@@ -166,7 +174,8 @@ void randint(Plan& plan) {
          plan.arguments[1], " apart");
   }
   if (!holds_integer(plan.dtype, low) || !holds_integer(plan.dtype, high - 1)) {
-    fail(plan.function, "expected a range that ", plan.dtype, " holds, got [", low, ", ", high, ')');
+    fail(plan.function, "expected a range that ", plan.dtype, " holds, got [", low, ", ", high,
+         ')');
   }
   const auto start = static_cast<std::uint64_t>(low);
   plan.values = Draw{.kind = Draw::Kind::integer,
@@ -176,14 +185,16 @@ void randint(Plan& plan) {
 }
 
 void randperm(Plan& plan) {
-  require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
+  require_dtype(plan,
+                plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
                 "a floating-point dtype, a signed one or uint8");
   const auto n = plan.arguments[0].to<std::int64_t>();
   if (n < 0) fail(plan.function, "expected an n that is not negative, got ", n);
   // PyTorch does not check bfloat16, whose values repeat above 256.
   const bool too_many = is_integer(plan.dtype)
                             ? n > 0 && !holds_integer(plan.dtype, n - 1)
-                            : plan.dtype != bfloat16 && n - 1 > std::int64_t{1} << precision(plan.dtype);
+                            : plan.dtype != bfloat16 && n - 1 > std::int64_t{1}
+                                                                    << precision(plan.dtype);
   if (too_many) fail(plan.function, plan.dtype, " cannot hold every integer below n = ", n);
   plan.sizes = {n};
   plan.values = Shuffle{};

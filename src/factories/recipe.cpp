@@ -15,7 +15,9 @@ namespace kindling {
 std::string_view Recipe::factory() const { return plan_->factory->name; }
 const Shape& Recipe::sizes() const { return plan_->sizes; }
 std::int64_t Recipe::numel() const { return detail::product(sizes()); }
-std::int64_t Recipe::nbytes() const { return layout() == strided ? numel() * element_size(dtype()) : 0; }
+std::int64_t Recipe::nbytes() const {
+  return layout() == strided ? numel() * element_size(dtype()) : 0;
+}
 DType Recipe::dtype() const { return plan_->dtype; }
 Layout Recipe::layout() const { return plan_->layout; }
 bool Recipe::is_constant() const { return plan_->constant() != nullptr; }
@@ -30,7 +32,8 @@ Tensor Recipe::materialize(const Box& box, const PlacementOptions& options) cons
   const Device device = options.device.value_or(get_default_device());
   detail::check_box("materialize", sizes(), box);
   if (options.requires_grad) detail::require_differentiable("materialize", dtype());
-  if (!device.is_meta()) detail::require_matching_pool("materialize", plan_->stream, device.is_gpu());
+  if (!device.is_meta())
+    detail::require_matching_pool("materialize", plan_->stream, device.is_gpu());
   Shape strides = plan_->strides;
   if (layout() == strided && box.extent != sizes()) {
     detail::checked_bytes("materialize", box.extent, dtype());
@@ -55,7 +58,8 @@ void Recipe::materialize_into(const Tensor& out, const Box& box) const {
 }
 
 std::string detail::print_recipe(const Recipe& recipe, bool requires_grad) {
-  if (recipe.layout() != strided) return to_string(recipe.materialize({.device = "cpu", .requires_grad = requires_grad}));
+  if (recipe.layout() != strided)
+    return to_string(recipe.materialize({.device = "cpu", .requires_grad = requires_grad}));
   const Shape one = Shape::filled(recipe.sizes().size(), 1);
   const auto make = [&](const Shape& index) {
     RawElement element{};

@@ -23,7 +23,8 @@ Json to_value(const detail::Parameter& parameter, const Scalar& argument) {
 }
 
 std::string key_text(detail::Key key) {
-  return detail::concat(std::hex, std::setfill('0'), std::setw(16), key.first, std::setw(16), key.second);
+  return detail::concat(std::hex, std::setfill('0'), std::setw(16), key.first, std::setw(16),
+                        key.second);
 }
 
 detail::Key parse_key(const std::string& text) {
@@ -32,7 +33,8 @@ detail::Key parse_key(const std::string& text) {
     std::from_chars(text.data(), text.data() + 16, key.first, 16);
     std::from_chars(text.data() + 16, text.data() + 32, key.second, 16);
   }
-  if (key_text(key) != text) fail("recipe", "expected a key of 32 hex digits, got ", detail::in_quotes(text));
+  if (key_text(key) != text)
+    fail("recipe", "expected a key of 32 hex digits, got ", detail::in_quotes(text));
   return key;
 }
 
@@ -61,7 +63,8 @@ Recipe read_recipe(const Json& json) {
   for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
     const Json& value = json.at(std::string(factory.parameters[p].name));
     if (value.is_structured()) fail("recipe", "expected a number for ", factory.parameters[p].name);
-    call.arguments[p] = factory.parameters[p].parse(value.is_string() ? value.get<std::string>() : value.dump());
+    call.arguments[p] =
+        factory.parameters[p].parse(value.is_string() ? value.get<std::string>() : value.dump());
   }
   detail::Plan plan = detail::make_plan(call, parse_dtype(json.at("dtype").get<std::string>()),
                                         parse_layout(json.at("layout").get<std::string>()), {});
@@ -72,7 +75,10 @@ Recipe read_recipe(const Json& json) {
 }  // namespace
 
 std::string Recipe::to_json() const {
-  Json json{{"factory", factory()}, {"size", sizes().vec()}, {"dtype", name(dtype())}, {"layout", name(layout())}};
+  Json json{{"factory", factory()},
+            {"size", sizes().vec()},
+            {"dtype", name(dtype())},
+            {"layout", name(layout())}};
   const auto& parameters = plan_->factory->parameters;
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     json[std::string(parameters[p].name)] = to_value(parameters[p], plan_->arguments[p]);
@@ -93,7 +99,8 @@ std::string Recipe::to_json() const {
 
 Recipe Recipe::from_json(std::string_view text) {
   constexpr std::size_t longest = 4096;
-  if (text.size() > longest) fail("recipe", "expected at most ", longest, " bytes, got ", text.size());
+  if (text.size() > longest)
+    fail("recipe", "expected at most ", longest, " bytes, got ", text.size());
   try {
     return read_recipe(Json::parse(text));
   } catch (const Json::exception& error) {

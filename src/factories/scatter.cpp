@@ -27,7 +27,8 @@ void scatter_elements(const Scatter scatter, std::int64_t first_row, std::int64_
     const std::int64_t end = std::min(start + band, scatter.columns);
     for (std::int64_t row = first_row; row < scatter.rows; ++row) {
       for (std::int64_t column = start; column < end; ++column) {
-        to[row * scatter.row_stride + column * scatter.column_stride] = from[row * scatter.pitch + column];
+        to[row * scatter.row_stride + column * scatter.column_stride] =
+            from[row * scatter.pitch + column];
       }
     }
   }
@@ -43,7 +44,8 @@ HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const T* from, std::int64_t step) {
     return hn::LoadU(tag, from);
   } else {
     const hn::Half<Tag> half;
-    return hn::Combine(tag, load_blocks(half, from + blocks / 2 * step, step), load_blocks(half, from, step));
+    return hn::Combine(tag, load_blocks(half, from + blocks / 2 * step, step),
+                       load_blocks(half, from, step));
   }
 }
 
@@ -51,7 +53,8 @@ HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const T* from, std::int64_t step) {
 /// 128-bit blocks, so each block is loaded from the rows that will end up in it.
 template <class Tag, class T>
 HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* to,
-                                std::int64_t column_stride, bool stream) { constexpr int side = 16 / sizeof(T);
+                                std::int64_t column_stride, bool stream) {
+  constexpr int side = 16 / sizeof(T);
   hn::Vec<Tag> lines[side];
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i) lines[i] = load_blocks(tag, from + i * pitch, side * pitch);
@@ -84,13 +87,18 @@ void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
   const std::int64_t end_row = scatter.rows - (scatter.rows - first_row) % height;
   const std::int64_t end_column = scatter.columns - scatter.columns % side;
   // Scattered lines are not prefetched, so reading each before it is overwritten would cost most.
-  const auto line_offsets = reinterpret_cast<std::uintptr_t>(static_cast<T*>(scatter.to) + first_row) |
-                            scatter.column_stride * sizeof(T) | (end_row - first_row) * sizeof(T);
+  const auto line_offsets =
+      reinterpret_cast<std::uintptr_t>(static_cast<T*>(scatter.to) + first_row) |
+      scatter.column_stride * sizeof(T) | (end_row - first_row) * sizeof(T);
   const bool stream = scatter.bypass_cache && line_offsets % 64 == 0;
   for (std::int64_t column = 0; end_row > first_row && column < end_column; column += side) {
     for (std::int64_t row = first_row; row < end_row; row += height) {
-      transpose_strip(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column, scatter.pitch,
-                      static_cast<T*>(scatter.to) + row + column * scatter.column_stride, scatter.column_stride, stream); } }
+      transpose_strip(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column,
+                      scatter.pitch,
+                      static_cast<T*>(scatter.to) + row + column * scatter.column_stride,
+                      scatter.column_stride, stream);
+    }
+  }
   if (stream) hwy::FlushStream();
   Scatter upper = scatter;
   upper.rows = end_row;

@@ -23,40 +23,118 @@ DType dtype_for_arange(const Arguments& given) {
 }
 
 DType dtype_for_linspace(const Arguments& given) {
-  return given[0].is_complex() || given[1].is_complex() ? default_complex_dtype() : get_default_dtype();
+  return given[0].is_complex() || given[1].is_complex() ? default_complex_dtype()
+                                                        : get_default_dtype();
 }
 
 constexpr std::string_view fan_modes[] = {"fan_in", "fan_out"};
-constexpr std::string_view nonlinearities[] = {"linear", "sigmoid", "tanh", "relu", "leaky_relu", "selu"};
+constexpr std::string_view nonlinearities[] = {"linear", "sigmoid",    "tanh",
+                                               "relu",   "leaky_relu", "selu"};
 
 std::vector<Factory> make_table() {
   const Parameter mean{"mean", Kind::real, 0.0};
   const Parameter deviation{"std", Kind::real, 1.0};
   const std::vector<Parameter> xavier{{"gain", Kind::real, 1.0}};
   const Arguments usual = arguments_of({});
-  const std::vector<Parameter> kaiming{{"a", Kind::real, usual[0]},
-                                       {"mode", Kind::choice, usual[1], false, fan_modes},
-                                       {"nonlinearity", Kind::choice, usual[2], false, nonlinearities}};
+  const std::vector<Parameter> kaiming{
+      {"a", Kind::real, usual[0]},
+      {"mode", Kind::choice, usual[1], false, fan_modes},
+      {"nonlinearity", Kind::choice, usual[2], false, nonlinearities}};
   return {
       {.name = "zeros", .summary = "Zeros", .rule = rules::zeros, .has_like = true, .sparse = true},
       {.name = "ones", .summary = "Ones", .rule = rules::ones, .has_like = true},
-      {.name = "empty", .summary = "Unspecified values, stored as zeros", .rule = rules::empty, .has_like = true, .sparse = true},
-      {.name = "full", .summary = "One value", .parameters = {{"fill_value", Kind::number}}, .rule = rules::full, .default_dtype = dtype_for_full, .has_like = true},
-      {.name = "rand", .summary = "Uniform reals in [0, 1)", .rule = rules::rand, .random = true, .has_like = true},
-      {.name = "randn", .summary = "Standard normals", .rule = rules::randn, .random = true, .has_like = true},
-      {.name = "randint", .summary = "Uniform integers in [low, high)", .parameters = {{"low", Kind::integer, 0}, {"high", Kind::integer}}, .rule = rules::randint, .default_dtype = always_int64, .random = true, .has_like = true},
-      {.name = "randperm", .summary = "0 to n - 1 in random order", .parameters = {{"n", Kind::integer}}, .rule = rules::randperm, .default_dtype = always_int64, .sized = false, .random = true},
-      {.name = "normal", .summary = "Normals", .parameters = {mean, deviation}, .rule = rules::normal, .random = true},
-      {.name = "uniform", .summary = "Uniform reals in [low, high)", .parameters = {{"low", Kind::real, 0.0}, {"high", Kind::real, 1.0}}, .rule = rules::uniform, .random = true},
-      {.name = "bernoulli", .summary = "Ones with probability p, else zeros", .parameters = {{"p", Kind::real, 0.5}}, .rule = rules::bernoulli, .random = true},
-      {.name = "trunc_normal", .summary = "Normals restricted to [a, b]", .parameters = {mean, deviation, {"a", Kind::real, -2.0}, {"b", Kind::real, 2.0}}, .rule = rules::trunc_normal, .random = true},
-      {.name = "arange", .summary = "From start up to end, by step", .parameters = {{"start", Kind::number, 0}, {"end", Kind::number}, {"step", Kind::number, 1}}, .rule = rules::arange, .default_dtype = dtype_for_arange, .sized = false},
-      {.name = "linspace", .summary = "Evenly spaced values from start to end", .parameters = {{"start", Kind::number}, {"end", Kind::number}, {"steps", Kind::integer}}, .rule = rules::linspace, .default_dtype = dtype_for_linspace, .sized = false},
-      {.name = "eye", .summary = "Ones on the diagonal of an n by m matrix", .parameters = {{"n", Kind::integer}, {"m", Kind::integer, {}, true}}, .rule = rules::eye, .sized = false},
-      {.name = "xavier_uniform", .summary = "Glorot's uniform weights", .parameters = xavier, .rule = rules::xavier_uniform, .random = true},
-      {.name = "xavier_normal", .summary = "Glorot's normal weights", .parameters = xavier, .rule = rules::xavier_normal, .random = true},
-      {.name = "kaiming_uniform", .summary = "He's uniform weights", .parameters = kaiming, .rule = rules::kaiming_uniform, .random = true},
-      {.name = "kaiming_normal", .summary = "He's normal weights", .parameters = kaiming, .rule = rules::kaiming_normal, .random = true},
+      {.name = "empty",
+       .summary = "Unspecified values, stored as zeros",
+       .rule = rules::empty,
+       .has_like = true,
+       .sparse = true},
+      {.name = "full",
+       .summary = "One value",
+       .parameters = {{"fill_value", Kind::number}},
+       .rule = rules::full,
+       .default_dtype = dtype_for_full,
+       .has_like = true},
+      {.name = "rand",
+       .summary = "Uniform reals in [0, 1)",
+       .rule = rules::rand,
+       .random = true,
+       .has_like = true},
+      {.name = "randn",
+       .summary = "Standard normals",
+       .rule = rules::randn,
+       .random = true,
+       .has_like = true},
+      {.name = "randint",
+       .summary = "Uniform integers in [low, high)",
+       .parameters = {{"low", Kind::integer, 0}, {"high", Kind::integer}},
+       .rule = rules::randint,
+       .default_dtype = always_int64,
+       .random = true,
+       .has_like = true},
+      {.name = "randperm",
+       .summary = "0 to n - 1 in random order",
+       .parameters = {{"n", Kind::integer}},
+       .rule = rules::randperm,
+       .default_dtype = always_int64,
+       .sized = false,
+       .random = true},
+      {.name = "normal",
+       .summary = "Normals",
+       .parameters = {mean, deviation},
+       .rule = rules::normal,
+       .random = true},
+      {.name = "uniform",
+       .summary = "Uniform reals in [low, high)",
+       .parameters = {{"low", Kind::real, 0.0}, {"high", Kind::real, 1.0}},
+       .rule = rules::uniform,
+       .random = true},
+      {.name = "bernoulli",
+       .summary = "Ones with probability p, else zeros",
+       .parameters = {{"p", Kind::real, 0.5}},
+       .rule = rules::bernoulli,
+       .random = true},
+      {.name = "trunc_normal",
+       .summary = "Normals restricted to [a, b]",
+       .parameters = {mean, deviation, {"a", Kind::real, -2.0}, {"b", Kind::real, 2.0}},
+       .rule = rules::trunc_normal,
+       .random = true},
+      {.name = "arange",
+       .summary = "From start up to end, by step",
+       .parameters = {{"start", Kind::number, 0}, {"end", Kind::number}, {"step", Kind::number, 1}},
+       .rule = rules::arange,
+       .default_dtype = dtype_for_arange,
+       .sized = false},
+      {.name = "linspace",
+       .summary = "Evenly spaced values from start to end",
+       .parameters = {{"start", Kind::number}, {"end", Kind::number}, {"steps", Kind::integer}},
+       .rule = rules::linspace,
+       .default_dtype = dtype_for_linspace,
+       .sized = false},
+      {.name = "eye",
+       .summary = "Ones on the diagonal of an n by m matrix",
+       .parameters = {{"n", Kind::integer}, {"m", Kind::integer, {}, true}},
+       .rule = rules::eye,
+       .sized = false},
+      {.name = "xavier_uniform",
+       .summary = "Glorot's uniform weights",
+       .parameters = xavier,
+       .rule = rules::xavier_uniform,
+       .random = true},
+      {.name = "xavier_normal",
+       .summary = "Glorot's normal weights",
+       .parameters = xavier,
+       .rule = rules::xavier_normal,
+       .random = true},
+      {.name = "kaiming_uniform",
+       .summary = "He's uniform weights",
+       .parameters = kaiming,
+       .rule = rules::kaiming_uniform,
+       .random = true},
+      {.name = "kaiming_normal",
+       .summary = "He's normal weights",
+       .parameters = kaiming,
+       .rule = rules::kaiming_normal,
+       .random = true},
   };
 }
 
@@ -72,7 +150,8 @@ Scalar Parameter::parse(std::string_view text) const {
   if (kind == Kind::choice) return find_name(name, text, choices);
   const auto value = parse_scalar(text);
   if (!value || (kind != Kind::number && (value->is_complex() || value->is_bool()))) {
-    fail(name, "expected ", kind == Kind::integer ? "an integer" : "a number", ", got ", in_quotes(text));
+    fail(name, "expected ", kind == Kind::integer ? "an integer" : "a number", ", got ",
+         in_quotes(text));
   }
   if (kind == Kind::real) return value->to<double>();
   if (kind == Kind::number || std::holds_alternative<std::int64_t>(value->value())) return *value;

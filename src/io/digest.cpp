@@ -24,7 +24,9 @@ struct Table {
   std::uint64_t sum_before[block + 1];
 
   Table() {
-    const auto weight = [](std::int64_t j) { return static_cast<std::uint32_t>(scalar::mix(j + 1) >> 32) | 1; };
+    const auto weight = [](std::int64_t j) {
+      return static_cast<std::uint32_t>(scalar::mix(j + 1) >> 32) | 1;
+    };
     sum_before[0] = 0;
     for (std::int64_t j = 0; j < block; ++j) {
       weights[j] = weight(j);
@@ -66,7 +68,8 @@ class Accumulator {
       const std::int64_t start = first % block;
       const std::int64_t piece = std::min(block - start, count);
       const std::uint64_t ones = table.sum_before[start + piece] - table.sum_before[start];
-      total_ += power_ * (ones + weighted_sum(units, unit_bytes_, piece, table.weights + start, table.next_weights + start));
+      total_ += power_ * (ones + weighted_sum(units, unit_bytes_, piece, table.weights + start,
+                                              table.next_weights + start));
       units += piece * unit_bytes_;
       first += piece;
       count -= piece;
@@ -94,16 +97,18 @@ std::uint64_t digest_box(const void* values, DType dtype, const Shape& sizes, co
   const std::int64_t origin = dot(box.offset, strides);
 
   std::atomic<std::uint64_t> total = 0;
-  split_among_threads({}, label, ceil_div(count, block), count * width, [&](std::int64_t begin, std::int64_t end) {
-    Accumulator sum(unit_bytes_of(dtype));
-    end = std::min(end * block, count);
-    for (std::int64_t done = begin * block, piece = 0; done < end; done += piece) {
-      piece = std::min(length - done % length, end - done);
-      const std::int64_t first = origin + rows.offsets(done / length).of[0] + done % length;
-      sum.add(static_cast<const std::byte*>(values) + done * width, first * units, piece * units);
-    }
-    total += sum.total();
-  });
+  split_among_threads(
+      {}, label, ceil_div(count, block), count * width, [&](std::int64_t begin, std::int64_t end) {
+        Accumulator sum(unit_bytes_of(dtype));
+        end = std::min(end * block, count);
+        for (std::int64_t done = begin * block, piece = 0; done < end; done += piece) {
+          piece = std::min(length - done % length, end - done);
+          const std::int64_t first = origin + rows.offsets(done / length).of[0] + done % length;
+          sum.add(static_cast<const std::byte*>(values) + done * width, first * units,
+                  piece * units);
+        }
+        total += sum.total();
+      });
   return total;
 }
 
@@ -112,7 +117,8 @@ std::uint64_t digest_constant(RawElement value, DType dtype, std::int64_t count)
   const std::int64_t unit_bytes = unit_bytes_of(dtype);
   const std::int64_t units = count * (width / unit_bytes);
   std::byte pattern[4 * block];
-  for (std::int64_t at = 0; at < block * unit_bytes; at += width) std::memcpy(pattern + at, &value, width);
+  for (std::int64_t at = 0; at < block * unit_bytes; at += width)
+    std::memcpy(pattern + at, &value, width);
   Accumulator whole(unit_bytes);
   Accumulator rest(unit_bytes);
   whole.add(pattern, 0, block);

@@ -49,8 +49,10 @@ std::uint64_t sum_of(const Unit* units, std::int64_t count, const std::uint32_t*
 
 std::uint64_t weighted_sum(const void* units, std::int64_t unit_bytes, std::int64_t count,
                            const std::uint32_t* weights, const std::uint32_t* next_weights) {
-  if (unit_bytes == 1) return sum_of(static_cast<const std::uint8_t*>(units), count, weights, next_weights);
-  if (unit_bytes == 2) return sum_of(static_cast<const std::uint16_t*>(units), count, weights, next_weights);
+  if (unit_bytes == 1)
+    return sum_of(static_cast<const std::uint8_t*>(units), count, weights, next_weights);
+  if (unit_bytes == 2)
+    return sum_of(static_cast<const std::uint16_t*>(units), count, weights, next_weights);
   return sum_of(static_cast<const std::uint32_t*>(units), count, weights, next_weights);
 }
 

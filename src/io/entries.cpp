@@ -27,7 +27,8 @@ Entry whole_tensor(std::string name, std::size_t item, const Tensor& tensor, con
   return entry;
 }
 
-void add_recipe(Contents& contents, const std::string& name, std::size_t item, const Recipe& whole) {
+void add_recipe(Contents& contents, const std::string& name, std::size_t item,
+                const Recipe& whole) {
   if (whole.layout() == strided) {
     contents.entries.push_back({name, item, whole.sizes(), whole.dtype(), whole});
     return;
@@ -40,15 +41,19 @@ void add_recipe(Contents& contents, const std::string& name, std::size_t item, c
   }
 }
 
-void add_tensor(Contents& contents, const std::string& name, std::size_t item, const Tensor& tensor, const Team& team) {
-  if (tensor.layout() == strided) return contents.entries.push_back(whole_tensor(name, item, tensor, team));
+void add_tensor(Contents& contents, const std::string& name, std::size_t item, const Tensor& tensor,
+                const Team& team) {
+  if (tensor.layout() == strided)
+    return contents.entries.push_back(whole_tensor(name, item, tensor, team));
   contents.groups.push_back({name, tensor.sizes(), tensor.dtype(), tensor.layout(), ""});
   for (std::size_t p = 0; p < tensor.impl().parts.size(); ++p) {
-    add_tensor(contents, concat(name, '/', part_names(tensor.layout())[p]), item, tensor.impl().parts[p], team);
+    add_tensor(contents, concat(name, '/', part_names(tensor.layout())[p]), item,
+               tensor.impl().parts[p], team);
   }
 }
 
-void add_distributed(Contents& contents, const std::string& name, std::size_t item, const DistributedTensor& tensor, const Team& team) {
+void add_distributed(Contents& contents, const std::string& name, std::size_t item,
+                     const DistributedTensor& tensor, const Team& team) {
   require_strided(name, tensor.local());
   check_box(name, tensor.sizes(), {tensor.box().offset, tensor.box().extent});
   Entry entry = whole_tensor(name, item, tensor.local(), team);
@@ -78,7 +83,8 @@ void require_exact_cover(const Entry& entry, const Team& team) {
   team.add_up(volumes);
   if (volumes[0] != random_volume({Shape::filled(entry.sizes.size(), 0), entry.sizes}) ||
       volumes[1] != static_cast<std::uint64_t>(product(entry.sizes))) {
-    fail(entry.name, "the ranks' boxes must cover size ", entry.sizes, " exactly once; leave out halos");
+    fail(entry.name, "the ranks' boxes must cover size ", entry.sizes,
+         " exactly once; leave out halos");
   }
 }
 
@@ -92,8 +98,9 @@ void create_parents(hid_t root, const std::string& name) {
   for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
     const std::string parent = name.substr(0, slash);
     if (H5Lexists(root, parent.c_str(), H5P_DEFAULT) > 0) continue;
-    const Handle group(H5Gcreate2(root, parent.c_str(), H5P_DEFAULT, untimed(H5P_GROUP_CREATE), H5P_DEFAULT),
-                       "create the group " + in_quotes(parent));
+    const Handle group(
+        H5Gcreate2(root, parent.c_str(), H5P_DEFAULT, untimed(H5P_GROUP_CREATE), H5P_DEFAULT),
+        "create the group " + in_quotes(parent));
   }
 }
 
@@ -104,7 +111,8 @@ std::int64_t Entry::bytes() const { return product(sizes) * element_size(dtype);
 std::int64_t logical_bytes(const Contents& contents) {
   std::int64_t total = 0;
   for (const Entry& entry : contents.entries) {
-    if (__builtin_add_overflow(total, entry.bytes(), &total)) throw Error("the tensors come to more than 2^63 bytes");
+    if (__builtin_add_overflow(total, entry.bytes(), &total))
+      throw Error("the tensors come to more than 2^63 bytes");
   }
   return total;
 }
@@ -113,12 +121,15 @@ std::string checked_name(std::string_view name) {
   const std::string path(name.substr(std::min(name.find_first_not_of('/'), name.size())));
   const std::string wrapped = '/' + path + '/';
   const auto has = [&](std::string_view part) { return wrapped.find(part) != std::string::npos; };
-  const bool has_control = std::any_of(path.begin(), path.end(), [](unsigned char c) { return c < 0x20 || c == 0x7f; });
+  const bool has_control =
+      std::any_of(path.begin(), path.end(), [](unsigned char c) { return c < 0x20 || c == 0x7f; });
   if (has("//") || has("/./") || has("/../") || has_control) {
-    throw Error(concat("the name ", in_quotes(name), " has a control character, or a part that is empty, '.' or '..'"));
+    throw Error(concat("the name ", in_quotes(name),
+                       " has a control character, or a part that is empty, '.' or '..'"));
   }
   if (path.size() > longest_name || std::count(path.begin(), path.end(), '/') >= most_levels) {
-    throw Error(concat("the name ", in_quotes(name), " has more than ", longest_name, " bytes or ", most_levels, " levels"));
+    throw Error(concat("the name ", in_quotes(name), " has more than ", longest_name, " bytes or ",
+                       most_levels, " levels"));
   }
   return path;
 }
@@ -126,7 +137,8 @@ std::string checked_name(std::string_view name) {
 void NameRegister::add(const std::string& name) {
   const auto clash = [&](const std::string& other) {
     if (other == name) throw Error(concat("two tensors are named ", in_quotes(name)));
-    throw Error(concat("the names ", in_quotes(other), " and ", in_quotes(name), " clash: a tensor cannot also be a group"));
+    throw Error(concat("the names ", in_quotes(other), " and ", in_quotes(name),
+                       " clash: a tensor cannot also be a group"));
   };
   for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
     const auto group = user_of_.try_emplace(name.substr(0, slash), name).first;
@@ -154,7 +166,9 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
     logical_bytes(contents);
     for (std::size_t e = 0; team.size() > 1 && e < contents.entries.size(); ++e) {
       const Entry& entry = contents.entries[e];
-      description += concat(entry.name, ' ', entry.recipe ? entry.recipe->to_json() : concat(entry.dtype, ' ', entry.sizes), '\n');
+      description += concat(
+          entry.name, ' ',
+          entry.recipe ? entry.recipe->to_json() : concat(entry.dtype, ' ', entry.sizes), '\n');
     }
   });
   team.require_same("hdf5::write", "a tensor's name, shape or seed", description);
@@ -166,7 +180,8 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
 
 void create_group(hid_t root, const SparseGroup& group) {
   create_parents(root, group.name + '/');
-  const Handle handle(H5Gopen2(root, group.name.c_str(), H5P_DEFAULT), "open " + in_quotes(group.name));
+  const Handle handle(H5Gopen2(root, group.name.c_str(), H5P_DEFAULT),
+                      "open " + in_quotes(group.name));
   h5::set_text(handle, "layout", std::string(name(group.layout)));
   h5::set_text(handle, "dtype", std::string(name(group.dtype)));
   h5::set_integers(handle, "size", {group.sizes.size()}, group.sizes.data());
@@ -177,19 +192,25 @@ void create_dataset(hid_t root, const Entry& entry, const Storing& storing) {
   const Handle type = h5::type_of(entry.dtype);
   const Handle creation = untimed(H5P_DATASET_CREATE);
   if (storing.as_fill_value) {
-    check(H5Pset_fill_value(creation, type, &entry.recipe.value().plan().constant()->value), "set a fill value");
+    check(H5Pset_fill_value(creation, type, &entry.recipe.value().plan().constant()->value),
+          "set a fill value");
   } else if (entry.bytes() > 0 && storing.compression == 0) {
-    check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) | H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), "set a layout");
+    check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER) |
+              H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY),
+          "set a layout");
   }
   if (!storing.chunk.empty()) {
-    check(H5Pset_chunk(creation, static_cast<int>(storing.chunk.size()), h5::dimensions(storing.chunk).data()), "set a chunk shape");
+    check(H5Pset_chunk(creation, static_cast<int>(storing.chunk.size()),
+                       h5::dimensions(storing.chunk).data()),
+          "set a chunk shape");
   }
   if (storing.compression > 0) {
     check(H5Pset_shuffle(creation), "set up compression");
     check(H5Pset_deflate(creation, storing.compression), "set up compression");
   }
   create_parents(root, entry.name);
-  const Handle dataset(H5Dcreate2(root, entry.name.c_str(), type, h5::space_of(entry.sizes), H5P_DEFAULT, creation, H5P_DEFAULT),
+  const Handle dataset(H5Dcreate2(root, entry.name.c_str(), type, h5::space_of(entry.sizes),
+                                  H5P_DEFAULT, creation, H5P_DEFAULT),
                        "create " + in_quotes(entry.name));
   h5::set_text(dataset, "dtype", std::string(name(entry.dtype)));
   if (entry.recipe) h5::set_text(dataset, "recipe", entry.recipe->to_json());
@@ -198,19 +219,23 @@ void create_dataset(hid_t root, const Entry& entry, const Storing& storing) {
 }
 
 void record_digest(hid_t root, const Entry& entry, std::uint64_t digest) {
-  const Handle dataset(H5Oopen(root, entry.name.c_str(), H5P_DEFAULT), "open " + in_quotes(entry.name));
+  const Handle dataset(H5Oopen(root, entry.name.c_str(), H5P_DEFAULT),
+                       "open " + in_quotes(entry.name));
   h5::set_fixed_text(dataset, "digest", digest_text(digest));
 }
 
 std::uint64_t constant_digest(const Entry& entry) {
-  return digest_constant(entry.recipe.value().plan().constant()->value, entry.dtype, product(entry.sizes));
+  return digest_constant(entry.recipe.value().plan().constant()->value, entry.dtype,
+                         product(entry.sizes));
 }
 
 std::uint64_t write_local(hid_t root, const Entry& entry) {
   if (!entry.local.defined() || entry.local.numel() == 0) return 0;
   constexpr std::int64_t piece_bytes = std::int64_t{8} << 20;
-  const auto dataset = root < 0 ? std::nullopt : std::optional<Dataset>(std::in_place, root, entry.name);
-  const Tiling pieces = Tiling::boxes(entry.box.extent, fitting_tile(entry.box.extent, piece_bytes / element_size(entry.dtype)));
+  const auto dataset =
+      root < 0 ? std::nullopt : std::optional<Dataset>(std::in_place, root, entry.name);
+  const Tiling pieces = Tiling::boxes(
+      entry.box.extent, fitting_tile(entry.box.extent, piece_bytes / element_size(entry.dtype)));
   std::uint64_t digest = 0;
   for (std::int64_t i = 0; i < pieces.count(); ++i) {
     Box piece = pieces.slab(i)[0];

@@ -68,7 +68,8 @@ struct Storing {
 };
 
 void create_group(hid_t root, const SparseGroup& group);
-/// With its groups and attributes, and with space allocated unless it is a fill value or compressed.
+/// With its groups and attributes, and with space allocated unless it is a fill value or
+/// compressed.
 void create_dataset(hid_t root, const Entry& entry, const Storing& storing);
 void record_digest(hid_t root, const Entry& entry, std::uint64_t digest);
 

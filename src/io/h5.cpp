@@ -17,7 +17,9 @@ Handle copy_of(hid_t type) { return {H5Tcopy(type), "make a type"}; }
 Handle half_type(std::size_t exponent_bits) {
   Handle type = copy_of(H5T_IEEE_F32LE);
   const std::size_t mantissa_bits = 15 - exponent_bits;
-  check(H5Tset_fields(type, 15, mantissa_bits, exponent_bits, 0, mantissa_bits) | H5Tset_precision(type, 16), "make a type");
+  check(H5Tset_fields(type, 15, mantissa_bits, exponent_bits, 0, mantissa_bits) |
+            H5Tset_precision(type, 16),
+        "make a type");
   check(H5Tset_size(type, 2) | H5Tset_ebias(type, (1U << (exponent_bits - 1)) - 1), "make a type");
   return type;
 }
@@ -39,7 +41,8 @@ Handle complex_type(DType dtype) {
 }
 
 bool has_two_members(hid_t type, const char* first, const char* second) {
-  return H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, first) >= 0 && H5Tget_member_index(type, second) >= 0;
+  return H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, first) >= 0 &&
+         H5Tget_member_index(type, second) >= 0;
 }
 
 DType float_dtype(hid_t type) {
@@ -48,11 +51,13 @@ DType float_dtype(hid_t type) {
   return H5Tget_size(type) == 2 && H5Tget_ebias(type) == 127 ? bfloat16 : float32;
 }
 
-void write_attribute(hid_t object, const char* name, hid_t type, const Shape& sizes, const void* value) {
-  const Handle attribute(H5Aexists(object, name) > 0
-                             ? H5Aopen(object, name, H5P_DEFAULT)
-                             : H5Acreate2(object, name, type, space_of(sizes), H5P_DEFAULT, H5P_DEFAULT),
-                         "create an attribute");
+void write_attribute(hid_t object, const char* name, hid_t type, const Shape& sizes,
+                     const void* value) {
+  const Handle attribute(
+      H5Aexists(object, name) > 0
+          ? H5Aopen(object, name, H5P_DEFAULT)
+          : H5Acreate2(object, name, type, space_of(sizes), H5P_DEFAULT, H5P_DEFAULT),
+      "create an attribute");
   check(H5Awrite(attribute, type, value), "write an attribute");
 }
 
@@ -65,7 +70,8 @@ struct Attribute {
     if (H5Aexists(object, name) <= 0) return;
     handle = {H5Aopen(object, name, H5P_DEFAULT), "open an attribute"};
     type = {H5Aget_type(handle), "read an attribute"};
-    if (H5Tget_class(type) == wanted) count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(handle), "read an attribute"));
+    if (H5Tget_class(type) == wanted)
+      count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(handle), "read an attribute"));
   }
 };
 
@@ -110,8 +116,9 @@ Handle file_access() {
 }
 
 Handle open_to_read(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) fail(path, std::strerror(errno));
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0)
+    fail(path, std::strerror(errno));
   if (!S_ISREG(status.st_mode)) fail(path, "not a regular file");
   const Handle settings = file_access();
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, settings);
@@ -136,14 +143,16 @@ std::optional<DType> dtype_for(hid_t type) {
     case H5T_INTEGER:
       for (const DType dtype : all_dtypes) {
         if (is_integer(dtype) && is_unsigned(dtype) == (H5Tget_sign(type) == H5T_SGN_NONE) &&
-            static_cast<std::size_t>(element_size(dtype)) >= H5Tget_size(type)) return dtype;
+            static_cast<std::size_t>(element_size(dtype)) >= H5Tget_size(type))
+          return dtype;
       }
       return std::nullopt;
     case H5T_ENUM:
       if (has_two_members(type, "FALSE", "TRUE")) return bool_;
       return dtype_for(Handle(H5Tget_super(type), "read a type"));
     case H5T_COMPOUND:
-      if (!has_two_members(type, "r", "i") || H5Tget_member_class(type, 0) != H5T_FLOAT) return std::nullopt;
+      if (!has_two_members(type, "r", "i") || H5Tget_member_class(type, 0) != H5T_FLOAT)
+        return std::nullopt;
       return H5Tget_size(type) <= 8 ? complex64 : complex128;
     default:
       return std::nullopt;
@@ -154,7 +163,8 @@ std::vector<hsize_t> dimensions(const Shape& sizes) { return {sizes.begin(), siz
 
 Handle space_of(const Shape& sizes) {
   if (sizes.empty()) return {H5Screate(H5S_SCALAR), "make a dataspace"};
-  return {H5Screate_simple(static_cast<int>(sizes.size()), dimensions(sizes).data(), nullptr), "make a dataspace"};
+  return {H5Screate_simple(static_cast<int>(sizes.size()), dimensions(sizes).data(), nullptr),
+          "make a dataspace"};
 }
 
 void set_text(hid_t object, const char* name, const std::string& text) {
@@ -183,7 +193,8 @@ std::optional<std::string> text(hid_t object, const char* name) {
     return fixed.substr(0, fixed.find('\0'));
   }
   char* letters = nullptr;
-  check(H5Aread(attribute.handle, attribute.type, static_cast<void*>(&letters)), "read an attribute");
+  check(H5Aread(attribute.handle, attribute.type, static_cast<void*>(&letters)),
+        "read an attribute");
   std::string copy = letters != nullptr ? letters : "";
   H5free_memory(letters);
   return copy;

@@ -26,9 +26,15 @@ hdf5::OverRanks over_ranks(const Team& team, double value, bool counts = true) {
 
 }  // namespace
 
-Job::Job(const Contents& contents, const Schedule& schedule, const Team& team, const hdf5::WriteOptions& options)
-    : contents_(contents), schedule_(schedule), team_(team), options_(options), digests_(contents.entries.size()) {
-  team.agree([&] { maker_.emplace(contents, schedule, options.device.value_or(get_default_device())); });
+Job::Job(const Contents& contents, const Schedule& schedule, const Team& team,
+         const hdf5::WriteOptions& options)
+    : contents_(contents),
+      schedule_(schedule),
+      team_(team),
+      options_(options),
+      digests_(contents.entries.size()) {
+  team.agree(
+      [&] { maker_.emplace(contents, schedule, options.device.value_or(get_default_device())); });
 }
 
 const Dataset& Job::dataset_of(const Sink& sink, std::size_t task) {
@@ -44,7 +50,8 @@ void Job::top_up(Share& share, const Sink& sink) {
   while (maker_->has_room()) {
     const auto slab = share.next();
     if (!slab) return;
-    if (const auto digest = sink.resumed ? sink.journal->find(schedule_.number_of(*slab)) : std::nullopt) {
+    if (const auto digest =
+            sink.resumed ? sink.journal->find(schedule_.number_of(*slab)) : std::nullopt) {
       digests_[schedule_.tasks()[slab->task].entry] += *digest;
       resumed_ += schedule_.bytes_in(*slab);
       continue;
@@ -75,12 +82,14 @@ void Job::finish_slab(const Sink& sink) {
     dataset_of(sink, made.slab.task).write(&box, values, sink.collective.value_or(H5P_DEFAULT));
   });
   written_ += schedule_.bytes_in(made.slab);
-  if (sink.journal != nullptr && sink.journal->noted() < 2 * most_noted) sink.journal->note(schedule_.number_of(made.slab), digest);
+  if (sink.journal != nullptr && sink.journal->noted() < 2 * most_noted)
+    sink.journal->note(schedule_.number_of(made.slab), digest);
   seconds_[writing] += watch.lap();
 }
 
 void Job::work_a_while(Share& share, const Sink& sink) {
-  for (const Stopwatch round; maker_->next() != nullptr && round.seconds() < round_seconds && !asked_to_stop();) {
+  for (const Stopwatch round;
+       maker_->next() != nullptr && round.seconds() < round_seconds && !asked_to_stop();) {
     finish_slab(sink);
     top_up(share, sink);
   }
@@ -90,7 +99,8 @@ void Job::write_together(Share& share, const Sink& sink, std::size_t task) {
   // A collective write may hang, or lose data unseen, when the disk fills. So stop short of that.
   if (sink.grows) {
     team_.agree([&] {
-      const std::int64_t most = (schedule_.largest_slab_bytes() / 8 * 9 + (64 << 10)) * team_.size();
+      const std::int64_t most =
+          (schedule_.largest_slab_bytes() / 8 * 9 + (64 << 10)) * team_.size();
       sink.data->require_room(most, sink.data->size() + most);
     });
   }
@@ -104,7 +114,8 @@ void Job::write_together(Share& share, const Sink& sink, std::size_t task) {
 
 void Job::checkpoint(const Sink& sink) {
   const Stopwatch watch;
-  team_.agree_after_collective([&] { h5::check(H5Fflush(sink.group, H5F_SCOPE_GLOBAL), "sync the file"); });
+  team_.agree_after_collective(
+      [&] { h5::check(H5Fflush(sink.group, H5F_SCOPE_GLOBAL), "sync the file"); });
   // The serial driver's flush stops at the page cache.
   team_.agree([&] { sink.data->sync(); });
   team_.agree([&] { sink.journal->commit(); });
@@ -121,10 +132,13 @@ bool Job::run(Share share, const Sink& sink) {
   try {
     team_.agree([&] { top_up(share, sink); });
     for (;;) {
-      const bool checkpoint_due = records && options_.sync &&
-          (since_checkpoint.seconds() > checkpoint_interval(elapsed.seconds()) || sink.journal->noted() > most_noted);
+      const bool checkpoint_due =
+          records && options_.sync &&
+          (since_checkpoint.seconds() > checkpoint_interval(elapsed.seconds()) ||
+           sink.journal->noted() > most_noted);
       const Slab* next = maker_->next();
-      std::int64_t notes[] = {next != nullptr ? -static_cast<std::int64_t>(next->task) : -none, asked_to_stop(), checkpoint_due};
+      std::int64_t notes[] = {next != nullptr ? -static_cast<std::int64_t>(next->task) : -none,
+                              asked_to_stop(), checkpoint_due};
       team_.reduce(notes, MPI_MAX);
       const std::int64_t done = team_.reduced(generated_ + resumed_, MPI_SUM);
       if (options_.progress) options_.progress(done, schedule_.bytes());
@@ -178,16 +192,23 @@ hdf5::WriteReport Job::report() const {
     const double seconds = seconds_[activity];
     const bool worked = own_bytes > 0 && seconds > 0;
     const hdf5::OverRanks times = over_ranks(team_, seconds);
-    return hdf5::Phase{times, over_ranks(team_, worked ? static_cast<double>(own_bytes) / seconds : 0, worked)};
+    return hdf5::Phase{
+        times, over_ranks(team_, worked ? static_cast<double>(own_bytes) / seconds : 0, worked)};
   };
-  return {.logical_bytes = logical_bytes(contents_), .generated_bytes = bytes[0], .written_bytes = bytes[1],
-          .resumed_bytes = bytes[2], .slab_bytes = schedule_.largest_slab_bytes(),
+  return {.logical_bytes = logical_bytes(contents_),
+          .generated_bytes = bytes[0],
+          .written_bytes = bytes[1],
+          .resumed_bytes = bytes[2],
+          .slab_bytes = schedule_.largest_slab_bytes(),
           .share_bytes = over_ranks(team_, static_cast<double>(generated_)),
-          .generate = phase(generating, generated_), .digest = phase(digesting, generated_),
-          .write = phase(writing, written_), .sync = phase(syncing, written_)};
+          .generate = phase(generating, generated_),
+          .digest = phase(digesting, generated_),
+          .write = phase(writing, written_),
+          .sync = phase(syncing, written_)};
 }
 
-std::vector<std::uint64_t> item_digests(const Contents& contents, const std::vector<std::uint64_t>& digests) {
+std::vector<std::uint64_t> item_digests(const Contents& contents,
+                                        const std::vector<std::uint64_t>& digests) {
   std::vector<std::uint64_t> sums(digests.empty() ? 0 : contents.entries.back().item + 1);
   for (std::size_t e = 0; e < digests.size(); ++e) sums[contents.entries[e].item] += digests[e];
   return sums;
@@ -195,16 +216,20 @@ std::vector<std::uint64_t> item_digests(const Contents& contents, const std::vec
 
 int slab_threads(const hdf5::WriteOptions& options) {
   require_kokkos("hdf5::write");
-  return options.device.value_or(get_default_device()).is_gpu() ? gpu_slab_threads : host_concurrency();
+  return options.device.value_or(get_default_device()).is_gpu() ? gpu_slab_threads
+                                                                : host_concurrency();
 }
 
-hdf5::WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team, const hdf5::WriteOptions& options,
+hdf5::WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team,
+                                const hdf5::WriteOptions& options,
                                 std::optional<std::pair<std::int64_t, std::int64_t>> as_rank) {
   const Stopwatch watch;
-  const auto [rank, ranks] = as_rank.value_or(std::pair<std::int64_t, std::int64_t>(team.rank(), team.size()));
+  const auto [rank, ranks] =
+      as_rank.value_or(std::pair<std::int64_t, std::int64_t>(team.rank(), team.size()));
   const Contents contents = contents_of(items, team);
   const auto threads = static_cast<int>(team.reduced<std::int64_t>(slab_threads(options), MPI_MAX));
-  const Schedule schedule = schedule_of(contents, Geometry::choose(contents, options, ranks, threads));
+  const Schedule schedule =
+      schedule_of(contents, Geometry::choose(contents, options, ranks, threads));
   Job job(contents, schedule, team, options);
   const bool complete = job.run(share_for(schedule, options, rank, ranks), {});
   hdf5::WriteReport report = job.report();

@@ -25,7 +25,8 @@ struct Sink {
 
 class Job {
  public:
-  Job(const Contents& contents, const Schedule& schedule, const Team& team, const hdf5::WriteOptions& options);
+  Job(const Contents& contents, const Schedule& schedule, const Team& team,
+      const hdf5::WriteOptions& options);
 
   /// Works through the share. Collective; returns false if it stopped on request.
   bool run(Share share, const Sink& sink);
@@ -64,7 +65,8 @@ class Job {
 };
 
 /// From one digest an entry to one an item.
-std::vector<std::uint64_t> item_digests(const Contents& contents, const std::vector<std::uint64_t>& digests);
+std::vector<std::uint64_t> item_digests(const Contents& contents,
+                                        const std::vector<std::uint64_t>& digests);
 
 /// The threads' worth of work that a slab should hold.
 inline constexpr int gpu_slab_threads = 16;
@@ -72,7 +74,8 @@ int slab_threads(const hdf5::WriteOptions& options);
 
 /// Makes and digests everything, and writes nothing. With `as_rank` {R, N}, only the share that
 /// rank R of N would have.
-hdf5::WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team, const hdf5::WriteOptions& options,
+hdf5::WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team,
+                                const hdf5::WriteOptions& options,
                                 std::optional<std::pair<std::int64_t, std::int64_t>> as_rank = {});
 
 }  // namespace kindling::detail

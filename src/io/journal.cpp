@@ -22,7 +22,8 @@ std::string seal(std::uint64_t nonce, const std::string& geometry) {
 
 void Journal::restart(const std::string& geometry, bool sync) {
   nonce_ = Generator().seed();
-  std::string header = concat(heading, '\n', digest_text(nonce_), '\n', geometry, '\n', seal(nonce_, geometry), '\n');
+  std::string header = concat(heading, '\n', digest_text(nonce_), '\n', geometry, '\n',
+                              seal(nonce_, geometry), '\n');
   header.resize(header_bytes);
   file_.write_at(0, header.data(), header.size());
   file_.truncate(header_bytes);
@@ -64,7 +65,8 @@ void Journal::note(std::int64_t slab, std::uint64_t digest) {
 void Journal::commit() {
   for (std::size_t first = 0, end = 0; first < noted(); first = end) {
     for (++end; end < noted() && noted_slabs_[end] == noted_slabs_[end - 1] + 1;) ++end;
-    file_.write_at(header_bytes + noted_slabs_[first] * slot_bytes, &noted_slots_[first], (end - first) * slot_bytes);
+    file_.write_at(header_bytes + noted_slabs_[first] * slot_bytes, &noted_slots_[first],
+                   (end - first) * slot_bytes);
   }
   if (noted() > 0) file_.sync();
   noted_slabs_.clear();

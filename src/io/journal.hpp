@@ -17,7 +17,8 @@ class Journal {
 
   /// Forgets all slabs, and records the geometry of the file: "" while it is being created.
   void restart(const std::string& geometry, bool sync);
-  /// The recorded geometry, or nothing if the header is not Kindling's. Call it before find or note.
+  /// The recorded geometry, or nothing if the header is not Kindling's. Call it before find or
+  /// note.
   std::optional<std::string> read_header();
   bool has_progress() const;
 

@@ -17,7 +17,7 @@ namespace kindling::detail {
 namespace {
 
 struct stat status_of(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   fstat(descriptor, &status);
   return status;
 }
@@ -42,7 +42,8 @@ std::int64_t PosixFile::size() const { return status_of(descriptor_).st_size; }
 void PosixFile::read_at(std::int64_t offset, void* data, std::size_t bytes) const {
   std::memset(data, 0, bytes);
   for (std::size_t done = 0; done < bytes;) {
-    const ssize_t got = pread(descriptor_, static_cast<char*>(data) + done, bytes - done, offset + static_cast<off_t>(done));
+    const ssize_t got = pread(descriptor_, static_cast<char*>(data) + done, bytes - done,
+                              offset + static_cast<off_t>(done));
     if (got == 0) return;
     if (got < 0 && errno != EINTR) fail_with("read", errno);
     done += std::max<ssize_t>(got, 0);
@@ -51,7 +52,8 @@ void PosixFile::read_at(std::int64_t offset, void* data, std::size_t bytes) cons
 
 void PosixFile::write_at(std::int64_t offset, const void* data, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {
-    const ssize_t put = pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done, offset + static_cast<off_t>(done));
+    const ssize_t put = pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done,
+                               offset + static_cast<off_t>(done));
     if (put < 0 && errno != EINTR) fail_with("write", errno);
     done += std::max<ssize_t>(put, 0);
   }
@@ -68,25 +70,32 @@ void PosixFile::sync() const {
 void PosixFile::reserve() const {
   const struct stat status = status_of(descriptor_);
   require_room(status.st_size - status.st_blocks * 512, status.st_size);
-  // Not posix_fallocate, which falls back on writing every block. In steps, since a signal undoes one.
+  // Not posix_fallocate, which falls back on writing every block. In steps, since a signal undoes
+  // one.
   constexpr std::int64_t step = std::int64_t{1} << 30;
   for (std::int64_t done = 0; done < status.st_size;) {
     if (fallocate(descriptor_, 0, done, std::min(step, status.st_size - done)) == 0) {
       done += step;
     } else if (errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL) {
-      return; } else if (errno != EINTR) { fail_with("reserve space for", errno); } }
+      return;
+    } else if (errno != EINTR) {
+      fail_with("reserve space for", errno);
+    }
+  }
 }
 
 void PosixFile::require_room(std::int64_t bytes, std::int64_t size) const {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(size) > limit.rlim_cur) {
-    fail<SystemError>(path_, std::strerror(EFBIG), ": it needs ", size, " bytes, and the file size limit (ulimit -f) is ", limit.rlim_cur);
+    fail<SystemError>(path_, std::strerror(EFBIG), ": it needs ", size,
+                      " bytes, and the file size limit (ulimit -f) is ", limit.rlim_cur);
   }
-  struct statvfs disk {};
+  struct statvfs disk{};
   if (bytes <= 0 || fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return;
   const std::uint64_t free = (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize;
   if (static_cast<std::uint64_t>(bytes) > free) {
-    fail<SystemError>(path_, std::strerror(ENOSPC), ": it needs ", bytes, " more bytes, and ", free, " are free");
+    fail<SystemError>(path_, std::strerror(ENOSPC), ": it needs ", bytes, " more bytes, and ", free,
+                      " are free");
   }
 }
 
@@ -96,21 +105,24 @@ PosixFile::Lock PosixFile::try_lock() const {
 }
 
 bool PosixFile::is_linked() const {
-  struct stat named {};
+  struct stat named{};
   return stat(path_.c_str(), &named) == 0 && named.st_ino == status_of(descriptor_).st_ino;
 }
 
 bool path_exists(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return lstat(path.c_str(), &status) == 0;
 }
 
 void write_text_file(const std::string& path, const std::string& text) {
   std::error_code ignored;
   // Something like /dev/stdout is written to, not replaced.
-  const bool in_place = path_exists(path) && !is_regular_file(std::filesystem::symlink_status(path, ignored));
+  const bool in_place =
+      path_exists(path) && !is_regular_file(std::filesystem::symlink_status(path, ignored));
   const std::string target = in_place ? path : concat(path, '.', getpid(), ".new");
-  std::ofstream file(target, in_place && !std::filesystem::is_regular_file(path, ignored) ? std::ios::app : std::ios::out);
+  std::ofstream file(target, in_place && !std::filesystem::is_regular_file(path, ignored)
+                                 ? std::ios::app
+                                 : std::ios::out);
   file << text;
   file.close();
   if (file && (in_place || std::rename(target.c_str(), path.c_str()) == 0)) return;

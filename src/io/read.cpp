@@ -22,7 +22,9 @@ std::optional<Tensor> describe_sparse(hid_t group, const std::string& name) {
   const auto layout = h5::text(sparse, "layout");
   const auto size = h5::integers(sparse, "size");
   if (!layout || !size) fail(name, "is a group, not a tensor");
-  return empty(*size, {.dtype = Dataset(sparse, "values").dtype(), .layout = parse_layout(*layout), .device = "meta"});
+  return empty(*size, {.dtype = Dataset(sparse, "values").dtype(),
+                       .layout = parse_layout(*layout),
+                       .device = "meta"});
 }
 
 /// Reads the box into `into`, from dimension `dim` on cutting it where it wraps.
@@ -37,12 +39,14 @@ void read_wrapped(const Dataset& dataset, const Tensor& into, Shape offset, std:
     return;
   }
   constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
-  const auto pieces = detail::Tiling::boxes(into.sizes(), detail::fitting_tile(into.sizes(), piece_bytes / into.element_size()));
+  const auto pieces = detail::Tiling::boxes(
+      into.sizes(), detail::fitting_tile(into.sizes(), piece_bytes / into.element_size()));
   for (std::int64_t i = 0; i < pieces.count(); ++i) {
     Box piece = pieces.slab(i)[0];
     const Tensor target = detail::alias(into, piece);
     const bool direct = target.device().is_cpu() && target.is_contiguous();
-    const Tensor buffer = direct ? target : detail::new_contiguous("hdf5::read", piece.extent, into.dtype(), {});
+    const Tensor buffer =
+        direct ? target : detail::new_contiguous("hdf5::read", piece.extent, into.dtype(), {});
     for (std::size_t d = 0; d < offset.size(); ++d) piece.offset[d] += offset[d];
     dataset.read(piece, buffer.data_ptr());
     if (!direct) detail::copy_elements(target, buffer);
@@ -50,8 +54,11 @@ void read_wrapped(const Dataset& dataset, const Tensor& into, Shape offset, std:
 }
 
 Tensor read_box(const Dataset& dataset, const Box& box, const PlacementOptions& options) {
-  const Tensor result = empty(box.extent, {.dtype = dataset.dtype(), .device = options.device, .pin_memory = options.pin_memory});
-  if (result.numel() > 0 && !result.device().is_meta()) read_wrapped(dataset, result, box.offset, 0);
+  const Tensor result =
+      empty(box.extent,
+            {.dtype = dataset.dtype(), .device = options.device, .pin_memory = options.pin_memory});
+  if (result.numel() > 0 && !result.device().is_meta())
+    read_wrapped(dataset, result, box.offset, 0);
   return result.requires_grad_(options.requires_grad);
 }
 
@@ -71,19 +78,24 @@ Tensor read(hid_t group, const std::string& name, const PlacementOptions& option
     const Dataset dataset(group, name);
     return read_box(dataset, {Shape::filled(dataset.sizes().size(), 0), dataset.sizes()}, options);
   }
-  const auto part = [&](const char* which) { return read(group, name + '/' + which, {.device = options.device}); };
+  const auto part = [&](const char* which) {
+    return read(group, name + '/' + which, {.device = options.device});
+  };
   const Tensor result = sparse->layout() == sparse_coo
-      ? sparse_coo_tensor(part("indices"), part("values"), sparse->sizes())
-      : sparse_csr_tensor(part("crow_indices"), part("col_indices"), part("values"), sparse->sizes());
+                            ? sparse_coo_tensor(part("indices"), part("values"), sparse->sizes())
+                            : sparse_csr_tensor(part("crow_indices"), part("col_indices"),
+                                                part("values"), sparse->sizes());
   return (options.pin_memory ? result.pin_memory() : result).requires_grad_(options.requires_grad);
 }
 
-DistributedTensor read(hid_t group, const std::string& name, const Partition& partition, const PlacementOptions& options) {
+DistributedTensor read(hid_t group, const std::string& name, const Partition& partition,
+                       const PlacementOptions& options) {
   const h5::Quiet quiet;
   Tensor local;
   detail::Team(partition.comm()).agree([&] {
     const Dataset dataset(group, name);
-    if (dataset.sizes() != partition.sizes()) fail(name, "has size ", dataset.sizes(), ", but the partition has ", partition.sizes());
+    if (dataset.sizes() != partition.sizes())
+      fail(name, "has size ", dataset.sizes(), ", but the partition has ", partition.sizes());
     local = read_box(dataset, partition.box(), options);
   });
   return {partition, local};
@@ -99,7 +111,8 @@ Tensor read(const std::string& path, const std::string& name, const PlacementOpt
   return read(detail::open_known_format(path), name, options);
 }
 
-DistributedTensor read(const std::string& path, const std::string& name, const Partition& partition, const PlacementOptions& options) {
+DistributedTensor read(const std::string& path, const std::string& name, const Partition& partition,
+                       const PlacementOptions& options) {
   const h5::Quiet quiet;
   h5::Handle file;
   detail::Team(partition.comm()).agree([&] { file = detail::open_known_format(path); });

@@ -24,7 +24,8 @@ struct Geometry {
   Shape chunks{};
   Shape grid{};
 
-  static Geometry choose(const Contents& contents, const hdf5::WriteOptions& options, std::int64_t ranks, int threads);
+  static Geometry choose(const Contents& contents, const hdf5::WriteOptions& options,
+                         std::int64_t ranks, int threads);
   std::string to_text() const;
   static std::optional<Geometry> from_text(const std::string& text);
 
@@ -58,7 +59,9 @@ class Schedule {
   std::int64_t bytes() const { return bytes_; }
   std::int64_t slabs() const { return slabs_; }
   std::int64_t largest_slab_bytes() const;
-  std::int64_t number_of(const Slab& slab) const { return tasks_[slab.task].first_slab + slab.index; }
+  std::int64_t number_of(const Slab& slab) const {
+    return tasks_[slab.task].first_slab + slab.index;
+  }
   std::int64_t bytes_in(const Slab& slab) const;
 
  private:
@@ -98,8 +101,11 @@ class Share {
 };
 
 /// The share that a fresh job gives a rank.
-Share share_for(const Schedule& schedule, const hdf5::WriteOptions& options, std::int64_t rank, std::int64_t ranks);
+Share share_for(const Schedule& schedule, const hdf5::WriteOptions& options, std::int64_t rank,
+                std::int64_t ranks);
 
-inline bool is_collective(const hdf5::WriteOptions& options) { return options.collective || options.compression > 0; }
+inline bool is_collective(const hdf5::WriteOptions& options) {
+  return options.collective || options.compression > 0;
+}
 
 }  // namespace kindling::detail

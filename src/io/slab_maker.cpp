@@ -11,7 +11,8 @@ SlabMaker::SlabMaker(const Contents& contents, const Schedule& schedule, Device 
   const std::int64_t bytes = schedule.largest_slab_bytes();
   for (int i = 0; i < buffers_on(device); ++i) {
     Block host = allocate("slab", bytes, {.pinned = device.is_gpu()});
-    slots_.push_back({Queue(device), std::move(host), device.is_gpu() ? allocate("slab", bytes, {device}) : Block{}});
+    slots_.push_back({Queue(device), std::move(host),
+                      device.is_gpu() ? allocate("slab", bytes, {device}) : Block{}});
   }
 }
 
@@ -29,11 +30,13 @@ void SlabMaker::ask(const Slab& slab) {
   asked_.push_back({slab, task.tiling.slab(slab.index), slot.host.data});
   for_each_box(asked_.back().boxes, on_gpu ? slot.device.data : slot.host.data, recipe.dtype(),
                [&](const Box& box, std::byte* values) {
-    const Memory memory{values, recipe.dtype(), box.extent, row_major_strides(box.extent)};
-    // Unlike materialize, this gives `empty` the zeros that a file stores for it.
-    if (const Constant* constant = recipe.plan().constant()) return fill_constant(executor, memory, constant->value);
-    materialize(executor, memory, recipe.plan(), box);
-  });
+                 const Memory memory{values, recipe.dtype(), box.extent,
+                                     row_major_strides(box.extent)};
+                 // Unlike materialize, this gives `empty` the zeros that a file stores for it.
+                 if (const Constant* constant = recipe.plan().constant())
+                   return fill_constant(executor, memory, constant->value);
+                 materialize(executor, memory, recipe.plan(), box);
+               });
   if (on_gpu) queue_gpu_copy(executor, slot.host.data, slot.device.data, schedule_.bytes_in(slab));
 }
 

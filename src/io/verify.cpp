@@ -30,11 +30,13 @@ struct Findings {
 
 void regenerate(const Recipe& recipe, const Box& box, void* values) {
   const Memory memory{values, recipe.dtype(), box.extent, row_major_strides(box.extent)};
-  if (const Constant* constant = recipe.plan().constant()) return fill_constant({}, memory, constant->value);
+  if (const Constant* constant = recipe.plan().constant())
+    return fill_constant({}, memory, constant->value);
   materialize({}, memory, recipe.plan(), box);
 }
 
-std::int64_t first_difference(const Recipe& recipe, const Box& box, const std::byte* stored, std::byte* made) {
+std::int64_t first_difference(const Recipe& recipe, const Box& box, const std::byte* stored,
+                              std::byte* made) {
   regenerate(recipe, box, made);
   const std::int64_t width = element_size(recipe.dtype());
   const std::int64_t bytes = product(box.extent) * width;
@@ -45,7 +47,8 @@ std::int64_t first_difference(const Recipe& recipe, const Box& box, const std::b
 }
 
 /// Gives the stored datasets to the schedule, and settles at once those that are one fill value.
-Schedule schedule_reads(hid_t file, const std::vector<Subject>& subjects, const Team& team, Findings& findings) {
+Schedule schedule_reads(hid_t file, const std::vector<Subject>& subjects, const Team& team,
+                        Findings& findings) {
   Schedule schedule;
   for (std::size_t s = 0; s < subjects.size(); ++s) {
     const Dataset dataset(file, subjects[s].name);
@@ -55,16 +58,20 @@ Schedule schedule_reads(hid_t file, const std::vector<Subject>& subjects, const 
       schedule.add(s, dataset.sizes(), dataset.dtype(), dataset.tiling(slab_bytes));
     } else if (team.is_first()) {
       RawElement fill{};
-      dataset.read({Shape::filled(dataset.sizes().size(), 0), Shape::filled(dataset.sizes().size(), 1)}, &fill);
+      dataset.read(
+          {Shape::filled(dataset.sizes().size(), 0), Shape::filled(dataset.sizes().size(), 1)},
+          &fill);
       findings.digests[s] = digest_constant(fill, dataset.dtype(), count);
-      if (recipe && std::memcmp(&fill, &recipe->plan().constant()->value, sizeof fill) != 0) findings.first_differences[s] = 0;
+      if (recipe && std::memcmp(&fill, &recipe->plan().constant()->value, sizeof fill) != 0)
+        findings.first_differences[s] = 0;
     }
   }
   return schedule;
 }
 
 Findings examine(hid_t file, const std::vector<Subject>& subjects, const Team& team) {
-  Findings findings{std::vector<std::uint64_t>(subjects.size()), std::vector<std::int64_t>(subjects.size(), no_difference)};
+  Findings findings{std::vector<std::uint64_t>(subjects.size()),
+                    std::vector<std::int64_t>(subjects.size(), no_difference)};
   team.agree([&] {
     const Schedule schedule = schedule_reads(file, subjects, team, findings);
     const Block stored = allocate("verify", schedule.largest_slab_bytes(), {});
@@ -78,9 +85,11 @@ Findings examine(hid_t file, const std::vector<Subject>& subjects, const Team& t
       if (std::exchange(open, task.entry) != task.entry) dataset.emplace(file, subject.name);
       for (const Box& box : task.tiling.slab(slab->index)) {
         dataset->read(box, stored.data);
-        findings.digests[task.entry] += digest_box(stored.data, dataset->dtype(), dataset->sizes(), box);
+        findings.digests[task.entry] +=
+            digest_box(stored.data, dataset->dtype(), dataset->sizes(), box);
         std::int64_t& first = findings.first_differences[task.entry];
-        if (subject.recipe) first = std::min(first, first_difference(*subject.recipe, box, stored.data, made.data));
+        if (subject.recipe)
+          first = std::min(first, first_difference(*subject.recipe, box, stored.data, made.data));
       }
     }
   });
@@ -90,7 +99,8 @@ Findings examine(hid_t file, const std::vector<Subject>& subjects, const Team& t
 }
 
 /// Decides from a dataset's attributes how far it can be checked.
-std::optional<Recipe> plan_check(const Dataset& dataset, Verdict& verdict, std::uint64_t& recorded) {
+std::optional<Recipe> plan_check(const Dataset& dataset, Verdict& verdict,
+                                 std::uint64_t& recorded) {
   const auto digest = h5::text(dataset.id(), "digest");
   const auto json = h5::text(dataset.id(), "recipe");
   const auto kind = h5::text(dataset.id(), "digest_kind");
@@ -100,15 +110,19 @@ std::optional<Recipe> plan_check(const Dataset& dataset, Verdict& verdict, std::
   }
   if (digest == digest_placeholder) throw Error("it is unfinished; complete it with --resume");
   const auto parsed = parse_digest(digest.value_or(""));
-  if (!parsed || kind != digest_kind) throw Error("its digest is missing, damaged or of an unknown kind");
-  if (h5::text(dataset.id(), "dtype") != name(dataset.dtype())) throw Error(concat("its dtype attribute does not say ", dataset.dtype()));
+  if (!parsed || kind != digest_kind)
+    throw Error("its digest is missing, damaged or of an unknown kind");
+  if (h5::text(dataset.id(), "dtype") != name(dataset.dtype()))
+    throw Error(concat("its dtype attribute does not say ", dataset.dtype()));
   recorded = *parsed;
   verdict.check = Verdict::Check::digest;
   verdict.limit = "an application wrote it";
   if (!json) return std::nullopt;
   Recipe recipe = Recipe::from_json(*json);
-  if (recipe.sizes() != dataset.sizes() || recipe.dtype() != dataset.dtype() || recipe.layout() != strided) {
-    throw Error(concat("it is ", dataset.dtype(), ' ', dataset.sizes(), ", but its recipe gives ", recipe.dtype(), ' ', recipe.sizes()));
+  if (recipe.sizes() != dataset.sizes() || recipe.dtype() != dataset.dtype() ||
+      recipe.layout() != strided) {
+    throw Error(concat("it is ", dataset.dtype(), ' ', dataset.sizes(), ", but its recipe gives ",
+                       recipe.dtype(), ' ', recipe.sizes()));
   }
   verdict.limit = recipe.is_reproducible() ? "" : "a stock pool's values cannot be regenerated";
   if (!recipe.is_reproducible()) return std::nullopt;
@@ -116,12 +130,14 @@ std::optional<Recipe> plan_check(const Dataset& dataset, Verdict& verdict, std::
   return recipe;
 }
 
-std::string describe_difference(hid_t file, const std::string& name, const Recipe& recipe, std::int64_t position) {
+std::string describe_difference(hid_t file, const std::string& name, const Recipe& recipe,
+                                std::int64_t position) {
   const Shape index = unravel(position, recipe.sizes());
   RawElement expected{};
   regenerate(recipe, {index, Shape::filled(index.size(), 1)}, &expected);
-  return concat("first difference at index ", index, ": the file has ", Dataset(file, name).read_one(index),
-                ", the recipe gives ", load_scalar(recipe.dtype(), &expected));
+  return concat("first difference at index ", index, ": the file has ",
+                Dataset(file, name).read_one(index), ", the recipe gives ",
+                load_scalar(recipe.dtype(), &expected));
 }
 
 }  // namespace
@@ -148,23 +164,27 @@ std::vector<Verdict> verify_file(const std::string& path, const Team& team) {
         verdict.fault = error.what();
       }
     }
-    for (const std::string& name : listing.other_datasets) verdicts.push_back({.name = name, .limit = "it does not hold numbers"});
+    for (const std::string& name : listing.other_datasets)
+      verdicts.push_back({.name = name, .limit = "it does not hold numbers"});
   });
   const Findings findings = examine(file, subjects, team);
   team.on_first([&] {
     for (std::size_t s = 0; s < subjects.size(); ++s) {
       const auto& [place, digest] = recorded[s];
       if (findings.first_differences[s] != no_difference) {
-        verdicts[place].fault = describe_difference(file, subjects[s].name, subjects[s].recipe.value(), findings.first_differences[s]);
+        verdicts[place].fault = describe_difference(
+            file, subjects[s].name, subjects[s].recipe.value(), findings.first_differences[s]);
       } else if (findings.digests[s] != digest) {
-        verdicts[place].fault = concat("the values have digest ", digest_text(findings.digests[s]), ", but ", digest_text(digest), " is recorded");
+        verdicts[place].fault = concat("the values have digest ", digest_text(findings.digests[s]),
+                                       ", but ", digest_text(digest), " is recorded");
       }
     }
   });
   return verdicts;
 }
 
-std::vector<std::uint64_t> stored_digests(const std::string& path, const std::vector<std::string>& names, const Team& team) {
+std::vector<std::uint64_t> stored_digests(const std::string& path,
+                                          const std::vector<std::string>& names, const Team& team) {
   h5::Handle file;
   team.agree([&] { file = h5::open_to_read(path); });
   std::vector<Subject> subjects;

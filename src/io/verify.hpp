@@ -21,6 +21,7 @@ struct Verdict {
 std::vector<Verdict> verify_file(const std::string& path, const Team& team);
 
 /// The digests of what these datasets hold. Collective.
-std::vector<std::uint64_t> stored_digests(const std::string& path, const std::vector<std::string>& names, const Team& team);
+std::vector<std::uint64_t> stored_digests(const std::string& path,
+                                          const std::vector<std::string>& names, const Team& team);
 
 }  // namespace kindling::detail

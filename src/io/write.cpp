@@ -40,7 +40,8 @@ Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& t
     if (rank == 0) return 0;
     if (before == missing.back()) return schedule.bytes();
     const auto bin = std::upper_bound(missing.begin(), missing.end(), before) - missing.begin() - 1;
-    const double part = static_cast<double>(before - missing[bin]) / static_cast<double>(missing[bin + 1] - missing[bin]);
+    const double part = static_cast<double>(before - missing[bin]) /
+                        static_cast<double>(missing[bin + 1] - missing[bin]);
     return bin * bin_bytes + static_cast<std::int64_t>(part * static_cast<double>(bin_bytes));
   };
   return Share::of_bytes(schedule, boundary(team.rank()), boundary(team.rank() + 1));
@@ -49,12 +50,14 @@ Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& t
 /// One call of write(path, ...), on one rank.
 class FileWriter {
  public:
-  FileWriter(const std::string& path, const Contents& contents, const Team& team, const WriteOptions& options)
+  FileWriter(const std::string& path, const Contents& contents, const Team& team,
+             const WriteOptions& options)
       : path_(path), contents_(contents), team_(team), options_(options) {}
 
   WriteReport write() {
     if (const auto digests = claim_output()) {
-      return {.outcome = WriteReport::Outcome::already_complete, .digests = item_digests(contents_, *digests),
+      return {.outcome = WriteReport::Outcome::already_complete,
+              .digests = item_digests(contents_, *digests),
               .logical_bytes = logical_bytes(contents_)};
     }
     const Schedule schedule = schedule_of(contents_, geometry_);
@@ -80,17 +83,21 @@ class FileWriter {
 
   /// Leaves a partial file to be filled, or returns the digests of a finished one.
   std::optional<std::vector<std::uint64_t>> claim_output() {
-    const auto threads = static_cast<int>(team_.reduced<std::int64_t>(slab_threads(options_), MPI_MAX));
+    const auto threads =
+        static_cast<int>(team_.reduced<std::int64_t>(slab_threads(options_), MPI_MAX));
     team_.agree([&] {
       geometry_ = Geometry::choose(contents_, options_, team_.size(), threads);
       schedule_of(contents_, geometry_);
       for (const Entry& entry : contents_.entries) {
         if (!entry.recipe && (options_.resume || options_.compression > 0)) {
-          fail("hdf5::write", "only recipes can be resumed or compressed, and ", in_quotes(entry.name), " is a tensor");
+          fail("hdf5::write", "only recipes can be resumed or compressed, and ",
+               in_quotes(entry.name), " is a tensor");
         }
       }
     });
-    team_.require_same("hdf5::write", "the options", concat(geometry_.to_text(), ' ', options_.sync, options_.collective, options_.resume));
+    team_.require_same(
+        "hdf5::write", "the options",
+        concat(geometry_.to_text(), ' ', options_.sync, options_.collective, options_.resume));
 
     std::vector<std::uint64_t> digests(contents_.entries.size());
     std::string state = "fresh";
@@ -137,31 +144,39 @@ class FileWriter {
       data.emplace(partial_path(path_), O_RDWR);
       data->require_room(0, data->size());
       if (!journal.emplace(PosixFile(journal_path(path_), O_RDWR)).read_header()) {
-        fail<SystemError>(journal_path(path_), "is not the journal that the first rank made; do all ranks see one file system?");
+        fail<SystemError>(
+            journal_path(path_),
+            "is not the journal that the first rank made; do all ranks see one file system?");
       }
     });
     const bool rebalance = resumed_ && !writes_together();
-    Share share = rebalance ? share_of_missing(schedule, journal.value(), team_)
+    Share share = rebalance  ? share_of_missing(schedule, journal.value(), team_)
                   : resumed_ ? Share::of_each_tensor(schedule, team_.rank(), team_.size())
                              : share_for(schedule, options_, team_.rank(), team_.size());
     const Handle transfer = h5::properties(H5P_DATASET_XFER);
-    if (writes_together()) check(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE), "ask for collective writes");
+    if (writes_together())
+      check(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE), "ask for collective writes");
 
     Handle file;
     bool complete = false;
     try {
       team_.agree_after_collective([&] { file = open_together(); });
       job.write_given_values(file);
-      complete = job.run(std::move(share), {.group = file,
-                                            .collective = writes_together() ? std::optional<hid_t>(transfer) : std::nullopt,
-                                            .data = &data.value(), .journal = &journal.value(), .resumed = resumed_,
-                                            .grows = geometry_.compression > 0});
+      complete =
+          job.run(std::move(share),
+                  {.group = file,
+                   .collective = writes_together() ? std::optional<hid_t>(transfer) : std::nullopt,
+                   .data = &data.value(),
+                   .journal = &journal.value(),
+                   .resumed = resumed_,
+                   .grows = geometry_.compression > 0});
     } catch (const Stranded&) {
       file.abandon();
       throw;
     } catch (const Error&) {
       // After a failed collective write the ranks' metadata differ, and closing would hang.
-      if (writes_together() || team_.reduced<std::int64_t>(file < 0 ? 1 : 0, MPI_MAX) != 0) file.abandon();
+      if (writes_together() || team_.reduced<std::int64_t>(file < 0 ? 1 : 0, MPI_MAX) != 0)
+        file.abandon();
       throw;
     }
     team_.agree_after_collective([&] { file.close_file(); });
@@ -174,7 +189,8 @@ class FileWriter {
     for (const Entry& entry : contents_.entries) names.push_back(entry.name);
     try {
       if (stored_digests(partial_path(path_), names, team_) != digests) {
-        fail<SystemError>(partial_path(path_), "does not hold what was written; the disk or a quota may be full");
+        fail<SystemError>(partial_path(path_),
+                          "does not hold what was written; the disk or a quota may be full");
       }
     } catch (const Error& error) {
       if (claim_) claim_->forget_progress();
@@ -197,8 +213,10 @@ class FileRanks {
   explicit FileRanks(hid_t group) {
     const hid_t file = H5Iget_file_id(group);
     if (file < 0) fail("hdf5::write", "expected an open HDF5 file or group");
-    const Handle access(H5Fget_access_plist(Handle(file, "find the file")), "read the file's properties");
-    if (H5Pget_driver(access) == H5FD_MPIO) check(H5Pget_fapl_mpio(access, &comm_, nullptr), "find the file's ranks");
+    const Handle access(H5Fget_access_plist(Handle(file, "find the file")),
+                        "read the file's properties");
+    if (H5Pget_driver(access) == H5FD_MPIO)
+      check(H5Pget_fapl_mpio(access, &comm_, nullptr), "find the file's ranks");
   }
   FileRanks(const FileRanks&) = delete;
   FileRanks& operator=(const FileRanks&) = delete;
@@ -227,18 +245,22 @@ std::uint64_t digest_of(const hdf5::Content& content, MPI_Comm comm) {
 
 namespace hdf5 {
 
-WriteReport write(const std::string& path, const std::vector<Item>& items, MPI_Comm comm, const WriteOptions& options) {
+WriteReport write(const std::string& path, const std::vector<Item>& items, MPI_Comm comm,
+                  const WriteOptions& options) {
   const detail::Stopwatch watch;
   const detail::h5::Quiet quiet;
   const detail::Team team(comm);
-  WriteReport report = detail::FileWriter(path, detail::contents_of(items, team), team, options).write();
+  WriteReport report =
+      detail::FileWriter(path, detail::contents_of(items, team), team, options).write();
   report.seconds = team.reduced(watch.seconds(), MPI_MAX);
   return report;
 }
 
-WriteReport write(const std::string& path, const std::string& name, const Content& content, const WriteOptions& options) {
+WriteReport write(const std::string& path, const std::string& name, const Content& content,
+                  const WriteOptions& options) {
   const auto* distributed = std::get_if<DistributedTensor>(&content);
-  return write(path, {{name, content}}, distributed != nullptr ? distributed->partition().comm() : MPI_COMM_NULL, options);
+  return write(path, {{name, content}},
+               distributed != nullptr ? distributed->partition().comm() : MPI_COMM_NULL, options);
 }
 
 std::uint64_t write(hid_t group, const std::string& name, const Content& content) {
@@ -254,21 +276,26 @@ std::uint64_t write(hid_t group, const std::string& name, const Content& content
   const Schedule schedule = schedule_of(contents, geometry);
   Job job(contents, schedule, team, options);
   team.agree_after_collective([&] {
-    if (H5Lexists(group, checked_name(name).c_str(), H5P_DEFAULT) > 0) fail("hdf5::write", in_quotes(name), " already exists");
+    if (H5Lexists(group, checked_name(name).c_str(), H5P_DEFAULT) > 0)
+      fail("hdf5::write", in_quotes(name), " already exists");
     for (const SparseGroup& sparse : contents.groups) create_group(group, sparse);
-    for (const Entry& entry : contents.entries) create_dataset(group, entry, geometry.storing_of(entry));
+    for (const Entry& entry : contents.entries)
+      create_dataset(group, entry, geometry.storing_of(entry));
   });
   job.write_given_values(group);
   job.run(Share::even(schedule, team.rank(), team.size()), {.group = group});
   const std::vector<std::uint64_t> digests = job.digests();
   team.agree_after_collective([&] {
-    for (std::size_t e = 0; e < digests.size(); ++e) record_digest(group, contents.entries[e], digests[e]);
+    for (std::size_t e = 0; e < digests.size(); ++e)
+      record_digest(group, contents.entries[e], digests[e]);
   });
   return item_digests(contents, digests).at(0);
 }
 
 std::uint64_t digest(const Tensor& tensor) { return detail::digest_of(tensor, MPI_COMM_NULL); }
-std::uint64_t digest(const DistributedTensor& tensor) { return detail::digest_of(tensor, tensor.partition().comm()); }
+std::uint64_t digest(const DistributedTensor& tensor) {
+  return detail::digest_of(tensor, tensor.partition().comm());
+}
 
 }  // namespace hdf5
 }  // namespace kindling

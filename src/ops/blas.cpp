@@ -23,8 +23,12 @@ struct Stored {
 
 template <class T, class Exec>
 void multiply(const Exec& exec, const Tensor& result, const Tensor& a, const Tensor& b) {
-  const auto matrix = [](const Tensor& t) { return Borrowed<const T**, Exec>(t.data<T>(), t.size(0), t.size(1)); };
-  const auto vector = [](const Tensor& t) { return Borrowed<const T*, Exec>(t.data<T>(), t.numel()); };
+  const auto matrix = [](const Tensor& t) {
+    return Borrowed<const T**, Exec>(t.data<T>(), t.size(0), t.size(1));
+  };
+  const auto vector = [](const Tensor& t) {
+    return Borrowed<const T*, Exec>(t.data<T>(), t.numel());
+  };
   const Stored left(a);
   const Stored right(b);
   const Borrowed<T*, Exec> flat(result.data<T>(), result.numel());
@@ -33,10 +37,11 @@ void multiply(const Exec& exec, const Tensor& result, const Tensor& a, const Ten
   } else if (result.size(1) == 1) {
     KokkosBlas::gemv(exec, left.mode(), T{1}, matrix(left.rows), vector(right.rows), T{0}, flat);
   } else if (result.size(0) == 1) {
-    KokkosBlas::gemv(exec, right.transposed ? "N" : "T", T{1}, matrix(right.rows), vector(left.rows), T{0}, flat);
+    KokkosBlas::gemv(exec, right.transposed ? "N" : "T", T{1}, matrix(right.rows),
+                     vector(left.rows), T{0}, flat);
   } else {
-    KokkosBlas::gemm(exec, left.mode(), right.mode(), T{1}, matrix(left.rows), matrix(right.rows), T{0},
-                     Borrowed<T**, Exec>(flat.data(), result.size(0), result.size(1)));
+    KokkosBlas::gemm(exec, left.mode(), right.mode(), T{1}, matrix(left.rows), matrix(right.rows),
+                     T{0}, Borrowed<T**, Exec>(flat.data(), result.size(0), result.size(1)));
   }
 }
 

@@ -10,7 +10,9 @@ namespace kindling::detail {
 /// result = a b for matrices, through Kokkos Kernels' dot, gemv or gemm, whichever fits.
 void dense_product(const Tensor& result, const Tensor& a, const Tensor& b);
 
-/// Row i of result = the sparse_csr matrix (or its transpose) times row i of the contiguous `vectors`.
-void sparse_product(const Tensor& result, const Tensor& matrix, bool transposed, const Tensor& vectors);
+/// Row i of result = the sparse_csr matrix (or its transpose) times row i of the contiguous
+/// `vectors`.
+void sparse_product(const Tensor& result, const Tensor& matrix, bool transposed,
+                    const Tensor& vectors);
 
 }  // namespace kindling::detail

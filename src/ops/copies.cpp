@@ -19,7 +19,8 @@ Tensor copied(const Tensor& tensor, MemoryFormat format, DType dtype, detail::Pl
   } else {
     std::vector<Tensor> parts = tensor.impl().parts;
     for (Tensor& part : parts) {
-      part = detail::copy_as(part, part.strides(), &part == &parts.back() ? dtype : int64, placement);
+      part =
+          detail::copy_as(part, part.strides(), &part == &parts.back() ? dtype : int64, placement);
     }
     result = detail::new_sparse(tensor.layout(), tensor.sizes(), std::move(parts));
   }

@@ -30,16 +30,19 @@ void assign(const Tensor& tensor, const char* name, const Tensor& source) {
 }
 
 /// In place is out of place, then a copy: one rule serves both, and operands may share memory.
-void update(std::string_view function, const char* name, const Tensor& tensor, const Tensor& result) {
+void update(std::string_view function, const char* name, const Tensor& tensor,
+            const Tensor& result) {
   require_assignable(function, tensor, result);
   if (detail::category(result.dtype()) > detail::category(tensor.dtype())) {
-    fail(function, "the result is ", result.dtype(), ", which a tensor of ", tensor.dtype(), " cannot hold");
+    fail(function, "the result is ", result.dtype(), ", which a tensor of ", tensor.dtype(),
+         " cannot hold");
   }
   assign(tensor, name, result);
 }
 
-void refill(std::string_view function, const char* name, const Tensor& tensor, std::string_view factory,
-            const detail::Arguments& arguments, const GeneratorOption& options = {}) {
+void refill(std::string_view function, const char* name, const Tensor& tensor,
+            std::string_view factory, const detail::Arguments& arguments,
+            const GeneratorOption& options = {}) {
   detail::require_changeable(function, tensor, {});
   detail::overwrite(tensor, factory, arguments, options);
   detail::record_overwrite(tensor, name, {});
@@ -61,7 +64,8 @@ const Tensor& operator*=(const Tensor& x, const Operand& other) {
   // The other factor's gradient needs the values that are about to be overwritten.
   const Tensor* factor = other.tensor();
   const Tensor before = factor != nullptr && detail::is_tracked(*factor) ? x.clone() : x;
-  update("mul_", "MulBackward0", x, mul(before, factor != nullptr && factor->is_same(x) ? before : other));
+  update("mul_", "MulBackward0", x,
+         mul(before, factor != nullptr && factor->is_same(x) ? before : other));
   return x;
 }
 

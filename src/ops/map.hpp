@@ -33,10 +33,11 @@ void map_as(const Tensor& result, const Tensor& a, const Tensor& b) {
   static const std::string label = "kindling::pointwise";
   const Shape a_strides = broadcast_strides(a.sizes(), a.strides(), result.sizes());
   const Shape b_strides = broadcast_strides(b.sizes(), b.strides(), result.sizes());
-  for_each_element(executor_for(result.device()), label,
-                   Walk<3>(result.sizes(), {&result.strides(), &a_strides, &b_strides}),
-                   MapKernel<Function, T>{static_cast<T*>(result.data_ptr()), static_cast<T*>(a.data_ptr()),
-                                          static_cast<T*>(b.data_ptr())});
+  for_each_element(
+      executor_for(result.device()), label,
+      Walk<3>(result.sizes(), {&result.strides(), &a_strides, &b_strides}),
+      MapKernel<Function, T>{static_cast<T*>(result.data_ptr()), static_cast<T*>(a.data_ptr()),
+                             static_cast<T*>(b.data_ptr())});
 }
 
 /// Function::apply(a, b) for each element, unrecorded. Integers arrive unsigned, so that they wrap.
@@ -44,7 +45,8 @@ template <class Function>
 Tensor map(std::string_view function, const Promoted& operands) {
   const Region region(function);
   const DType working = working_dtype_of(operands.dtype);
-  if ((working == int64 && !Function::integers) || (working == complex128 && !Function::complexes)) {
+  if ((working == int64 && !Function::integers) ||
+      (working == complex128 && !Function::complexes)) {
     fail(function, "not defined for ", operands.dtype);
   }
   const Shape sizes = broadcast_sizes(function, operands.a.sizes(), operands.b.sizes());
@@ -52,7 +54,8 @@ Tensor map(std::string_view function, const Promoted& operands) {
   const Tensor a = operands.a.detach().to(working);
   const Tensor b = operands.b.is_same(operands.a) ? a : operands.b.detach().to(working);
   const Tensor& model = a.sizes() == sizes ? a : b;
-  const Shape strides = model.sizes() == sizes ? preserved_strides(sizes, model.strides()) : row_major_strides(sizes);
+  const Shape strides =
+      model.sizes() == sizes ? preserved_strides(sizes, model.strides()) : row_major_strides(sizes);
   const Tensor result = new_strided(function, sizes, strides, working, {a.device()});
   if (a.device().is_meta()) return result.to(operands.dtype);
   if (working == float32) map_as<Function, float>(result, a, b);

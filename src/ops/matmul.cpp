@@ -25,9 +25,11 @@ Shape extended(Shape sizes, const Shape& more) {
 
 Tensor matrix_at(const Tensor& matrices, const Shape& batch, std::int64_t position) {
   const Shape sizes{matrices.size(-2), matrices.size(-1)};
-  const Shape strides = detail::broadcast_strides(matrices.sizes(), matrices.strides(), extended(batch, sizes));
-  return detail::alias(matrices, sizes, {matrices.stride(-2), matrices.stride(-1)},
-                       matrices.storage_offset() + detail::dot(detail::unravel(position, batch), strides));
+  const Shape strides =
+      detail::broadcast_strides(matrices.sizes(), matrices.strides(), extended(batch, sizes));
+  return detail::alias(
+      matrices, sizes, {matrices.stride(-2), matrices.stride(-1)},
+      matrices.storage_offset() + detail::dot(detail::unravel(position, batch), strides));
 }
 
 /// Both have at least two dimensions.
@@ -36,27 +38,39 @@ Tensor dense_matmul(const Tensor& a, const Tensor& b) {
   const Tensor x = a.detach().to(working);
   const Tensor y = b.detach().to(working);
   const Shape batch = detail::broadcast_sizes("matmul", batch_of(a), batch_of(b));
-  const Tensor result = zeros(extended(batch, {a.size(-2), b.size(-1)}), {.dtype = working, .device = a.device()});
+  const Tensor result =
+      zeros(extended(batch, {a.size(-2), b.size(-1)}), {.dtype = working, .device = a.device()});
   const bool has_terms = result.numel() > 0 && a.size(-1) > 0 && !a.device().is_meta();
   for (std::int64_t i = 0; has_terms && i < detail::product(batch); ++i) {
-    detail::dense_product(matrix_at(result, batch, i), matrix_at(x, batch, i), matrix_at(y, batch, i));
+    detail::dense_product(matrix_at(result, batch, i), matrix_at(x, batch, i),
+                          matrix_at(y, batch, i));
   }
-  return detail::record(result.to(a.dtype()), "MmBackward0",
-      {{a, [y](const Tensor& g) { return dense_matmul(g.to(y.dtype()), y.transpose(-1, -2)); }, {b}},
-       {b, [x](const Tensor& g) { return dense_matmul(x.transpose(-1, -2), g.to(x.dtype())); }, {a}}});
+  return detail::record(
+      result.to(a.dtype()), "MmBackward0",
+      {{a,
+        [y](const Tensor& g) { return dense_matmul(g.to(y.dtype()), y.transpose(-1, -2)); },
+        {b}},
+       {b,
+        [x](const Tensor& g) { return dense_matmul(x.transpose(-1, -2), g.to(x.dtype())); },
+        {a}}});
 }
 
 Tensor sparse_matmul(const Tensor& a, bool transposed, const Tensor& b) {
   const DType working = detail::working_dtype_of(a.dtype());
   const Tensor matrix = a.detach().to(working);
-  const Tensor result = zeros({b.size(1), a.size(transposed ? 1 : 0)}, {.dtype = working, .device = a.device()});
+  const Tensor result =
+      zeros({b.size(1), a.size(transposed ? 1 : 0)}, {.dtype = working, .device = a.device()});
   if (result.numel() > 0 && a.nnz() > 0 && !a.device().is_meta()) {
-    detail::sparse_product(result, matrix, transposed, b.detach().to(working).transpose(0, 1).contiguous());
+    detail::sparse_product(result, matrix, transposed,
+                           b.detach().to(working).transpose(0, 1).contiguous());
   }
   // The recorder refuses a sparse matrix that requires grad.
-  return detail::record(result.transpose(0, 1).contiguous().to(b.dtype()).detach(), "MmBackward0",
+  return detail::record(
+      result.transpose(0, 1).contiguous().to(b.dtype()).detach(), "MmBackward0",
       {{a, {}},
-       {b, [matrix, transposed](const Tensor& g) { return sparse_matmul(matrix, !transposed, g); }, {a}}});
+       {b,
+        [matrix, transposed](const Tensor& g) { return sparse_matmul(matrix, !transposed, g); },
+        {a}}});
 }
 
 void check_operands(const Tensor& a, const Tensor& b) {

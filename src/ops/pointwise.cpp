@@ -6,14 +6,14 @@
 #include "ops/recording.hpp"
 
 // A unary function is given its argument twice.
-#define KINDLING_POINTWISE(Name, integers, complexes, expression)          \
-  namespace {                                                              \
-  struct Name : detail::Domain<integers, complexes> {                      \
-    template <class T>                                                     \
+#define KINDLING_POINTWISE(Name, integers, complexes, expression)             \
+  namespace {                                                                 \
+  struct Name : detail::Domain<integers, complexes> {                         \
+    template <class T>                                                        \
     KOKKOS_FUNCTION static T apply(const T& a, [[maybe_unused]] const T& b) { \
-      return expression;                                                   \
-    }                                                                      \
-  };                                                                       \
+      return expression;                                                      \
+    }                                                                         \
+  };                                                                          \
   }
 
 namespace kindling {
@@ -96,16 +96,20 @@ Tensor pow(const Operand& base, const Operand& exponent) {
     detail::fail("pow", "integers have no negative power, got exponent ", exponent.number());
   }
   const Promoted saved{in.a.detach(), in.b.detach(), in.dtype};
-  return record(map<Pow>("pow", in), exponent.tensor() == nullptr ? "PowBackward0" : "PowBackward1",
-                {{in.a, [saved](const Tensor& g) { return g * map<PowByBase>("pow", saved); }, {in.a, in.b}},
-                 {in.b, [saved](const Tensor& g) { return g * map<PowByExponent>("pow", saved); }, {in.a, in.b}}});
+  return record(
+      map<Pow>("pow", in), exponent.tensor() == nullptr ? "PowBackward0" : "PowBackward1",
+      {{in.a, [saved](const Tensor& g) { return g * map<PowByBase>("pow", saved); }, {in.a, in.b}},
+       {in.b,
+        [saved](const Tensor& g) { return g * map<PowByExponent>("pow", saved); },
+        {in.a, in.b}}});
 }
 Tensor Tensor::pow(const Scalar& exponent) const { return kindling::pow(*this, exponent); }
 
 KINDLING_POINTWISE(Neg, true, true, -a)
 Tensor Tensor::neg() const {
   refuse_bool("neg", *this);
-  return record(map<Neg>("neg", promote("neg", *this, *this)), "NegBackward0", {{*this, kindling::neg}});
+  return record(map<Neg>("neg", promote("neg", *this, *this)), "NegBackward0",
+                {{*this, kindling::neg}});
 }
 
 KINDLING_POINTWISE(Exp, false, true, Kokkos::exp(a))
@@ -123,13 +127,15 @@ Tensor Tensor::log() const {
 KINDLING_POINTWISE(Sqrt, false, true, Kokkos::sqrt(a))
 Tensor Tensor::sqrt() const {
   const Tensor y = map<Sqrt>("sqrt", promote("sqrt", *this, *this, true));
-  return record(y.detach(), "SqrtBackward0", {{*this, [y](const Tensor& g) { return g / (2 * y); }, {y}}});
+  return record(y.detach(), "SqrtBackward0",
+                {{*this, [y](const Tensor& g) { return g / (2 * y); }, {y}}});
 }
 
 KINDLING_POINTWISE(Tanh, false, true, Kokkos::tanh(a))
 Tensor Tensor::tanh() const {
   const Tensor y = map<Tanh>("tanh", promote("tanh", *this, *this, true));
-  return record(y.detach(), "TanhBackward0", {{*this, [y](const Tensor& g) { return g * (1 - y * y); }, {y}}});
+  return record(y.detach(), "TanhBackward0",
+                {{*this, [y](const Tensor& g) { return g * (1 - y * y); }, {y}}});
 }
 
 KINDLING_POINTWISE(Relu, true, false, is_negative(a) ? 0 : a)
@@ -138,7 +144,9 @@ Tensor Tensor::relu() const {
   refuse_bool("relu", *this);
   if (is_unsigned(dtype())) return clone();
   const Tensor y = map<Relu>("relu", promote("relu", *this, *this));
-  const auto rule = [y](const Tensor& g) { return map<WherePositive>("relu", promote("relu", g, y)); };
+  const auto rule = [y](const Tensor& g) {
+    return map<WherePositive>("relu", promote("relu", g, y));
+  };
   return record(y.detach(), "ReluBackward0", {{*this, rule, {y}}});
 }
 

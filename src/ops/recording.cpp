@@ -20,7 +20,8 @@ Tensor sum_to_size(const Tensor& gradient, const Shape& sizes) {
   const std::size_t added = gradient.sizes().size() - sizes.size();
   Shape dims;
   for (std::size_t d = 0; d < gradient.sizes().size(); ++d) {
-    if (d < added || sizes[d - added] != gradient.sizes()[d]) dims.push_back(static_cast<std::int64_t>(d));
+    if (d < added || sizes[d - added] != gradient.sizes()[d])
+      dims.push_back(static_cast<std::int64_t>(d));
   }
   return gradient.sum({.dim = dims}).reshape(sizes);
 }
@@ -29,12 +30,16 @@ Tensor sum_to_size(const Tensor& gradient, const Shape& sizes) {
 class Window {
  public:
   Window(const Tensor& view, const Tensor& base)
-      : base_sizes_(base.sizes()), base_strides_(base.strides()), sizes_(view.sizes()),
-        strides_(view.strides()), offset_(view.storage_offset() - base.storage_offset()) {}
+      : base_sizes_(base.sizes()),
+        base_strides_(base.strides()),
+        sizes_(view.sizes()),
+        strides_(view.strides()),
+        offset_(view.storage_offset() - base.storage_offset()) {}
 
   /// A tensor laid out as the base, with `values` repeated over it.
   Tensor like_base(const Tensor& values) const {
-    Tensor whole = new_strided("backward", base_sizes_, base_strides_, values.dtype(), {values.device()});
+    Tensor whole =
+        new_strided("backward", base_sizes_, base_strides_, values.dtype(), {values.device()});
     copy_elements(whole, values);
     return whole;
   }
@@ -91,11 +96,13 @@ void require_real_gradient(std::string_view function, const Tensor& tensor) {
 Edge edge_to(const Dependence& dependence) {
   const Tensor& input = dependence.input;
   Edge edge{node_of(input),
-            [rule = dependence.rule, sizes = input.sizes(), dtype = input.dtype(), device = input.device()](const Tensor& gradient) {
+            [rule = dependence.rule, sizes = input.sizes(), dtype = input.dtype(),
+             device = input.device()](const Tensor& gradient) {
               return sum_to_size(rule(gradient), sizes).to(dtype).to(device);
             },
             {}};
-  for (const Tensor& read : dependence.reads) edge.watched.push_back({read.impl().storage, read.version()});
+  for (const Tensor& read : dependence.reads)
+    edge.watched.push_back({read.impl().storage, read.version()});
   return edge;
 }
 
@@ -151,7 +158,8 @@ void require_changeable(std::string_view function, const Tensor& tensor, const T
 }
 
 void record_overwrite(const Tensor& tensor, const char* name, const Tensor& source) {
-  if (!is_grad_enabled() || !is_floating_point(tensor.dtype()) || tensor.layout() != strided) return;
+  if (!is_grad_enabled() || !is_floating_point(tensor.dtype()) || tensor.layout() != strided)
+    return;
   const bool is_view = tensor.impl().base.defined();
   const Tensor base = is_view ? tensor.impl().base : tensor;
   if (!is_tracked(base) && !is_tracked(source)) return;
@@ -161,7 +169,9 @@ void record_overwrite(const Tensor& tensor, const char* name, const Tensor& sour
     window.within(whole).zero_();
     return whole;
   };
-  const auto inside = [window](const Tensor& gradient) { return window.within(window.like_base(gradient)); };
+  const auto inside = [window](const Tensor& gradient) {
+    return window.within(window.like_base(gradient));
+  };
   record(base, is_view ? "CopySlices" : name, {{base, outside}, {source, inside}});
   ++base.impl().rewrites;
 }
@@ -208,7 +218,8 @@ void Tensor::backward(const Tensor& gradient, const BackwardOptions& options) co
   if (impl_->is_outdated_view() && !is_grad_enabled()) {
     fail("backward", "the base of this view has changed; call backward() outside NoGradGuard");
   }
-  detail::propagate(*detail::node_of(*this), gradient.detach().to(dtype()).to(device()), options.retain_graph,
+  detail::propagate(*detail::node_of(*this), gradient.detach().to(dtype()).to(device()),
+                    options.retain_graph,
                     [](const Tensor& first, const Tensor& second) { return first + second; });
 }
 

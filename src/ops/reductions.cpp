@@ -61,7 +61,8 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
   }
   const DType wide = is_floating_point(x.dtype()) ? float64 : working_dtype_of(x.dtype());
   const std::int64_t outputs = product(sizes[0]);
-  if (x.numel() == 0 || x.device().is_meta()) return zeros(outputs, {.dtype = wide, .device = x.device()});
+  if (x.numel() == 0 || x.device().is_meta())
+    return zeros(outputs, {.dtype = wide, .device = x.device()});
 
   const std::int64_t count = product(sizes[1]);
   const std::int64_t blocks = ceil_div(count, block);
@@ -72,8 +73,13 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
   visit_dtype(x.dtype(), [&](auto element) {
     using T = decltype(element);
     launch(executor_for(x.device()), label, outputs * blocks, x.nbytes(),
-           SumBlocks<T>{static_cast<const T*>(x.data_ptr()), static_cast<Total<T>*>(sums.data_ptr()),
-                        {sizes[0], {&sum_strides, &strides[0]}}, summed, inner, count, blocks});
+           SumBlocks<T>{static_cast<const T*>(x.data_ptr()),
+                        static_cast<Total<T>*>(sums.data_ptr()),
+                        {sizes[0], {&sum_strides, &strides[0]}},
+                        summed,
+                        inner,
+                        count,
+                        blocks});
   });
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }
@@ -108,8 +114,11 @@ Reduction plan_reduction(std::string_view function, const Tensor& x, const Reduc
 Tensor Tensor::sum(const ReduceOptions& options) const {
   const detail::Region region("sum");
   const auto plan = detail::plan_reduction("sum", *this, options);
-  const Tensor total = detail::wide_sums(*this, plan.dims).to(detail::category(dtype()) < 2 ? int64 : dtype());
-  const auto rule = [plan, all = sizes()](const Tensor& g) { return g.reshape(plan.with_ones).expand(all); };
+  const Tensor total =
+      detail::wide_sums(*this, plan.dims).to(detail::category(dtype()) < 2 ? int64 : dtype());
+  const auto rule = [plan, all = sizes()](const Tensor& g) {
+    return g.reshape(plan.with_ones).expand(all);
+  };
   return detail::record(total.reshape(plan.result_sizes).detach(),
                         options.dim.empty() ? "SumBackward0" : "SumBackward1", {{*this, rule}});
 }

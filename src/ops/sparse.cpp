@@ -51,7 +51,8 @@ std::vector<std::int64_t> coo_positions(const Tensor& tensor) {
     const std::int64_t size = tensor.sizes()[d];
     for (std::int64_t k = 0; k < nnz; ++k) {
       const std::int64_t at = index[d * nnz + k];
-      if (at < 0 || at >= size) fail("sparse_coo", "index ", at, " is outside dimension ", d, " of size ", tensor.sizes());
+      if (at < 0 || at >= size)
+        fail("sparse_coo", "index ", at, " is outside dimension ", d, " of size ", tensor.sizes());
       positions[k] = positions[k] * size + at;
     }
   }
@@ -73,7 +74,8 @@ std::vector<std::int64_t> csr_positions(const Tensor& tensor) {
     }
     for (std::int64_t row = 0; row < height; ++row) {
       for (std::int64_t k = start[row]; k < start[row + 1]; ++k) {
-        if (column[k] < 0 || column[k] >= width) fail("sparse_csr", "column ", column[k], " is outside size ", tensor.sizes());
+        if (column[k] < 0 || column[k] >= width)
+          fail("sparse_csr", "column ", column[k], " is outside size ", tensor.sizes());
         positions.push_back((batch * height + row) * width + column[k]);
       }
     }
@@ -101,12 +103,15 @@ void add_element(DType dtype, std::byte* total, const std::byte* term) {
 /// Sorted, with each position once.
 Entries entries_of(const Tensor& tensor) {
   if (tensor.layout() == strided) return nonzero_entries(tensor.detach());
-  const auto positions = tensor.layout() == sparse_coo ? coo_positions(tensor) : csr_positions(tensor);
+  const auto positions =
+      tensor.layout() == sparse_coo ? coo_positions(tensor) : csr_positions(tensor);
   const Tensor values = detail::on_host(tensor.values());
   const std::int64_t width = values.element_size();
   std::vector<std::int64_t> order(positions.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return std::pair(positions[a], a) < std::pair(positions[b], b); });
+  std::sort(order.begin(), order.end(), [&](auto a, auto b) {
+    return std::pair(positions[a], a) < std::pair(positions[b], b);
+  });
   Entries entries;
   for (const std::int64_t k : order) {
     const std::byte* value = static_cast<const std::byte*>(values.data_ptr()) + k * width;
@@ -131,7 +136,8 @@ std::vector<Tensor> coo_indices(const Entries& entries, const Shape& sizes) {
 }
 
 std::vector<Tensor> csr_indices(const Entries& entries, const Shape& sizes) {
-  const Tensor row_starts = zeros(detail::part_sizes("to_sparse", sparse_csr, sizes, 0)[0], {.dtype = int64, .device = "cpu"});
+  const Tensor row_starts = zeros(detail::part_sizes("to_sparse", sparse_csr, sizes, 0)[0],
+                                  {.dtype = int64, .device = "cpu"});
   auto* start = row_starts.data<std::int64_t>();
   const std::int64_t height = sizes[sizes.size() - 2];
   std::vector<std::int64_t> columns;
@@ -143,11 +149,14 @@ std::vector<Tensor> csr_indices(const Entries& entries, const Shape& sizes) {
   for (std::int64_t first = 0; first < row_starts.numel(); first += height + 1) {
     std::partial_sum(start + first, start + first + height + 1, start + first);
     if (start[first + height] != start[height]) {
-      fail("to_sparse", "sparse_csr needs as many values in every matrix of a batch, got ", start[height], " and ", start[first + height]);
+      fail("to_sparse", "sparse_csr needs as many values in every matrix of a batch, got ",
+           start[height], " and ", start[first + height]);
     }
   }
   const std::int64_t nnz = row_starts.numel() == 0 ? 0 : start[height];
-  return {row_starts, from_values(columns, detail::part_sizes("to_sparse", sparse_csr, sizes, nnz)[1], {.device = "cpu"})};
+  return {row_starts,
+          from_values(columns, detail::part_sizes("to_sparse", sparse_csr, sizes, nnz)[1],
+                      {.device = "cpu"})};
 }
 
 void refuse_gradient(std::string_view function, const Tensor& tensor) {
@@ -156,19 +165,22 @@ void refuse_gradient(std::string_view function, const Tensor& tensor) {
   }
 }
 
-Tensor checked_sparse(std::string_view function, Layout layout, const Shape& size, std::vector<Tensor> parts) {
+Tensor checked_sparse(std::string_view function, Layout layout, const Shape& size,
+                      std::vector<Tensor> parts) {
   detail::checked_numel(function, size);
   const Tensor values = parts.back();
   refuse_gradient(function, values);
-  const auto expected = detail::part_sizes(function, layout, size, values.dim() == 0 ? 0 : values.size(-1));
+  const auto expected =
+      detail::part_sizes(function, layout, size, values.dim() == 0 ? 0 : values.size(-1));
   for (std::size_t p = 0; p < parts.size(); ++p) {
     const bool is_index = p + 1 < parts.size();
     detail::require_strided(function, parts[p]);
     if (parts[p].sizes() != expected[p] || (is_index && !is_integer(parts[p].dtype()))) {
-      fail(function, "expected ", is_index ? "integer " : "", detail::part_names(layout)[p], " of size ", expected[p],
-           ", got ", parts[p].dtype(), ' ', parts[p].sizes());
+      fail(function, "expected ", is_index ? "integer " : "", detail::part_names(layout)[p],
+           " of size ", expected[p], ", got ", parts[p].dtype(), ' ', parts[p].sizes());
     }
-    parts[p] = detail::copy_as(parts[p], detail::row_major_strides(expected[p]), is_index ? int64 : values.dtype(), {values.device()});
+    parts[p] = detail::copy_as(parts[p], detail::row_major_strides(expected[p]),
+                               is_index ? int64 : values.dtype(), {values.device()});
   }
   Tensor result = detail::new_sparse(layout, size, std::move(parts));
   if (!values.device().is_meta()) (layout == sparse_coo ? coo_positions : csr_positions)(result);
@@ -198,8 +210,10 @@ Tensor Tensor::to_sparse(Layout layout) const {
   if (device().is_meta()) fail("to_sparse", "a meta tensor has no values to tell from zero");
   const Entries entries = entries_of(*this);
   std::vector<Tensor> parts = (layout == sparse_coo ? coo_indices : csr_indices)(entries, sizes());
-  const Shape stored = layout == sparse_coo ? Shape{entries.positions.size()} : parts.back().sizes();
-  parts.push_back(detail::from_elements(entries.values.data(), entries.positions.size(), dtype(), stored, {.device = "cpu"}));
+  const Shape stored =
+      layout == sparse_coo ? Shape{entries.positions.size()} : parts.back().sizes();
+  parts.push_back(detail::from_elements(entries.values.data(), entries.positions.size(), dtype(),
+                                        stored, {.device = "cpu"}));
   return detail::new_sparse(layout, sizes(), std::move(parts)).to(device());
 }
 

@@ -15,17 +15,20 @@ template <class T>
 void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const Tensor& vectors) {
   visit_space(executor_for(result.device()), [&](const auto& exec) {
     using Exec = std::remove_cvref_t<decltype(exec)>;
-    using Matrix = KokkosSparse::CrsMatrix<T, std::int64_t, Kokkos::Device<Exec, typename Exec::memory_space>,
-                                           Kokkos::MemoryTraits<Kokkos::Unmanaged>, std::size_t>;
+    using Matrix =
+        KokkosSparse::CrsMatrix<T, std::int64_t, Kokkos::Device<Exec, typename Exec::memory_space>,
+                                Kokkos::MemoryTraits<Kokkos::Unmanaged>, std::size_t>;
     const std::int64_t nnz = matrix.nnz();
-    const Matrix crs("kindling::spmv::matrix", matrix.size(0), matrix.size(1), nnz,
+    const Matrix crs(
+        "kindling::spmv::matrix", matrix.size(0), matrix.size(1), nnz,
         typename Matrix::values_type(matrix.values().template data<T>(), nnz),
-        typename Matrix::row_map_type(static_cast<std::size_t*>(matrix.crow_indices().data_ptr()), matrix.size(0) + 1),
+        typename Matrix::row_map_type(static_cast<std::size_t*>(matrix.crow_indices().data_ptr()),
+                                      matrix.size(0) + 1),
         typename Matrix::index_type(matrix.col_indices().template data<std::int64_t>(), nnz));
     for (std::int64_t i = 0; i < vectors.size(0); ++i) {
       KokkosSparse::spmv(exec, transposed ? "T" : "N", T{1}, crs,
-                         Borrowed<const T*, Exec>(vectors[i].template data<T>(), vectors.size(1)), T{0},
-                         Borrowed<T*, Exec>(result[i].template data<T>(), result.size(1)));
+                         Borrowed<const T*, Exec>(vectors[i].template data<T>(), vectors.size(1)),
+                         T{0}, Borrowed<T*, Exec>(result[i].template data<T>(), result.size(1)));
     }
   });
 }
@@ -52,7 +55,8 @@ struct RowProducts {
       for (std::int64_t k = row_starts[row]; k < row_starts[row + 1]; ++k) {
         const std::int64_t by_row = vector * height + row;
         const std::int64_t by_column = vector * width + columns[k];
-        result[transposed ? by_column : by_row] += values[k] * vectors[transposed ? by_row : by_column];
+        result[transposed ? by_column : by_row] +=
+            values[k] * vectors[transposed ? by_row : by_column];
       }
     }
   }
@@ -60,9 +64,10 @@ struct RowProducts {
 
 template <class T>
 void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const Tensor& vectors) {
-  launch(executor_for(result.device()), "kindling::spmv", transposed ? vectors.size(0) : result.numel(),
-         matrix.nbytes() * vectors.size(0),
-         RowProducts<T>{result.data<T>(), vectors.data<T>(), matrix.crow_indices().data<std::int64_t>(),
+  launch(executor_for(result.device()), "kindling::spmv",
+         transposed ? vectors.size(0) : result.numel(), matrix.nbytes() * vectors.size(0),
+         RowProducts<T>{result.data<T>(), vectors.data<T>(),
+                        matrix.crow_indices().data<std::int64_t>(),
                         matrix.col_indices().data<std::int64_t>(), matrix.values().data<T>(),
                         matrix.size(0), matrix.size(1), transposed});
 }
@@ -71,7 +76,8 @@ void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const
 
 }  // namespace
 
-void sparse_product(const Tensor& result, const Tensor& matrix, bool transposed, const Tensor& vectors) {
+void sparse_product(const Tensor& result, const Tensor& matrix, bool transposed,
+                    const Tensor& vectors) {
   if (result.dtype() == float32) return multiply<float>(result, matrix, transposed, vectors);
   multiply<double>(result, matrix, transposed, vectors);
 }

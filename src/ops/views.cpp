@@ -26,7 +26,8 @@ Shape with_inferred_size(const Shape& shape, const Shape& sizes) {
   if (unknown != target.end()) *unknown = 1;
   const std::int64_t known = detail::checked_numel("reshape", target);
   if (unknown != target.end() && known != 0) *unknown = detail::product(sizes) / known;
-  if (detail::product(target) != detail::product(sizes) || (unknown != target.end() && known == 0)) {
+  if (detail::product(target) != detail::product(sizes) ||
+      (unknown != target.end() && known == 0)) {
     fail("reshape", "shape ", shape, " does not fit a tensor of size ", sizes);
   }
   return target;
@@ -51,8 +52,9 @@ Tensor reordered(const Tensor& tensor, const Shape& order, const char* name) {
     sizes.push_back(tensor.sizes()[d]);
     strides.push_back(tensor.strides()[d]);
   }
-  return detail::record_view(tensor, sizes, strides, tensor.storage_offset(), name,
-                             [inverse](const Tensor& gradient) { return gradient.permute(inverse); });
+  return detail::record_view(
+      tensor, sizes, strides, tensor.storage_offset(), name,
+      [inverse](const Tensor& gradient) { return gradient.permute(inverse); });
 }
 
 }  // namespace
@@ -63,8 +65,9 @@ Tensor Tensor::reshape(const Shape& shape) const {
   detail::checked_bytes("reshape", target, dtype());
   const auto new_strides = detail::reshaped_strides(sizes(), strides(), target);
   if (!new_strides) return contiguous().reshape(target);
-  return detail::record_view(*this, target, *new_strides, storage_offset(), "ViewBackward0",
-                             [from = sizes()](const Tensor& gradient) { return gradient.reshape(from); });
+  return detail::record_view(
+      *this, target, *new_strides, storage_offset(), "ViewBackward0",
+      [from = sizes()](const Tensor& gradient) { return gradient.reshape(from); });
 }
 
 Tensor Tensor::transpose(std::int64_t dim0, std::int64_t dim1) const {
@@ -81,14 +84,16 @@ Tensor Tensor::permute(const Shape& dims) const {
   detail::require_strided("permute", *this);
   Shape order = dims;
   std::uint64_t seen = 0;
-  for (std::int64_t& d : order) seen |= std::uint64_t{1} << (d = detail::wrap_dim("permute", d, dim()));
+  for (std::int64_t& d : order)
+    seen |= std::uint64_t{1} << (d = detail::wrap_dim("permute", d, dim()));
   if (std::ssize(order) != dim() || seen + 1 != std::uint64_t{1} << dim()) {
     fail("permute", "expected each of ", dim(), " dimensions once, got ", dims);
   }
   return reordered(*this, order, "PermuteBackward0");
 }
 
-Tensor Tensor::slice(std::int64_t dim, std::int64_t start, std::int64_t end, std::int64_t step) const {
+Tensor Tensor::slice(std::int64_t dim, std::int64_t start, std::int64_t end,
+                     std::int64_t step) const {
   detail::require_strided("slice", *this);
   if (sizes().empty()) fail("slice", "a scalar has no dimension to slice");
   if (step <= 0) fail("slice", "expected a step above 0, got ", step);
@@ -99,8 +104,10 @@ Tensor Tensor::slice(std::int64_t dim, std::int64_t start, std::int64_t end, std
   Shape new_sizes = sizes();
   Shape new_strides = strides();
   new_sizes[dim] = detail::ceil_div(end - start, step);
-  if (__builtin_mul_overflow(strides()[dim], step, &new_strides[dim])) new_strides[dim] = 1;  // one element
-  return detail::record_view(*this, new_sizes, new_strides, storage_offset() + start * strides()[dim], "SliceBackward0",
+  if (__builtin_mul_overflow(strides()[dim], step, &new_strides[dim]))
+    new_strides[dim] = 1;  // one element
+  return detail::record_view(
+      *this, new_sizes, new_strides, storage_offset() + start * strides()[dim], "SliceBackward0",
       into_zeros(sizes(), [=](const Tensor& whole) { return whole.slice(dim, start, end, step); }));
 }
 
@@ -110,11 +117,14 @@ Tensor Tensor::select(std::int64_t dim, std::int64_t index) const {
   dim = detail::wrap_dim("select", dim, sizes().size());
   const std::int64_t size = sizes()[dim];
   if (index < -size || index >= size) {
-    fail("select", "expected an index in [", -size, ", ", size, ") for dimension ", dim, ", got ", index);
+    fail("select", "expected an index in [", -size, ", ", size, ") for dimension ", dim, ", got ",
+         index);
   }
-  const std::int64_t offset = storage_offset() + (index < 0 ? index + size : index) * strides()[dim];
-  return detail::record_view(*this, without(sizes(), dim), without(strides(), dim), offset, "SelectBackward0",
-                             into_zeros(sizes(), [=](const Tensor& whole) { return whole.select(dim, index); }));
+  const std::int64_t offset =
+      storage_offset() + (index < 0 ? index + size : index) * strides()[dim];
+  return detail::record_view(
+      *this, without(sizes(), dim), without(strides(), dim), offset, "SelectBackward0",
+      into_zeros(sizes(), [=](const Tensor& whole) { return whole.select(dim, index); }));
 }
 
 Tensor Tensor::expand(const Shape& sizes) const {

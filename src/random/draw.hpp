@@ -16,10 +16,10 @@ struct Truncation {
   Proposal proposal = Proposal::none;
   double a = 0;
   double b = 0;
-  double origin = 0;     ///< The bound nearer to the mean.
-  double step = 0;       ///< The deviation, signed to lead from `origin` into the interval.
-  double start = 0;      ///< `origin` in standard deviations along that direction.
-  double width = 0;      ///< b - a in standard deviations.
+  double origin = 0;      ///< The bound nearer to the mean.
+  double step = 0;        ///< The deviation, signed to lead from `origin` into the interval.
+  double start = 0;       ///< `origin` in standard deviations along that direction.
+  double width = 0;       ///< b - a in standard deviations.
   double mean_reach = 0;  ///< Of the exponential proposal.
 };
 

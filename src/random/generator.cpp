@@ -29,7 +29,8 @@ enum class Purpose : std::uint8_t { seed = 1, call, fork_number, fork_length, fo
 Key derive(Key key, Purpose purpose, std::uint64_t value) {
   key.first ^= scalar::mix(value);
   for (std::uint64_t round = 0; round < 4; ++round) {
-    const std::uint64_t constant = (4 * static_cast<std::uint64_t>(purpose) + round) * scalar::golden;
+    const std::uint64_t constant =
+        (4 * static_cast<std::uint64_t>(purpose) + round) * scalar::golden;
     key = {key.second + scalar::mix(key.first + constant), key.first};
   }
   return key;

@@ -20,7 +20,8 @@ namespace kindling::detail::HWY_NAMESPACE {
 #include "random/target_transforms.inc"
 
 /// Some steps of a tile: Kokkos::Random_XorShift64::urand64 in every lane.
-HWY_INLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps, std::uint64_t* words) {
+HWY_INLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps,
+                           std::uint64_t* words) {
   constexpr std::uint64_t instead_of_zero = 1318319;
   for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
     U64 state = lane_state(key, counting_from(tile * tile_lanes + lane));
@@ -36,7 +37,8 @@ HWY_INLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps, 
 }
 
 template <class Transform>
-HWY_INLINE void load_input(const std::uint64_t* words, int turn, int lane, typename Transform::Input* input) {
+HWY_INLINE void load_input(const std::uint64_t* words, int turn, int lane,
+                           typename Transform::Input* input) {
   words += turn * Transform::words * tile_lanes + lane;
   if constexpr (std::is_same_v<typename Transform::Input, U32>) {
     load_halves(words, input[0], input[1]);
@@ -50,14 +52,16 @@ template <class Transform>
 concept HasStages = requires { &Transform::uniform; };
 
 template <class Transform, class Out>
-HWY_INLINE void transform_turns(const Transform& transform, const std::uint64_t* words, int turns, Out* out) {
+HWY_INLINE void transform_turns(const Transform& transform, const std::uint64_t* words, int turns,
+                                Out* out) {
   constexpr int width = lanes_in<typename Transform::Input>;
   typename Transform::Input input[2];
   typename Transform::Value values[2];
   const int pairs = turns * tile_lanes;
   if constexpr (HasStages<Transform>) {
     alignas(64) typename Transform::Plain squares[tile_lanes * tile_steps];
-    alignas(64) std::conditional_t<Transform::words == 1, std::uint32_t, std::uint64_t> angles[tile_lanes * tile_steps];
+    alignas(64) std::conditional_t<Transform::words == 1, std::uint32_t, std::uint64_t>
+        angles[tile_lanes * tile_steps];
     for (int i = 0; i < pairs; i += width) {
       load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
       store(squares + i, Transform::uniform(input));
@@ -89,11 +93,13 @@ HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t
   Out* out = static_cast<Out*>(destination);
   while (count > 0) {
     const auto begin = static_cast<int>(first % Transform::tile_size);
-    const auto wanted = static_cast<int>(std::min<std::int64_t>(Transform::tile_size - begin, count));
+    const auto wanted =
+        static_cast<int>(std::min<std::int64_t>(Transform::tile_size - begin, count));
     const int first_turn = begin / turn_size;
     const int turns = (begin + wanted - 1) / turn_size + 1 - first_turn;
     const bool whole = wanted == turns * turn_size;
-    tile_words(key, first / Transform::tile_size, first_turn * Transform::words, turns * Transform::words, words);
+    tile_words(key, first / Transform::tile_size, first_turn * Transform::words,
+               turns * Transform::words, words);
     transform_turns(transform, words, turns, whole ? out : partial);
     if (!whole) std::memmove(out, partial + begin % turn_size, wanted * sizeof(Out));
     out += wanted;
@@ -175,9 +181,8 @@ void run_in_dtype(const Transform& transform, const Draw& draw, Key key, std::in
 }
 
 void draw_run(const Draw& draw, Key key, std::int64_t first, std::int64_t count, void* out) {
-  visit_transform(draw, [&](const auto& transform) {
-    run_in_dtype(transform, draw, key, first, count, out);
-  });
+  visit_transform(
+      draw, [&](const auto& transform) { run_in_dtype(transform, draw, key, first, count, out); });
 }
 
 void permute_run(const Permutation& permutation, std::int64_t first, std::int64_t count,

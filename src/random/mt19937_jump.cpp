@@ -11,9 +11,9 @@ constexpr int limbs = mt_degree / 64 + 1;
 /// A polynomial over GF(2), with room for a square.
 using Polynomial = std::array<std::uint64_t, 2 * limbs + 2>;
 
-/// The exponents below the leading one. By Matsumoto and Nishimura (1998) the polynomial is Horner's
-/// rule over the twist constant's bits, with a factor x^623 + x^396 for each of the 31 bits that
-/// come from the next word, and x^624 + x^397 for the last.
+/// The exponents below the leading one. By Matsumoto and Nishimura (1998) the polynomial is
+/// Horner's rule over the twist constant's bits, with a factor x^623 + x^396 for each of the 31
+/// bits that come from the next word, and x^624 + x^397 for the last.
 std::vector<int> characteristic_exponents() {
   constexpr std::uint32_t twist = 0x9908b0df;
   std::bitset<mt_degree + 1> terms = 1;
@@ -45,13 +45,15 @@ void reduce(Polynomial& polynomial) {
   for (int start = (limbs - 1) / group * group; start >= 0; start -= group) {
     std::uint64_t* top = &polynomial[limbs - 1 + start];
     std::uint64_t excess[group + 2] = {};
-    for (int i = 0; i < group; ++i) excess[i + 1] = top[i] >> leading_bit | top[i + 1] << (64 - leading_bit);
+    for (int i = 0; i < group; ++i)
+      excess[i + 1] = top[i] >> leading_bit | top[i + 1] << (64 - leading_bit);
     top[0] &= (std::uint64_t{1} << leading_bit) - 1;
     std::fill_n(top + 1, group, 0);
     for (const int exponent : exponents) {
       std::uint64_t* low = &polynomial[start + exponent / 64];
       const int shift = exponent % 64;
-      for (int i = 0; i <= group; ++i) low[i] ^= excess[i + 1] << shift | excess[i] >> 1 >> (63 - shift);
+      for (int i = 0; i <= group; ++i)
+        low[i] ^= excess[i + 1] << shift | excess[i] >> 1 >> (63 - shift);
     }
   }
 }

@@ -90,7 +90,8 @@ void mt_normal_pairs(const Draw& draw, const std::uint64_t* radii, const std::ui
   const auto scaling = scaling_of<double>(draw);
   for (std::int64_t i = 0; i < count; i += lanes_in<F64>) {
     F64 point[2];
-    normal_pair(minus_two_log(F64(1.0) - unit_from_zero(load(radii + i) << 11)), load(angles + i), scaling, point);
+    normal_pair(minus_two_log(F64(1.0) - unit_from_zero(load(radii + i) << 11)), load(angles + i),
+                scaling, point);
     store(cosines + i, point[0]);
     store(sines + i, point[1]);
   }

@@ -37,7 +37,8 @@ class Cursor {
       const std::int64_t missing = static_cast<std::int64_t>(position - start_) + count - filled_;
       if (missing <= 0) return window_ + (position - start_);
       if (filled_ == capacity) slide();
-      const std::int64_t added = std::min(ceil_div(missing, mt_batch) * mt_batch, capacity - filled_);
+      const std::int64_t added =
+          std::min(ceil_div(missing, mt_batch) * mt_batch, capacity - filled_);
       mt_extend(window_ + filled_, added);
       filled_ += added;
     }
@@ -85,7 +86,8 @@ Cursor& nearest_cursor(std::uint32_t seed, std::uint64_t position) {
   thread_local std::list<Cursor> cursors;
   auto best = cursors.end();
   for (auto each = cursors.begin(); each != cursors.end(); ++each) {
-    if (each->can_reach(seed, position) && (best == cursors.end() || each->start() > best->start())) {
+    if (each->can_reach(seed, position) &&
+        (best == cursors.end() || each->start() > best->start())) {
       best = each;
     }
   }

@@ -41,7 +41,8 @@ struct DrawnWords {
   KOKKOS_FUNCTION Key redraw_key(std::uint64_t word) const { return {word, ~word}; }
 };
 
-/// The runs of a destination, counted in real values. A work item is one lane of one tile of one run.
+/// The runs of a destination, counted in real values. A work item is one lane of one tile of one
+/// run.
 struct Runs {
   Walk<2> outer;
   /// Varies fastest among the items, so that a GPU's stores into a transposed layout coalesce too.
@@ -61,8 +62,14 @@ Runs runs_of(Destination destination, int tile_size) {
   const auto run = destination.take_run();
   const auto across = destination.walk.take(destination.axis_faster_than(run));
   const std::int64_t length = run.size << part_bits;
-  return {destination.walk, across, destination.first, length, run.stride[Destination::in_memory],
-          ceil_div(length - 1, tile_size) + 1, part_bits, destination.data};
+  return {destination.walk,
+          across,
+          destination.first,
+          length,
+          run.stride[Destination::in_memory],
+          ceil_div(length - 1, tile_size) + 1,
+          part_bits,
+          destination.data};
 }
 
 template <class Transform, bool Truncated, class Pool>
@@ -169,7 +176,8 @@ void draw_from_supply(const WordSupply& supply, Executor executor, const Transfo
                       const Draw& draw, const Runs& runs) {
   static_assert(WordSupply::words_an_item == tile_steps);
   // On the host not a power of two, so that an item's words fall into different cache sets.
-  const std::int64_t batch = std::min<std::int64_t>(runs.items(), supply.on_gpu() ? 1 << 20 : 16392);
+  const std::int64_t batch =
+      std::min<std::int64_t>(runs.items(), supply.on_gpu() ? 1 << 20 : 16392);
   const Block block = allocate("random pool", batch * tile_steps * 8, {device_of(supply)});
   auto* words = reinterpret_cast<std::uint64_t*>(block.data);
   for (std::int64_t first = 0; first < runs.items(); first += batch) {

@@ -37,7 +37,8 @@ KINDLING_HOST_DEVICE inline double redraw(const Draw& draw, Key key, U64 index) 
     double penalty = 0;  // -2 ln of the chance of acceptance
     if (plan.proposal == Truncation::Proposal::uniform) {
       distance = plan.width * unit_from_zero(word[0]);
-      penalty = distance * (2 * plan.start + distance) + (plan.start < 0 ? plan.start * plan.start : 0);
+      penalty =
+          distance * (2 * plan.start + distance) + (plan.start < 0 ? plan.start * plan.start : 0);
     } else {
       distance = plan.mean_reach * (0.5 * minus_two_log(unit_to_one(word[0])));
       penalty = (distance - plan.mean_reach) * (distance - plan.mean_reach);

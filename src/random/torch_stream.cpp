@@ -66,8 +66,12 @@ class Piece {
  public:
   Piece(const TorchCall& call, const Stream& stream, std::int64_t first, std::int64_t count,
         void* out)
-      : call_(call), draw_(call.draw), stream_(stream), first_(first),
-        count_(std::min(count, piece_size)), out_(out) {}
+      : call_(call),
+        draw_(call.draw),
+        stream_(stream),
+        first_(first),
+        count_(std::min(count, piece_size)),
+        out_(out) {}
 
   std::int64_t integers() {
     const std::int64_t each = words_a_value(draw_);
@@ -77,8 +81,9 @@ class Piece {
       if (draw_.kind == Draw::Kind::bernoulli) {
         values[i] = words.low_53_bits(i) < draw_.range ? 1 : 0;
       } else {
-        const std::uint64_t offset = each == 2 ? words.wide(i) % draw_.range
-                                               : words.data()[i] % static_cast<std::uint32_t>(draw_.range);
+        const std::uint64_t offset =
+            each == 2 ? words.wide(i) % draw_.range
+                      : words.data()[i] % static_cast<std::uint32_t>(draw_.range);
         values[i] = static_cast<std::int64_t>(draw_.low + offset);
       }
     }
@@ -104,8 +109,11 @@ class Piece {
         auto* values = static_cast<decltype(bits)*>(out_);
         const decltype(bits) high = cast_scalar(draw_.high, draw_.dtype).words[0];
         const decltype(bits) low = cast_scalar(draw_.shift, draw_.dtype).words[0];
-        const decltype(bits) sign = (high << 1 & static_cast<decltype(bits)>(-1)) == 0 ? 1ULL << (8 * sizeof bits - 1) : 0;
-        std::replace_if(values, values + count_, [&](auto value) { return (value | sign) == (high | sign); }, low);
+        const decltype(bits) sign =
+            (high << 1 & static_cast<decltype(bits)>(-1)) == 0 ? 1ULL << (8 * sizeof bits - 1) : 0;
+        std::replace_if(
+            values, values + count_, [&](auto value) { return (value | sign) == (high | sign); },
+            low);
       }
     });
     return count_;
@@ -116,7 +124,8 @@ class Piece {
     const std::int64_t tail = call_.reals % block == 0 ? call_.reals : call_.reals - block;
     const std::int64_t skipped = first_ < tail ? first_ % block : first_ - tail;
     const std::int64_t start = first_ < tail ? first_ - skipped : tail_position(call_);
-    count_ = std::min(count_, first_ < tail ? std::min(tail - first_, piece_size - skipped) : block);
+    count_ =
+        std::min(count_, first_ < tail ? std::min(tail - first_, piece_size - skipped) : block);
     const std::int64_t made = ceil_div(skipped + count_, block) * block;
     const std::int64_t each = words_a_value(draw_);
     const Words words(stream_, stream_.word + each * start, each * made);
@@ -137,7 +146,8 @@ class Piece {
     const std::int64_t skipped = is_spare ? 1 : fresh % 2;
     count_ = is_spare ? 1 : std::min(count_, piece_size - skipped);
     const std::int64_t pairs = ceil_div(skipped + count_, 2);
-    const Words words(stream_, is_spare ? stream_.spare.value_or(0) : stream_.word + fresh / 2 * 4, 4 * pairs);
+    const Words words(stream_, is_spare ? stream_.spare.value_or(0) : stream_.word + fresh / 2 * 4,
+                      4 * pairs);
     double_normals(draw_, words, pairs, doubles_,
                    [](std::int64_t p) { return PairPlace{2 * p + 1, 2 * p, 2 * p, 2 * p + 1}; });
     if (draw_.dtype != float64) std::copy_n(doubles_, 2 * pairs, singles_);
@@ -207,7 +217,8 @@ void require_torch_randperm_fits(std::int64_t size) {
   const std::int64_t available = available_host_memory();
   if (size > available / 8) {
     fail("randperm", "with mt19937 each process holds the whole order, 8 bytes for each of ", size,
-         " elements, and only ", available, " bytes are available; the engine xorshift64 needs none");
+         " elements, and only ", available,
+         " bytes are available; the engine xorshift64 needs none");
   }
 }
 
@@ -226,8 +237,9 @@ std::vector<std::int64_t> torch_randperm(const Stream& stream, std::int64_t size
     const std::int64_t count = std::min(piece_size, swaps - first);
     const Words words(stream, stream.word + each * first, each * count);
     for (std::int64_t k = 0, i = first; k < count; ++k, ++i) {
-      const std::uint64_t other = inside_out ? words.wide(k) % (i + 1)
-                                             : i + words.data()[k] % static_cast<std::uint32_t>(size - i);
+      const std::uint64_t other = inside_out
+                                      ? words.wide(k) % (i + 1)
+                                      : i + words.data()[k] % static_cast<std::uint32_t>(size - i);
       std::swap(order[i], order[other]);
     }
   }

@@ -34,9 +34,9 @@ KINDLING_LANE_FUNCTION F32 minus_two_log(F32 u) {
   const U32 shifted = bits_of(u) + (0x3f800000 - root_half);
   const F32 e = real_from((shifted >> 23) | 0x4b000000) - (0x1p23F + 127);
   const F32 f = real_from((shifted & 0x007fffff) + root_half) - 1.0F;
-  const F32 ratio = polynomial(f, -0x1.5d8646p-3F, 0x1.243c02p-2F, -0x1.32bcb8p-2F, 0x1.53846ep-2F,
-                               -0x1.98b290p-2F, 0x1.00038cp-1F, -0x1.555796p-1F, 0x1.fffffep-1F,
-                               -0x1.000000p+1F);
+  const F32 ratio =
+      polynomial(f, -0x1.5d8646p-3F, 0x1.243c02p-2F, -0x1.32bcb8p-2F, 0x1.53846ep-2F,
+                 -0x1.98b290p-2F, 0x1.00038cp-1F, -0x1.555796p-1F, 0x1.fffffep-1F, -0x1.000000p+1F);
   return fused(e, F32(-0x1.62e430p+0F), f * ratio);
 }
 
@@ -78,11 +78,11 @@ KINDLING_LANE_FUNCTION void on_circle(F64 radius, U64 turn, F64* point) {
                                 0x1.f9d254582ac30p-10, -0x1.a6d1efc8c38bep-6, 0x1.e1f506813a321p-3,
                                 -0x1.55d3c7e3bfbf5p+0, 0x1.03c1f081b5992p+2, -0x1.3bd3cc9be45dbp+2,
                                 0x1.0000000000000p+0);
-  point[1] = reach * (x * polynomial(square, 0x1.9d462020fcc78p-21, -0x1.6f7acdb8f6580p-16,
-                                     0x1.e8f3675ee37ddp-12, -0x1.e3074dfaf87afp-8,
-                                     0x1.5078348551854p-4, -0x1.32d2cce627c86p-1,
-                                     0x1.466bc6775aa7dp+1, -0x1.4abbce625be52p+2,
-                                     0x1.921fb54442d18p+1));
+  point[1] =
+      reach *
+      (x * polynomial(square, 0x1.9d462020fcc78p-21, -0x1.6f7acdb8f6580p-16, 0x1.e8f3675ee37ddp-12,
+                      -0x1.e3074dfaf87afp-8, 0x1.5078348551854p-4, -0x1.32d2cce627c86p-1,
+                      0x1.466bc6775aa7dp+1, -0x1.4abbce625be52p+2, 0x1.921fb54442d18p+1));
 }
 
 /// The top 53 bits as a number in [0, 1), and in (0, 1].
@@ -122,7 +122,8 @@ KINDLING_LANE_FUNCTION Scaling<Real> scaling_of(const Draw& draw) {
 
 /// Box-Muller from -2 ln u and a turn, then the mean and deviation.
 template <class Lanes, class Bits, class Real>
-KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits turn, Scaling<Real> scaling, Lanes* values) {
+KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits turn, Scaling<Real> scaling,
+                                        Lanes* values) {
   on_circle(root(square), turn, values);
   values[0] = fused(values[0], Lanes(scaling.scale), Lanes(scaling.shift));
   values[1] = fused(values[1], Lanes(scaling.scale), Lanes(scaling.shift));

@@ -16,58 +16,61 @@ struct Pack {
 #define KINDLING_EACH_PART(Type) _Pragma("GCC unroll 4") for (int i = 0; i < Type::vectors; ++i)
 
 // The types are not plain aliases because GCC gives a template's members no target attribute.
-#define KINDLING_DEFINE_LANES(Name, T)                                               \
-  struct Name : Pack<T> {                                                            \
-    HWY_INLINE Name() {}                                                             \
-    HWY_INLINE Name(T value) { KINDLING_EACH_PART(Name) part[i] = hn::Set(Tag(), value); } \
-  };                                                                                 \
-  HWY_INLINE Name load(const T* from) {                                              \
-    Name result;                                                                     \
-    KINDLING_EACH_PART(Name)                                                         \
-    result.part[i] = hn::LoadU(Name::Tag(), from + i * Name::vector_lanes);          \
-    return result;                                                                   \
-  }                                                                                  \
-  HWY_INLINE void store(T* to, const Name& x) {                                      \
-    KINDLING_EACH_PART(Name) hn::StoreU(x.part[i], Name::Tag(), to + i * Name::vector_lanes); \
+#define KINDLING_DEFINE_LANES(Name, T)                                                         \
+  struct Name : Pack<T> {                                                                      \
+    HWY_INLINE Name() {}                                                                       \
+    HWY_INLINE Name(T value) {                                                                 \
+      KINDLING_EACH_PART (Name) part[i] = hn::Set(Tag(), value);                               \
+    }                                                                                          \
+  };                                                                                           \
+  HWY_INLINE Name load(const T* from) {                                                        \
+    Name result;                                                                               \
+    KINDLING_EACH_PART (Name)                                                                  \
+      result.part[i] = hn::LoadU(Name::Tag(), from + i * Name::vector_lanes);                  \
+    return result;                                                                             \
+  }                                                                                            \
+  HWY_INLINE void store(T* to, const Name& x) {                                                \
+    KINDLING_EACH_PART (Name) hn::StoreU(x.part[i], Name::Tag(), to + i * Name::vector_lanes); \
   }
 
 // Defines `signature` by an expression for part i.
-#define KINDLING_BY_PARTS(Result, signature, expression) \
-  HWY_INLINE Result signature {                          \
-    Result result;                                       \
-    KINDLING_EACH_PART(Result) result.part[i] = expression; \
-    return result;                                       \
+#define KINDLING_BY_PARTS(Result, signature, expression)     \
+  HWY_INLINE Result signature {                              \
+    Result result;                                           \
+    KINDLING_EACH_PART (Result) result.part[i] = expression; \
+    return result;                                           \
   }
 
-#define KINDLING_OPERATOR(Lanes, symbol, function) \
-  KINDLING_BY_PARTS(Lanes, operator symbol(const Lanes& a, const Lanes& b), \
+#define KINDLING_OPERATOR(Lanes, symbol, function)                            \
+  KINDLING_BY_PARTS(Lanes, operator symbol(const Lanes & a, const Lanes & b), \
                     hn::function(a.part[i], b.part[i]))
 
-#define KINDLING_DEFINE_WIDTH(Real, Bits, Signed)                                              \
-  KINDLING_OPERATOR(Real, +, Add)                                                              \
-  KINDLING_OPERATOR(Real, -, Sub)                                                              \
-  KINDLING_OPERATOR(Real, *, Mul)                                                              \
-  KINDLING_OPERATOR(Bits, +, Add)                                                              \
-  KINDLING_OPERATOR(Bits, -, Sub)                                                              \
-  KINDLING_OPERATOR(Bits, &, And)                                                              \
-  KINDLING_OPERATOR(Bits, |, Or)                                                               \
-  KINDLING_OPERATOR(Bits, ^, Xor)                                                              \
-  KINDLING_BY_PARTS(Bits, operator<<(const Bits& a, int n), hn::ShiftLeftSame(a.part[i], n))   \
-  KINDLING_BY_PARTS(Bits, operator>>(const Bits& a, int n), hn::ShiftRightSame(a.part[i], n))  \
-  KINDLING_BY_PARTS(Real, fused(const Real& a, const Real& b, const Real& c),                  \
-                    hn::MulAdd(a.part[i], b.part[i], c.part[i]))                               \
-  KINDLING_BY_PARTS(Real, root(const Real& x), hn::Sqrt(x.part[i]))                            \
-  KINDLING_BY_PARTS(Bits, bits_of(const Real& x), hn::BitCast(Bits::Tag(), x.part[i]))         \
-  KINDLING_BY_PARTS(Real, real_from(const Bits& x), hn::BitCast(Real::Tag(), x.part[i]))       \
-  KINDLING_BY_PARTS(Real, exactly(const Bits& x),                                              \
+#define KINDLING_DEFINE_WIDTH(Real, Bits, Signed)                                                  \
+  KINDLING_OPERATOR(Real, +, Add)                                                                  \
+  KINDLING_OPERATOR(Real, -, Sub)                                                                  \
+  KINDLING_OPERATOR(Real, *, Mul)                                                                  \
+  KINDLING_OPERATOR(Bits, +, Add)                                                                  \
+  KINDLING_OPERATOR(Bits, -, Sub)                                                                  \
+  KINDLING_OPERATOR(Bits, &, And)                                                                  \
+  KINDLING_OPERATOR(Bits, |, Or)                                                                   \
+  KINDLING_OPERATOR(Bits, ^, Xor)                                                                  \
+  KINDLING_BY_PARTS(Bits, operator<<(const Bits & a, int n), hn::ShiftLeftSame(a.part[i], n))      \
+  KINDLING_BY_PARTS(Bits, operator>>(const Bits & a, int n), hn::ShiftRightSame(a.part[i], n))     \
+  KINDLING_BY_PARTS(Real, fused(const Real& a, const Real& b, const Real& c),                      \
+                    hn::MulAdd(a.part[i], b.part[i], c.part[i]))                                   \
+  KINDLING_BY_PARTS(Real, root(const Real& x), hn::Sqrt(x.part[i]))                                \
+  KINDLING_BY_PARTS(Bits, bits_of(const Real& x), hn::BitCast(Bits::Tag(), x.part[i]))             \
+  KINDLING_BY_PARTS(Real, real_from(const Bits& x), hn::BitCast(Real::Tag(), x.part[i]))           \
+  KINDLING_BY_PARTS(Real, exactly(const Bits& x),                                                  \
                     hn::ConvertTo(Real::Tag(), hn::BitCast(hn::ScalableTag<Signed>(), x.part[i]))) \
-  KINDLING_BY_PARTS(Real, choose_below(const Real& a, const Real& b, const Real& if_below,     \
-                                       const Real& otherwise),                                 \
-                    hn::IfThenElse(hn::Lt(a.part[i], b.part[i]), if_below.part[i], otherwise.part[i])) \
-  /* Not Min and Max, which treat the two zeros differently on x86 and Arm. */                \
-  HWY_INLINE Real clamp(const Real& x, const Real& lowest, const Real& highest) {              \
-    const Real raised = choose_below(x, lowest, lowest, x);                                    \
-    return choose_below(highest, raised, highest, raised);                                     \
+  KINDLING_BY_PARTS(                                                                               \
+      Real,                                                                                        \
+      choose_below(const Real& a, const Real& b, const Real& if_below, const Real& otherwise),     \
+      hn::IfThenElse(hn::Lt(a.part[i], b.part[i]), if_below.part[i], otherwise.part[i]))           \
+  /* Not Min and Max, which treat the two zeros differently on x86 and Arm. */                     \
+  HWY_INLINE Real clamp(const Real& x, const Real& lowest, const Real& highest) {                  \
+    const Real raised = choose_below(x, lowest, lowest, x);                                        \
+    return choose_below(highest, raised, highest, raised);                                         \
   }
 
 KINDLING_DEFINE_LANES(U32, std::uint32_t)
@@ -78,7 +81,8 @@ KINDLING_DEFINE_WIDTH(F32, U32, std::int32_t)
 KINDLING_DEFINE_WIDTH(F64, U64, std::int64_t)
 KINDLING_OPERATOR(U64, *, Mul)
 KINDLING_BY_PARTS(U64, low_product(const U64& a, const U64& b),
-                  hn::MulEven(hn::BitCast(U32::Tag(), a.part[i]), hn::BitCast(U32::Tag(), b.part[i])))
+                  hn::MulEven(hn::BitCast(U32::Tag(), a.part[i]),
+                              hn::BitCast(U32::Tag(), b.part[i])))
 
 template <class Lanes>
 inline constexpr int lanes_in = Lanes::vectors * Lanes::vector_lanes;
@@ -93,7 +97,7 @@ HWY_INLINE U64 counting_from(std::uint64_t first) {
 }
 
 HWY_INLINE void load_halves(const std::uint64_t* words, U32& high, U32& low) {
-  KINDLING_EACH_PART(U32) {
+  KINDLING_EACH_PART (U32) {
     const U32::Tag tag;
     const std::uint64_t* pair = words + i * U32::vector_lanes;
     const auto first = hn::BitCast(tag, hn::LoadU(U64::Tag(), pair));
@@ -106,7 +110,8 @@ HWY_INLINE void load_halves(const std::uint64_t* words, U32& high, U32& low) {
 template <class Narrow, class Bits>
 HWY_INLINE void store_low_bits(Narrow* to, const Bits& x) {
   const hn::Rebind<Narrow, typename Bits::Tag> tag;
-  KINDLING_EACH_PART(Bits) hn::StoreU(hn::TruncateTo(tag, x.part[i]), tag, to + i * Bits::vector_lanes);
+  KINDLING_EACH_PART (Bits)
+    hn::StoreU(hn::TruncateTo(tag, x.part[i]), tag, to + i * Bits::vector_lanes);
 }
 
 HWY_INLINE void store(std::uint32_t* to, const U64& x) { store_low_bits(to, x); }
@@ -123,7 +128,7 @@ HWY_INLINE void store(BFloat16* to, const F32& x) {
 HWY_INLINE void store(Float16* to, const F32& x) {
   const hn::Rebind<hwy::float16_t, F32::Tag> half;
   const hn::Rebind<std::uint16_t, F32::Tag> bits;
-  KINDLING_EACH_PART(F32) {
+  KINDLING_EACH_PART (F32) {
     hn::StoreU(hn::BitCast(bits, hn::DemoteTo(half, x.part[i])), bits,
                reinterpret_cast<std::uint16_t*>(to) + i * F32::vector_lanes);
   }

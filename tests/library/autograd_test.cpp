@@ -5,7 +5,9 @@
 namespace {
 
 kd::Tensor leaf(const kd::Shape& size, std::uint64_t seed) {
-  return kd::uniform(0.5, 1.5, size, {.generator = kd::Generator(seed), .dtype = kd::float64, .requires_grad = true});
+  return kd::uniform(
+      0.5, 1.5, size,
+      {.generator = kd::Generator(seed), .dtype = kd::float64, .requires_grad = true});
 }
 
 /// One of the operations, from two 3 by 3 tensors to another of moderate size.
@@ -37,7 +39,8 @@ kd::Tensor random_step(Dice& dice, const kd::Tensor& a, const kd::Tensor& b) {
 
 double random_graph(std::uint64_t seed, std::vector<kd::Tensor> pool, bool differentiate) {
   Dice dice(seed);
-  for (int step = 0; step < 6; ++step) pool.push_back(random_step(dice, pool.back(), pool[dice.between(0, std::ssize(pool) - 1)]));
+  for (int step = 0; step < 6; ++step)
+    pool.push_back(random_step(dice, pool.back(), pool[dice.between(0, std::ssize(pool) - 1)]));
   const kd::Tensor loss = (pool.back() * pool[0]).sum();
   if (differentiate) loss.backward();
   return loss.item<double>();
@@ -56,7 +59,9 @@ TEST(Autograd, RandomGraphsAgreeWithFiniteDifferences) {
         return random_graph(seed, moved, false);
       };
       const double numeric = (at(1e-6) - at(-1e-6)) / 2e-6;
-      EXPECT_NEAR((leaves[which].grad() * direction).sum().item<double>(), numeric, 1e-6 * (1 + std::abs(numeric))) << seed;
+      EXPECT_NEAR((leaves[which].grad() * direction).sum().item<double>(), numeric,
+                  1e-6 * (1 + std::abs(numeric)))
+          << seed;
     }
   }
 }
@@ -67,7 +72,8 @@ TEST(Autograd, GradientsTakeTheDtypeOfTheirLeaf) {
   (x * y).to(kd::float64).sum().backward();
   EXPECT_TRUE(same_bits(x.grad(), y.to(kd::bfloat16)));
   EXPECT_TRUE(same_bits(y.grad(), x.to(kd::float32)));
-  EXPECT_ERROR(kd::ones(2, {.dtype = kd::complex64, .requires_grad = true}) * 2, "real floating-point");
+  EXPECT_ERROR(kd::ones(2, {.dtype = kd::complex64, .requires_grad = true}) * 2,
+               "real floating-point");
   EXPECT_ERROR(y.to_sparse(), "no gradient");
 }
 
@@ -123,7 +129,8 @@ TEST(Operations, ASumHasOneOrderOnAnyNumberOfThreads) {
 
 TEST(Operations, ASparseMatrixMultipliesLikeItsDenseSelf) {
   kd::manual_seed(3);
-  const kd::Tensor dense = kd::randint(-3, 4, {7, 5}, {.dtype = kd::float64}) * kd::bernoulli(0.5, {7, 5});
+  const kd::Tensor dense =
+      kd::randint(-3, 4, {7, 5}, {.dtype = kd::float64}) * kd::bernoulli(0.5, {7, 5});
   for (const kd::Shape& size : {kd::Shape{5}, kd::Shape{5, 3}}) {
     const kd::Tensor x = kd::randint(1, 9, size, {.dtype = kd::float64, .requires_grad = true});
     const kd::Tensor twin = x.detach().clone().requires_grad_();

@@ -11,7 +11,9 @@
 
 namespace {
 
-kd::RandomOptions seeded(std::uint64_t seed, kd::DType dtype = kd::float32) { return {.generator = kd::Generator(seed), .dtype = dtype}; }
+kd::RandomOptions seeded(std::uint64_t seed, kd::DType dtype = kd::float32) {
+  return {.generator = kd::Generator(seed), .dtype = dtype};
+}
 
 double upper_tail(double x) { return std::erfc(x / std::numbers::sqrt2) / 2; }
 
@@ -20,7 +22,8 @@ double ks_statistic(std::vector<double> values, const std::function<double(doubl
   std::sort(values.begin(), values.end());
   const auto n = static_cast<double>(values.size());
   double distance = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) distance = std::max(distance, std::abs(cdf(values[i]) - (static_cast<double>(i) + 0.5) / n));
+  for (std::size_t i = 0; i < values.size(); ++i)
+    distance = std::max(distance, std::abs(cdf(values[i]) - (static_cast<double>(i) + 0.5) / n));
   return distance * std::sqrt(n);
 }
 
@@ -41,10 +44,13 @@ TEST(Randn, HasNormalMomentsAndTails) {
     const std::vector<double> values = values_of(x);
     for (const double sigma : {-4.0, -3.0, 2.0, 3.0, 4.0}) {
       const double expected = n * upper_tail(std::abs(sigma));
-      const auto beyond = std::count_if(values.begin(), values.end(), [&](double v) { return v / sigma > 1; });
+      const auto beyond =
+          std::count_if(values.begin(), values.end(), [&](double v) { return v / sigma > 1; });
       EXPECT_NEAR(static_cast<double>(beyond), expected, 5 * std::sqrt(expected)) << sigma;
     }
-    EXPECT_LT(ks_statistic(values_of(x.slice(0, 0, 1 << 18)), [](double v) { return upper_tail(-v); }), 2.3);
+    EXPECT_LT(
+        ks_statistic(values_of(x.slice(0, 0, 1 << 18)), [](double v) { return upper_tail(-v); }),
+        2.3);
   }
 }
 
@@ -59,11 +65,20 @@ TEST(Randn, IsUncorrelatedAcrossLagsLanesStepsAndTiles) {
 }
 
 TEST(Randn, IsUncorrelatedAcrossCallsSeedsAndForks) {
-  const auto draw = [](const kd::Generator& generator) { return kd::randn(1 << 18, {.generator = generator}); };
+  const auto draw = [](const kd::Generator& generator) {
+    return kd::randn(1 << 18, {.generator = generator});
+  };
   const kd::Generator base(0);
-  const std::vector<kd::Tensor> streams = {draw(base), draw(base), draw(kd::Generator(1)), draw(kd::Generator(1ULL << 63)),
-                                           draw(base.fork(0)), draw(base.fork(1)), draw(base.fork("")), draw(base.fork("1")),
-                                           draw(base.fork(0).fork(1)), draw(base.fork(1).fork(0))};
+  const std::vector<kd::Tensor> streams = {draw(base),
+                                           draw(base),
+                                           draw(kd::Generator(1)),
+                                           draw(kd::Generator(1ULL << 63)),
+                                           draw(base.fork(0)),
+                                           draw(base.fork(1)),
+                                           draw(base.fork("")),
+                                           draw(base.fork("1")),
+                                           draw(base.fork(0).fork(1)),
+                                           draw(base.fork(1).fork(0))};
   for (std::size_t a = 0; a < streams.size(); ++a) {
     for (std::size_t b = 0; b < a; ++b) {
       SCOPED_TRACE(std::to_string(a) + " and " + std::to_string(b));
@@ -85,13 +100,15 @@ void expect_within_bound(const Real* got, long double u, long double turn, long 
 TEST(Randn, StaysWithinItsErrorBoundForOrdinaryAndExtremeWords) {
   namespace scalar = kd::detail::scalar;
   const auto check = [](std::uint64_t first, std::uint64_t second) {
-    const std::uint32_t halves[] = {static_cast<std::uint32_t>(first >> 32), static_cast<std::uint32_t>(first)};
+    const std::uint32_t halves[] = {static_cast<std::uint32_t>(first >> 32),
+                                    static_cast<std::uint32_t>(first)};
     const std::uint64_t words[] = {first, second};
     float singles[2];
     double doubles[2];
     scalar::Normal32{{}, {1, 0, 0, 0}}(halves, singles);
     scalar::Normal64{{}, {1, 0, 0, 0}}(words, doubles);
-    expect_within_bound(singles, static_cast<float>((first >> 24) + 1) * 0x1p-40L, (first & 0xffffff) * 0x1p-24L, 5e-7L);
+    expect_within_bound(singles, static_cast<float>((first >> 24) + 1) * 0x1p-40L,
+                        (first & 0xffffff) * 0x1p-24L, 5e-7L);
     expect_within_bound(doubles, ((first >> 11) + 1) * 0x1p-53L, (second >> 11) * 0x1p-53L, 1e-15L);
     return singles[0];
   };
@@ -121,10 +138,16 @@ TEST(Rand, IsUniformAndNeverReachesTheUpperBound) {
 }
 
 TEST(Randint, IsUniformInItsHighAndLowBitsOnAnyRange) {
-  for (const auto& [low, high] : std::vector<std::pair<std::int64_t, std::int64_t>>{
-           {0, 3'000'000'000}, {0, 1LL << 32}, {-7, (1LL << 45) + 9}, {0, 3LL << 61}, {INT64_MIN, INT64_MAX}}) {
+  for (const auto& [low, high] :
+       std::vector<std::pair<std::int64_t, std::int64_t>>{{0, 3'000'000'000},
+                                                          {0, 1LL << 32},
+                                                          {-7, (1LL << 45) + 9},
+                                                          {0, 3LL << 61},
+                                                          {INT64_MIN, INT64_MAX}}) {
     const kd::Tensor drawn = kd::randint(low, high, {1 << 17}, seeded(5, kd::int64));
-    const auto cdf = [from = static_cast<double>(low), to = static_cast<double>(high)](double v) { return (v - from) / (to - from); };
+    const auto cdf = [from = static_cast<double>(low), to = static_cast<double>(high)](double v) {
+      return (v - from) / (to - from);
+    };
     EXPECT_LT(ks_statistic(values_of(drawn), cdf), 2.3) << high;
     int residues[24] = {};
     for (const std::uint64_t value : values_of<std::uint64_t>(drawn)) ++residues[value % 24];
@@ -133,20 +156,29 @@ TEST(Randint, IsUniformInItsHighAndLowBitsOnAnyRange) {
 }
 
 TEST(TruncNormal, FollowsTheConditionalLawOnAnyInterval) {
-  for (const auto& [a, b] : std::vector<std::pair<double, double>>{{-2, 2}, {-0.3, 1}, {0, HUGE_VAL}, {1, 1.2}, {8, 9}, {-31, -30}}) {
-    const auto values = values_of(kd::trunc_normal(1, 3, 1 + 3 * a, 1 + 3 * b, {1 << 15}, seeded(6, kd::float64)));
-    const auto mass = [from = a](double to) { return from >= 0 ? upper_tail(from) - upper_tail(to) : upper_tail(-to) - upper_tail(-from); };
-    EXPECT_LT(ks_statistic(values, [&, end = b](double v) { return mass((v - 1) / 3) / mass(end); }), 2.3) << a;
+  for (const auto& [a, b] : std::vector<std::pair<double, double>>{
+           {-2, 2}, {-0.3, 1}, {0, HUGE_VAL}, {1, 1.2}, {8, 9}, {-31, -30}}) {
+    const auto values =
+        values_of(kd::trunc_normal(1, 3, 1 + 3 * a, 1 + 3 * b, {1 << 15}, seeded(6, kd::float64)));
+    const auto mass = [from = a](double to) {
+      return from >= 0 ? upper_tail(from) - upper_tail(to) : upper_tail(-to) - upper_tail(-from);
+    };
+    EXPECT_LT(
+        ks_statistic(values, [&, end = b](double v) { return mass((v - 1) / 3) / mass(end); }), 2.3)
+        << a;
   }
 }
 
 TEST(TruncNormal, SurvivesATinyDeviationAndAFarTail) {
   for (const kd::DType dtype : {kd::bfloat16, kd::float16, kd::float32}) {
-    for (const double value : values_of(kd::trunc_normal(0, 1e-3, -2, 2, {1 << 18}, seeded(7, dtype)))) ASSERT_LT(std::abs(value), 7e-3);
+    for (const double value :
+         values_of(kd::trunc_normal(0, 1e-3, -2, 2, {1 << 18}, seeded(7, dtype))))
+      ASSERT_LT(std::abs(value), 7e-3);
   }
   const kd::Tensor far = kd::trunc_normal(0, 1, 1000, 1001, {1 << 14}, seeded(7, kd::float64));
   EXPECT_NEAR(far.mean().item<double>(), 1000.001, 5e-5);
-  EXPECT_EQ(kd::trunc_normal(0, 1e-300, 1e10, 2e10, {}, seeded(7, kd::float64)).item<double>(), 1e10);
+  EXPECT_EQ(kd::trunc_normal(0, 1e-300, 1e10, 2e10, {}, seeded(7, kd::float64)).item<double>(),
+            1e10);
 }
 
 TEST(Randperm, IsAPermutationOfAnySize) {
@@ -167,9 +199,11 @@ TEST(Randperm, GivesAllSmallOrdersEquallyOften) {
 
 TEST(Randperm, LargeOrdersShowNoTraceOfTheIndex) {
   for (const std::int64_t n : {std::int64_t{1} << 18, std::int64_t{1'000'000'000'039}}) {
-    const kd::Tensor head = kd::recipe::randperm(n, {.generator = kd::Generator(10)}).materialize({{0}, {1 << 18}});
+    const kd::Tensor head =
+        kd::recipe::randperm(n, {.generator = kd::Generator(10)}).materialize({{0}, {1 << 18}});
     const kd::Tensor unit = (head.to(kd::float64) / n - 0.5) * std::sqrt(12.0);
-    for (const int lag : {1, 2, 512}) expect_uncorrelated(unit.slice(0, lag), unit.slice(0, 0, -lag));
+    for (const int lag : {1, 2, 512})
+      expect_uncorrelated(unit.slice(0, lag), unit.slice(0, 0, -lag));
     expect_uncorrelated(unit, kd::linspace(-std::numbers::sqrt3, std::numbers::sqrt3, 1 << 18));
   }
 }
@@ -177,7 +211,8 @@ TEST(Randperm, LargeOrdersShowNoTraceOfTheIndex) {
 TEST(Bernoulli, FollowsItsProbabilityGivenAsNumberOrTensor) {
   const kd::Tensor by_number = kd::bernoulli(0.2, {1 << 18}, seeded(11, kd::float64));
   EXPECT_NEAR(by_number.mean().item<double>(), 0.2, 0.004);
-  EXPECT_TRUE(same_bits(by_number, kd::bernoulli(kd::full({1 << 18}, 0.2, {.dtype = kd::float64}), {.generator = kd::Generator(11)})));
+  EXPECT_TRUE(same_bits(by_number, kd::bernoulli(kd::full({1 << 18}, 0.2, {.dtype = kd::float64}),
+                                                 {.generator = kd::Generator(11)})));
   EXPECT_EQ(kd::bernoulli(0, {9999}).sum().item<int>(), 0);
   EXPECT_EQ(kd::bernoulli(1, {9999}).sum().item<int>(), 9999);
   EXPECT_ERROR(kd::bernoulli(kd::tensor({0.5, 1.5})), "[0, 1]");
@@ -190,7 +225,10 @@ TEST(Initialisers, HaveTheVarianceOfTheirFans) {
   EXPECT_NEAR(variance(kd::init::xavier_uniform_(weight, 2)) * 2250 / 8, 1, 0.03);
   EXPECT_NEAR(variance(kd::init::xavier_normal_(weight)) * 2250 / 2, 1, 0.03);
   EXPECT_NEAR(variance(kd::init::kaiming_uniform_(weight, {.a = 1})) * 450, 1, 0.03);
-  EXPECT_NEAR(variance(kd::init::kaiming_normal_(weight, {.mode = kd::FanMode::fan_out, .nonlinearity = kd::Nonlinearity::relu})) * 900, 1, 0.03);
+  EXPECT_NEAR(variance(kd::init::kaiming_normal_(
+                  weight, {.mode = kd::FanMode::fan_out, .nonlinearity = kd::Nonlinearity::relu})) *
+                  900,
+              1, 0.03);
   EXPECT_TRUE(weight.is_leaf());
   EXPECT_ERROR(kd::init::xavier_normal_(kd::empty(3)), "2 dimensions");
 }

@@ -8,7 +8,8 @@ kd::Tensor draw(const kd::Generator& generator) { return kd::randn(5, {.generato
 TEST(Generator, ForkDependsOnTheKeyAndNotOnCalls) {
   const kd::Generator used(7);
   draw(used);
-  EXPECT_TRUE(same_bits(draw(used.fork("noise").fork(3)), draw(kd::Generator(7).fork("noise").fork(3U))));
+  EXPECT_TRUE(
+      same_bits(draw(used.fork("noise").fork(3)), draw(kd::Generator(7).fork("noise").fork(3U))));
   EXPECT_FALSE(same_bits(draw(used.fork("a")), draw(used.fork(std::string("a\0", 2)))));
   EXPECT_ERROR(kd::Generator(7, kd::Engine::mt19937).fork(1), "cannot fork");
 }
@@ -74,14 +75,18 @@ TEST(Mt19937, OneLongJumpEqualsManyShorterOnes) {
   std::uint32_t direct[64];
   std::uint32_t hopped[64];
   kd::detail::mt_words(5, 1'000'000'000'000, 64, direct);
-  for (std::uint64_t hop = 1; hop <= 10; ++hop) kd::detail::mt_words(5, hop * 99'999'000'000, 64, hopped);
-  for (const std::uint32_t other_seed : {6, 7, 8}) kd::detail::mt_words(other_seed, 0, 64, hopped);  // forgets the first
+  for (std::uint64_t hop = 1; hop <= 10; ++hop)
+    kd::detail::mt_words(5, hop * 99'999'000'000, 64, hopped);
+  for (const std::uint32_t other_seed : {6, 7, 8})
+    kd::detail::mt_words(other_seed, 0, 64, hopped);  // forgets the first
   kd::detail::mt_words(5, 1'000'000'000'000, 64, hopped);
   EXPECT_TRUE(std::equal(direct, direct + 64, hopped));
 }
 
 TEST(Mt19937, ARandpermThatCannotFitIsRefused) {
-  EXPECT_ERROR(kd::recipe::randperm(1LL << 45, {.generator = kd::Generator(1, kd::Engine::mt19937)}), "8 bytes");
+  EXPECT_ERROR(
+      kd::recipe::randperm(1LL << 45, {.generator = kd::Generator(1, kd::Engine::mt19937)}),
+      "8 bytes");
 }
 
 }  // namespace

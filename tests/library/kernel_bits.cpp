@@ -1,5 +1,6 @@
-// Prints a hash of every vector kernel's output. It needs no Kokkos, so scripts/check-slow can build
-// it for NEON, run it under qemu, and compare it with the scalar kernels that the pinned bits cover.
+// Prints a hash of every vector kernel's output. It needs no Kokkos, so scripts/check-slow can
+// build it for NEON, run it under qemu, and compare it with the scalar kernels that the pinned bits
+// cover.
 
 #include <cstdio>
 #include <random>
@@ -25,7 +26,8 @@ constexpr Key key{1, 2};
 
 template <class T>
 void show(const char* what, const std::vector<T>& values) {
-  std::printf("%s %016llx\n", what, static_cast<unsigned long long>(hash_of(values.data(), values.size() * sizeof(T))));
+  std::printf("%s %016llx\n", what,
+              static_cast<unsigned long long>(hash_of(values.data(), values.size() * sizeof(T))));
 }
 
 void show_draws() {
@@ -35,11 +37,14 @@ void show_draws() {
     show(what, out);
   };
   for (const DType dtype : {float16, bfloat16, float32, float64}) {
-    for (const double scale : {1.0, 1e-6, 3e4, 1e-39}) run("normal", {.dtype = dtype, .scale = scale});
-    run("truncated", {.dtype = dtype, .lowest = -1, .highest = 2, .truncation = plan_truncation(0, 1, -1, 2)});
+    for (const double scale : {1.0, 1e-6, 3e4, 1e-39})
+      run("normal", {.dtype = dtype, .scale = scale});
+    run("truncated",
+        {.dtype = dtype, .lowest = -1, .highest = 2, .truncation = plan_truncation(0, 1, -1, 2)});
     run("uniform", {.kind = Draw::Kind::uniform, .dtype = dtype, .highest = 0.875});
   }
-  for (const DType dtype : {int8, int16, int32, int64}) run("integer", {.kind = Draw::Kind::integer, .dtype = dtype, .range = 101});
+  for (const DType dtype : {int8, int16, int32, int64})
+    run("integer", {.kind = Draw::Kind::integer, .dtype = dtype, .range = 101});
   run("wide", {.kind = Draw::Kind::integer, .dtype = int64, .range = ~0ULL / 3});
   run("bernoulli", {.kind = Draw::Kind::bernoulli, .dtype = bool_, .range = 1ULL << 51});
   permute_run(keyed_permutation(1'000'003, key), 5, count, out.data());
@@ -62,12 +67,14 @@ void show_kernels_on_words() {
   std::vector<std::uint64_t> wide(size);
   std::generate(wide.begin(), wide.end(), std::mt19937_64(1));
   std::vector<double> doubles(size);
-  mt_normal_pairs({}, wide.data(), wide.data() + size / 2, size / 2, doubles.data(), doubles.data() + size / 2);
+  mt_normal_pairs({}, wide.data(), wide.data() + size / 2, size / 2, doubles.data(),
+                  doubles.data() + size / 2);
   show("mt doubles", doubles);
   for (const std::int64_t width : {1, 2, 4, 8}) {
     std::vector<std::uint64_t> out(size);
     scatter_panel({wide.data(), 50, out.data(), 1, 41, 37, 45, false}, width);
-    if (width < 8) out.push_back(weighted_sum(words.data(), width, 1021, raw.data(), raw.data() + 1));
+    if (width < 8)
+      out.push_back(weighted_sum(words.data(), width, 1021, raw.data(), raw.data() + 1));
     show("transpose and digest", out);
   }
 }

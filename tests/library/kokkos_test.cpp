@@ -3,8 +3,8 @@
 #include <kindling/kokkos_sparse.hpp>
 #endif
 
-#include "random/scalar_transforms.hpp"
 #include "factories/plan.hpp"
+#include "random/scalar_transforms.hpp"
 #include "support.hpp"
 
 namespace {
@@ -18,10 +18,15 @@ struct Events {
 
   Events() {
     kernels = allocations = regions = fences = {};
-    tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
-    tools::set_begin_parallel_reduce_callback([](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
-    tools::set_begin_fence_callback([](const char* name, std::uint32_t, std::uint64_t*) { fences.emplace_back(name); });
-    tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name, const void*, std::uint64_t) { allocations.emplace_back(name); });
+    tools::set_begin_parallel_for_callback(
+        [](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
+    tools::set_begin_parallel_reduce_callback(
+        [](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
+    tools::set_begin_fence_callback(
+        [](const char* name, std::uint32_t, std::uint64_t*) { fences.emplace_back(name); });
+    tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name,
+                                         const void*,
+                                         std::uint64_t) { allocations.emplace_back(name); });
     tools::set_push_region_callback([](const char* name) { regions.emplace_back(name); });
   }
   ~Events() { tools::set_callbacks({}); }
@@ -57,7 +62,8 @@ TEST(Kokkos, FillMakesNoAllocationAndNoFence) {
   kd::fill(Exec(), view, field, {.offset = {100, -2, 500}, .periodic = {1}});
   EXPECT_FALSE(Events::kernels.empty());
   EXPECT_EQ(Events::allocations, std::vector<std::string>());
-  for (const std::string& name : Events::fences) EXPECT_EQ(name.find("kindling"), std::string::npos) << name;
+  for (const std::string& name : Events::fences)
+    EXPECT_EQ(name.find("kindling"), std::string::npos) << name;
 }
 
 template <class View>
@@ -79,7 +85,8 @@ TEST(Kokkos, ViewsOfEveryLayoutAreFilledAndShared) {
   expect_fill_and_sharing(left);
   expect_fill_and_sharing(right);
   expect_fill_and_sharing(Kokkos::subview(left, std::pair(2, 19), Kokkos::ALL, std::pair(1, 30)));
-  expect_fill_and_sharing(Kokkos::View<double***, Kokkos::LayoutStride>("stride", Kokkos::LayoutStride(4, 50, 5, 2, 25, 200)));
+  expect_fill_and_sharing(Kokkos::View<double***, Kokkos::LayoutStride>(
+      "stride", Kokkos::LayoutStride(4, 50, 5, 2, 25, 200)));
   EXPECT_EQ((kd::as_view<double***, Kokkos::LayoutLeft>(kd::from_view(left)).data()), left.data());
   EXPECT_ERROR((kd::as_view<double***, Kokkos::LayoutRight>(kd::from_view(left))), "strides");
   EXPECT_ERROR(kd::as_view<float***>(kd::from_view(left)), "float64");
@@ -108,16 +115,21 @@ TEST(Kokkos, TheDefaultEngineIsKokkosOwnGenerator) {
   const kd::Recipe recipe = kd::recipe::rand({1024}, {.dtype = kd::float64});
   const auto values = values_of(recipe.materialize());
   for (int index = 0; index < 64; ++index) {
-    Kokkos::Random_XorShift64<Exec> lane(kd::detail::scalar::lane_state(recipe.plan().stream.key, index));
+    Kokkos::Random_XorShift64<Exec> lane(
+        kd::detail::scalar::lane_state(recipe.plan().stream.key, index));
     for (int step = 0; step < 16; ++step) {
-      ASSERT_EQ(values[index / 32 * 512 + step * 32 + index % 32], static_cast<double>(lane.urand64() >> 11) * 0x1p-53);
+      ASSERT_EQ(values[index / 32 * 512 + step * 32 + index % 32],
+                static_cast<double>(lane.urand64() >> 11) * 0x1p-53);
     }
   }
 }
 
 TEST(Kokkos, AGeneratorDrawsFromTheApplicationsPoolAndMovesItOn) {
   const Kokkos::Random_XorShift1024_Pool<Exec> pool(5);
-  const auto draw = [&] { return kd::randn(50'000, {.generator = kd::generator_from_pool(pool), .device = default_space_device()}); };
+  const auto draw = [&] {
+    return kd::randn(
+        50'000, {.generator = kd::generator_from_pool(pool), .device = default_space_device()});
+  };
   const kd::Tensor first = draw();
   EXPECT_NEAR((first * first).mean().item<double>(), 1, 0.04);
   EXPECT_NEAR((first * draw()).mean().item<double>(), 0, 0.03);
@@ -128,7 +140,8 @@ TEST(Kokkos, AGeneratorDrawsFromTheApplicationsPoolAndMovesItOn) {
 #ifdef KINDLING_HAS_KOKKOS_SPARSE
 TEST(Kokkos, ASparseTensorConvertsToAndFromCrsMatrix) {
   const kd::Tensor dense = kd::tensor({{0.0, 2.0, 0.0}, {3.0, 0.0, 4.0}}, {.dtype = kd::float64});
-  const auto matrix = kd::to_crs_matrix<KokkosSparse::CrsMatrix<double, int, Exec>>(dense.to_sparse_csr());
+  const auto matrix =
+      kd::to_crs_matrix<KokkosSparse::CrsMatrix<double, int, Exec>>(dense.to_sparse_csr());
   EXPECT_EQ(matrix.numCols(), 3);
   EXPECT_EQ(values_of(kd::from_view(matrix.graph.entries)), (std::vector<double>{1, 0, 2}));
   EXPECT_TRUE(same_bits(kd::from_crs_matrix(matrix).to_dense(), dense));

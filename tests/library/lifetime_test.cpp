@@ -9,8 +9,11 @@ TEST(Lifetime, CallsOutsideKokkosThrowAndTensorsOutliveIt) {
   std::vector<kd::Tensor> survivors;
   {
     const kd::ScopeGuard guard;
-    { const kd::ScopeGuard nested; }
-    for (const kd::Device device : kd::available_devices()) survivors.push_back(kd::randn(1 << 21, {.device = device}));
+    {
+      const kd::ScopeGuard nested;
+    }
+    for (const kd::Device device : kd::available_devices())
+      survivors.push_back(kd::randn(1 << 21, {.device = device}));
     survivors.push_back(kd::from_view(Kokkos::View<float*>("view", 8)));
   }
   EXPECT_ERROR(kd::randn(2), "finalized");

@@ -1,13 +1,16 @@
 #pragma once
 
-// The released stream. tests/program/test_stream.py derives the same values from docs/stream.md.
+// The released stream. That these bits are the right ones is shown by tests/program/test_stream.py,
+// which follows docs/stream.md, and by the cases recorded from PyTorch.
 
-#include <cstdint>
 #include <cstddef>
+#include <cstdint>
 
 /// FNV-1a.
-inline std::uint64_t hash_of(const void* data, std::size_t bytes, std::uint64_t hash = 0xcbf29ce484222325) {
-  for (std::size_t i = 0; i < bytes; ++i) hash = (hash ^ static_cast<const unsigned char*>(data)[i]) * 0x100000001b3;
+inline std::uint64_t hash_of(const void* data, std::size_t bytes,
+                             std::uint64_t hash = 0xcbf29ce484222325) {
+  for (std::size_t i = 0; i < bytes; ++i)
+    hash = (hash ^ static_cast<const unsigned char*>(data)[i]) * 0x100000001b3;
   return hash;
 }
 

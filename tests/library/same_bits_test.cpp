@@ -62,7 +62,8 @@ TEST(SameBits, TheCallersFloatingPointModeIsIgnoredAndRestored) {
 kd::Tensor scrambled(Dice& dice, const kd::Shape& sizes, kd::DType dtype) {
   std::vector<std::size_t> order(sizes.size());
   std::iota(order.begin(), order.end(), 0);
-  for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[dice.between(0, static_cast<std::int64_t>(i))]);
+  for (std::size_t i = 1; i < order.size(); ++i)
+    std::swap(order[i], order[dice.between(0, static_cast<std::int64_t>(i))]);
   kd::Shape strides = sizes;
   std::int64_t stride = dice.between(0, 3) == 0 ? 2 : 1;
   for (const std::size_t d : order) {
@@ -75,21 +76,26 @@ kd::Tensor scrambled(Dice& dice, const kd::Shape& sizes, kd::DType dtype) {
 void expect_boxes_are_slices(const kd::Recipe& recipe, Dice& dice) {
   SCOPED_TRACE(recipe.to_json());
   const kd::Tensor whole = recipe.materialize({.device = "cpu"});
-  for (const std::string& target : {kd::detail::simd_targets().back(), kd::detail::simd_targets().front()}) {
+  for (const std::string& target :
+       {kd::detail::simd_targets().back(), kd::detail::simd_targets().front()}) {
     kd::detail::select_simd_target(target);
     const kd::Box box = dice.box_in(recipe.sizes());
     const kd::Tensor strided = scrambled(dice, box.extent, recipe.dtype());
     recipe.materialize_into(strided, box);
-    EXPECT_TRUE(same_bits(strided, slice_of(whole, box))) << target << box.offset << strided.strides();
-    EXPECT_TRUE(same_bits(kd::Recipe::from_json(recipe.to_json()).materialize(box), slice_of(whole, box)));
+    EXPECT_TRUE(same_bits(strided, slice_of(whole, box)))
+        << target << box.offset << strided.strides();
+    EXPECT_TRUE(
+        same_bits(kd::Recipe::from_json(recipe.to_json()).materialize(box), slice_of(whole, box)));
   }
 }
 
 TEST(SameBits, AnyBoxInAnyStridesIsThatSliceOfTheWhole) {
   Dice dice(1);
   for (const kd::Engine engine : positional_engines) {
-    for (const kd::Shape& size : std::vector<kd::Shape>{{13}, {9001}, {37, 2100}, {1500, 3}, {21, 35, 70}, {2, 3, 2, 3, 2, 3, 2, 3, 5}}) {
-      for (const kd::Recipe& recipe : recipes_of_every_kind(size, engine)) expect_boxes_are_slices(recipe, dice);
+    for (const kd::Shape& size : std::vector<kd::Shape>{
+             {13}, {9001}, {37, 2100}, {1500, 3}, {21, 35, 70}, {2, 3, 2, 3, 2, 3, 2, 3, 5}}) {
+      for (const kd::Recipe& recipe : recipes_of_every_kind(size, engine))
+        expect_boxes_are_slices(recipe, dice);
     }
   }
 }
@@ -105,9 +111,12 @@ TEST(SameBits, LargeTransposedTensorsMatchToo) {
 
 TEST(SameBits, IndicesBeyondTwoToThe32DoNotWrap) {
   for (const kd::Engine engine : positional_engines) {
-    const auto recipe = [&](const kd::Shape& size) { return kd::recipe::randn(size, {.generator = kd::Generator(5, engine)}); };
+    const auto recipe = [&](const kd::Shape& size) {
+      return kd::recipe::randn(size, {.generator = kd::Generator(5, engine)});
+    };
     const kd::Recipe flat = recipe({1'000'000'000'000});
-    const kd::Tensor rows = recipe({1'000'000, 1'000'000}).materialize({{700'000, 999'000}, {2, 1000}});
+    const kd::Tensor rows =
+        recipe({1'000'000, 1'000'000}).materialize({{700'000, 999'000}, {2, 1000}});
     EXPECT_TRUE(same_bits(rows[1], flat.materialize({{700'001'999'000}, {1000}})));
     EXPECT_FALSE(same_bits(flat.materialize({{1LL << 32}, {64}}), flat.materialize({{0}, {64}})));
   }
@@ -116,23 +125,28 @@ TEST(SameBits, IndicesBeyondTwoToThe32DoNotWrap) {
 TEST(SameBits, APeriodicBoxWraps) {
   const kd::Recipe recipe = kd::recipe::randn({5, 7});
   const kd::Tensor whole = recipe.materialize();
-  const kd::Tensor halo = recipe.materialize({.offset = {-6, 5}, .extent = {13, 4}, .periodic = {0, 1}});
+  const kd::Tensor halo =
+      recipe.materialize({.offset = {-6, 5}, .extent = {13, 4}, .periodic = {0, 1}});
   for (int i = 0; i < 13; ++i) {
     for (int j = 0; j < 4; ++j) EXPECT_EQ(halo.at({i, j}), whole.at({(i + 4) % 5, (j + 5) % 7}));
   }
-  EXPECT_ERROR(recipe.materialize({.offset = {-1, 5}, .extent = {2, 3}, .periodic = {0}}), "dimension 1");
+  EXPECT_ERROR(recipe.materialize({.offset = {-1, 5}, .extent = {2, 3}, .periodic = {0}}),
+               "dimension 1");
   EXPECT_ERROR(recipe.materialize({.offset = {0}, .extent = {2}}), "2 dimensions");
 }
 
 TEST(SameBits, ValuesDependOnNothingButKeyCallDistributionDtypeAndIndex) {
-  const auto seeded = [](kd::DType dtype = kd::float32) { return kd::RandomOptions{.generator = kd::Generator(0), .dtype = dtype}; };
+  const auto seeded = [](kd::DType dtype = kd::float32) {
+    return kd::RandomOptions{.generator = kd::Generator(0), .dtype = dtype};
+  };
   const kd::Tensor master = kd::randn(5000, seeded());
   EXPECT_TRUE(same_bits(kd::randn(77, seeded()), master.slice(0, 0, 77)));
   EXPECT_TRUE(same_bits(kd::normal(0, 0.25, {5000}, seeded()), master * 0.25));
   EXPECT_TRUE(same_bits(kd::randn(5000, seeded(kd::bfloat16)), master.to(kd::bfloat16)));
   EXPECT_TRUE(same_bits(kd::randn(5000, seeded(kd::float16)), master.to(kd::float16)));
   const kd::Tensor transposed = kd::empty(100, 50).transpose(0, 1);
-  EXPECT_TRUE(same_bits(kd::randn_like(transposed, {.generator = kd::Generator(0)}), master.reshape({50, 100})));
+  EXPECT_TRUE(same_bits(kd::randn_like(transposed, {.generator = kd::Generator(0)}),
+                        master.reshape({50, 100})));
 }
 
 TEST(SameBits, ThreadsThatShareAGeneratorEachGetACallOfTheirOwn) {
@@ -143,7 +157,8 @@ TEST(SameBits, ThreadsThatShareAGeneratorEachGetACallOfTheirOwn) {
   std::vector<std::jthread> threads(4);
   for (std::size_t t = 0; t < 4; ++t) {
     threads[t] = std::jthread([&, t] {
-      for (std::size_t i = t; i < got.size(); i += 4) got[i] = bytes_of(kd::randn(8, {.generator = shared, .device = "cpu"}));
+      for (std::size_t i = t; i < got.size(); i += 4)
+        got[i] = bytes_of(kd::randn(8, {.generator = shared, .device = "cpu"}));
     });
   }
   threads.clear();

@@ -19,11 +19,13 @@ std::vector<T> values_of(const kd::Tensor& tensor) {
 
 inline std::string bytes_of(const kd::Tensor& tensor) {
   const kd::Tensor flat = tensor.detach().to("cpu").contiguous();
-  return flat.numel() == 0 ? "" : std::string(static_cast<const char*>(flat.data_ptr()), flat.nbytes());
+  return flat.numel() == 0 ? ""
+                           : std::string(static_cast<const char*>(flat.data_ptr()), flat.nbytes());
 }
 
 inline testing::AssertionResult same_bits(const kd::Tensor& got, const kd::Tensor& want) {
-  if (got.sizes() == want.sizes() && got.dtype() == want.dtype() && bytes_of(got) == bytes_of(want)) {
+  if (got.sizes() == want.sizes() && got.dtype() == want.dtype() &&
+      bytes_of(got) == bytes_of(want)) {
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << "got\n" << got << "\ninstead of\n" << want;
@@ -44,7 +46,8 @@ std::string error_of(const Call& call) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, part, error_of([&] { (void)(statement); }))
 
 inline kd::Tensor slice_of(kd::Tensor whole, const kd::Box& box) {
-  for (std::int64_t d = 0; d < whole.dim(); ++d) whole = whole.slice(d, box.offset[d], box.offset[d] + box.extent[d]);
+  for (std::int64_t d = 0; d < whole.dim(); ++d)
+    whole = whole.slice(d, box.offset[d], box.offset[d] + box.extent[d]);
   return whole;
 }
 
@@ -52,7 +55,9 @@ inline kd::Tensor slice_of(kd::Tensor whole, const kd::Box& box) {
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : engine_(seed) {}
-  std::int64_t between(std::int64_t low, std::int64_t high) { return low + static_cast<std::int64_t>(engine_() % (high - low + 1)); }
+  std::int64_t between(std::int64_t low, std::int64_t high) {
+    return low + static_cast<std::int64_t>(engine_() % (high - low + 1));
+  }
 
   kd::Box box_in(const kd::Shape& sizes) {
     kd::Box box;
@@ -69,12 +74,16 @@ class Dice {
 };
 
 /// One of every way to fill a tensor of this size.
-inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size, kd::Engine engine = kd::Engine::xorshift64) {
+inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
+                                                     kd::Engine engine = kd::Engine::xorshift64) {
   namespace recipe = kd::recipe;
   const kd::Generator generator(2026, engine);
-  const auto in = [&](kd::DType dtype) { return recipe::RandomOptions{.generator = generator, .dtype = dtype}; };
+  const auto in = [&](kd::DType dtype) {
+    return recipe::RandomOptions{.generator = generator, .dtype = dtype};
+  };
   std::vector<kd::Recipe> all;
-  for (const kd::DType dtype : {kd::float16, kd::bfloat16, kd::float32, kd::float64, kd::complex64, kd::complex128}) {
+  for (const kd::DType dtype :
+       {kd::float16, kd::bfloat16, kd::float32, kd::float64, kd::complex64, kd::complex128}) {
     all.push_back(recipe::randn(size, in(dtype)));
     all.push_back(recipe::uniform(-0.3, 1.7, size, in(dtype)));
     if (!kd::is_complex(dtype)) all.push_back(recipe::trunc_normal(0.5, 2, -1, 3, size, in(dtype)));
@@ -84,7 +93,8 @@ inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size, kd::
   all.push_back(recipe::normal(0, 3e4, size, in(kd::float16)));
   all.push_back(recipe::normal(0, 1e-39, size, in(kd::float32)));
   all.push_back(recipe::trunc_normal(0, 1, 6, 9, size, in(kd::float32)));
-  for (const kd::DType dtype : {kd::int8, kd::int16, kd::int32, kd::float16}) all.push_back(recipe::randint(-100, 101, size, in(dtype)));
+  for (const kd::DType dtype : {kd::int8, kd::int16, kd::int32, kd::float16})
+    all.push_back(recipe::randint(-100, 101, size, in(dtype)));
   all.push_back(recipe::randint(0, 0x100000000, size, in(kd::uint32)));
   all.push_back(recipe::randint(INT64_MIN, INT64_MAX, size, in(kd::int64)));
   all.push_back(recipe::bernoulli(0.3, size, in(kd::bool_)));

@@ -124,9 +124,13 @@ TEST(Sparse, ConvertsBetweenLayouts) {
   EXPECT_EQ(values_of(csr.col_indices()), (std::vector<double>{1, 0, 2}));
   EXPECT_TRUE(same_bits(csr.to_sparse().indices(), kd::tensor({{0, 1, 1}, {1, 0, 2}})));
   EXPECT_TRUE(same_bits(csr.to_sparse().to_dense(), dense));
-  EXPECT_TRUE(same_bits(dense.expand({2, 2, 3}).to_sparse_csr().to_dense(), dense.expand({2, 2, 3})));
-  EXPECT_TRUE(same_bits(kd::sparse_coo_tensor(kd::tensor({{2, 0, 2}}), kd::tensor({1, 5, 3}), {3}).to_dense(), kd::tensor({5, 0, 4})));
-  EXPECT_ERROR(kd::sparse_csr_tensor(csr.crow_indices(), csr.col_indices(), csr.values(), {2, 2}), "outside");
+  EXPECT_TRUE(
+      same_bits(dense.expand({2, 2, 3}).to_sparse_csr().to_dense(), dense.expand({2, 2, 3})));
+  EXPECT_TRUE(same_bits(
+      kd::sparse_coo_tensor(kd::tensor({{2, 0, 2}}), kd::tensor({1, 5, 3}), {3}).to_dense(),
+      kd::tensor({5, 0, 4})));
+  EXPECT_ERROR(kd::sparse_csr_tensor(csr.crow_indices(), csr.col_indices(), csr.values(), {2, 2}),
+               "outside");
 }
 
 TEST(Recipe, PrintsOnlyItsCornersAndAsItsTensorDoes) {

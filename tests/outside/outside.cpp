@@ -7,7 +7,8 @@ namespace kd = kindling;
 int main(int argc, char** argv) try {
   const kd::ScopeGuard guard(argc, argv);
   const Kokkos::View<float**> view("view", 2, 3);
-  kd::fill(Kokkos::DefaultExecutionSpace(), view, kd::recipe::rand({2, 3}, {.generator = kd::Generator(42, kd::Engine::mt19937)}));
+  kd::fill(Kokkos::DefaultExecutionSpace(), view,
+           kd::recipe::rand({2, 3}, {.generator = kd::Generator(42, kd::Engine::mt19937)}));
   kd::Tensor values = kd::from_view(view);
 #ifdef WITH_HDF5
   kd::hdf5::write("outside.h5", "values", values, {.force = true});

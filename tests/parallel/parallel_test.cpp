@@ -40,7 +40,8 @@ TEST(Distributed, EveryFactoryGivesEachRankItsSliceOnAnyCommunicator) {
   MPI_Comm_split(MPI_COMM_WORLD, rank_in() % 2, -rank_in(), &half);
   for (MPI_Comm comm : {MPI_Comm(MPI_COMM_WORLD), half}) {
     for (const kd::Shape& size : std::vector<kd::Shape>{{5000}, {1, 999}, {2, 2}, {0, 3}, {}}) {
-      for (const kd::Recipe& recipe : recipes_of_every_kind(size, size.size() == 2 ? kd::Engine::mt19937 : kd::Engine::xorshift64)) {
+      for (const kd::Recipe& recipe : recipes_of_every_kind(
+               size, size.size() == 2 ? kd::Engine::mt19937 : kd::Engine::xorshift64)) {
         const kd::DistributedTensor tensor = kd::distribute(recipe, comm);
         EXPECT_TRUE(same_bits(tensor.local(), slice_of(recipe.materialize(), tensor.box())));
         EXPECT_EQ(hdf5::digest(tensor), hdf5::digest(recipe.materialize()));
@@ -63,7 +64,9 @@ TEST(Distributed, LikeFormsLeaveTheGeneratorWhereOneProcessWould) {
     const kd::Recipe model = kd::recipe::zeros({3, 5, 7, 7}, {.memory_format = kd::channels_last});
     const kd::DistributedTensor input = kd::distribute(model, MPI_COMM_WORLD);
     const kd::DistributedTensor noise = kd::randn_like(input, {.generator = shared});
-    EXPECT_TRUE(same_bits(noise.local(), slice_of(kd::randn_like(model.materialize(), {.generator = alone}), input.box())));
+    EXPECT_TRUE(same_bits(
+        noise.local(),
+        slice_of(kd::randn_like(model.materialize(), {.generator = alone}), input.box())));
     EXPECT_EQ(shared.get_state(), alone.get_state());
     EXPECT_EQ(kd::full_like(input, 3, {.dtype = kd::int8}).box(), input.box());
   }
@@ -76,9 +79,13 @@ TEST(Distributed, RanksThatDisagreeAllGetAnError) {
   const kd::DistributedTensor zeros = kd::distribute(kd::recipe::zeros({8}), MPI_COMM_WORLD);
   EXPECT_ERROR(kd::randn_like(zeros, {.generator = own}), "disagree on the seed");
   EXPECT_EQ(own.get_state(), before);
-  EXPECT_ERROR(kd::distribute(kd::recipe::zeros({is_last() ? 9 : 8}), MPI_COMM_WORLD), "disagree on the shape");
-  EXPECT_ERROR(kd::Partition::from_box({8}, MPI_COMM_WORLD, {{is_last() ? 8 : 0}, {1}}), "leaves size");
-  EXPECT_ERROR(hdf5::write(Scratch().path, {{"x", kd::recipe::randn({8}, {.generator = own})}}, MPI_COMM_WORLD), "disagree");
+  EXPECT_ERROR(kd::distribute(kd::recipe::zeros({is_last() ? 9 : 8}), MPI_COMM_WORLD),
+               "disagree on the shape");
+  EXPECT_ERROR(kd::Partition::from_box({8}, MPI_COMM_WORLD, {{is_last() ? 8 : 0}, {1}}),
+               "leaves size");
+  EXPECT_ERROR(hdf5::write(Scratch().path, {{"x", kd::recipe::randn({8}, {.generator = own})}},
+                           MPI_COMM_WORLD),
+               "disagree");
 }
 
 TEST(Hdf5, TensorsOfEveryKindComeBackOnAnotherPartition) {
@@ -86,16 +93,21 @@ TEST(Hdf5, TensorsOfEveryKindComeBackOnAnotherPartition) {
   const kd::Shape size{9, 14};
   const auto recipes = recipes_of_every_kind(size);
   const kd::Tensor sparse = kd::eye(3, 4).to_sparse_csr();
-  std::vector<hdf5::Item> items{{"sparse", sparse}, {"scalar", kd::tensor(2.5)}, {"strided", kd::arange(6).reshape({2, 3}).transpose(0, 1)}};
+  std::vector<hdf5::Item> items{{"sparse", sparse},
+                                {"scalar", kd::tensor(2.5)},
+                                {"strided", kd::arange(6).reshape({2, 3}).transpose(0, 1)}};
   for (std::size_t r = 0; r < recipes.size(); ++r) {
     items.push_back({"recipe/" + std::to_string(r), recipes[r]});
     items.push_back({"values/" + std::to_string(r), kd::distribute(recipes[r], MPI_COMM_WORLD)});
   }
   const hdf5::WriteReport report = hdf5::write(file.path, items, MPI_COMM_WORLD);
-  const auto halos = kd::Partition::from_box(size, MPI_COMM_WORLD, {{rank_in() - 2, 3}, {12, 5}, {0}});
+  const auto halos =
+      kd::Partition::from_box(size, MPI_COMM_WORLD, {{rank_in() - 2, 3}, {12, 5}, {0}});
   for (std::size_t i = 3; i < items.size(); ++i) {
     const kd::Recipe& recipe = recipes[(i - 3) / 2];
-    EXPECT_TRUE(same_bits(hdf5::read(file.path, items[i].name, halos).local(), recipe.materialize(halos.box()))) << items[i].name;
+    EXPECT_TRUE(same_bits(hdf5::read(file.path, items[i].name, halos).local(),
+                          recipe.materialize(halos.box())))
+        << items[i].name;
     EXPECT_EQ(report.digests[i], hdf5::digest(recipe.materialize()));
   }
   EXPECT_TRUE(same_bits(hdf5::read(file.path, "sparse").to_dense(), sparse.to_dense()));
@@ -111,18 +123,21 @@ TEST(Hdf5, AnInteriorGoesIntoTheApplicationsOwnFile) {
   const kd::Recipe field = kd::recipe::randn({21, 10}, {.generator = kd::Generator(1)});
   const kd::Partition blocks(field.sizes(), MPI_COMM_WORLD);
   const kd::Box& own = blocks.box();
-  const kd::Box with_halo{{own.offset[0] - 1, own.offset[1] - 1}, {own.extent[0] + 2, own.extent[1] + 2}, {0, 1}};
+  const kd::Box with_halo{
+      {own.offset[0] - 1, own.offset[1] - 1}, {own.extent[0] + 2, own.extent[1] + 2}, {0, 1}};
   const kd::Tensor interior = field.materialize(with_halo).slice(0, 1, -1).slice(1, 1, -1);
 
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
   const hid_t file = H5Fcreate(scratch.path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access);
   const hid_t group = H5Gcreate2(file, "step", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-  EXPECT_EQ(hdf5::write(group, "u", kd::DistributedTensor(blocks, interior)), hdf5::write(group, "recipe", field));
+  EXPECT_EQ(hdf5::write(group, "u", kd::DistributedTensor(blocks, interior)),
+            hdf5::write(group, "recipe", field));
   hdf5::write(group, "sevens", kd::recipe::full({50}, 7));
   EXPECT_ERROR(hdf5::write(group, "u", field), "already exists");
   const auto overlapping = kd::Partition::from_box({4}, MPI_COMM_WORLD, {{0}, {3}});
-  EXPECT_ERROR(hdf5::write(group, "bad", kd::distribute(kd::recipe::ones({4}), overlapping)), "exactly once");
+  EXPECT_ERROR(hdf5::write(group, "bad", kd::distribute(kd::recipe::ones({4}), overlapping)),
+               "exactly once");
   EXPECT_GE(H5Gclose(group) | H5Pclose(access), 0);
   EXPECT_GE(H5Fclose(file), 0);
   MPI_Barrier(MPI_COMM_WORLD);
@@ -135,7 +150,10 @@ TEST(Hdf5, AJobStoppedAfterAnySlabResumesToTheSameValues) {
   Dice dice(5);
   for (const kd::Shape& grid : {kd::Shape{}, kd::Shape{1, world_size()}}) {
     const Scratch file;
-    hdf5::WriteOptions options{.resume = true, .slab_bytes = 1000, .chunks = grid.empty() ? kd::Shape{} : kd::Shape{4, 5, 9}, .grid = grid};
+    hdf5::WriteOptions options{.resume = true,
+                               .slab_bytes = 1000,
+                               .chunks = grid.empty() ? kd::Shape{} : kd::Shape{4, 5, 9},
+                               .grid = grid};
     std::int64_t generated = 0;
     int runs = 0;
     for (bool stopped = true; stopped; ++runs) {

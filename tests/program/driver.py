@@ -22,8 +22,14 @@ def command(arguments, ranks=None, faults=None):
 
 
 def run(arguments, ranks=None, status=0, faults=None, env=None, prefix=()):
-    result = subprocess.run([*prefix, *command(arguments, ranks, faults)], capture_output=True, text=True, timeout=120,
-                            env=os.environ | (env or {}), stdin=subprocess.DEVNULL)
+    result = subprocess.run(
+        [*prefix, *command(arguments, ranks, faults)],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        env=os.environ | (env or {}),
+        stdin=subprocess.DEVNULL,
+    )
     assert result.returncode == status, result.stdout + result.stderr
     assert "HDF5-DIAG" not in result.stderr
     return result
@@ -32,7 +38,11 @@ def run(arguments, ranks=None, status=0, faults=None, env=None, prefix=()):
 def refusal(arguments, status=2, **options):
     """The one message with which the program fails."""
     result = run(arguments, status=status, **options)
-    messages = [line for line in result.stderr.splitlines() if line.startswith("kindling: ") and "% of" not in line]
+    messages = [
+        line
+        for line in result.stderr.splitlines()
+        if line.startswith("kindling: ") and "% of" not in line
+    ]
     assert len(messages) == 1, result.stderr
     return messages[0]
 
@@ -49,8 +59,13 @@ def digests(arguments, **options):
 
 def deck(*tensors, top="", path="deck.toml"):
     """Writes a deck of one table for each dictionary."""
-    tables = ["[[tensor]]\n" + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in tensor.items())
-              for tensor in tensors]
+    tables = [
+        "[[tensor]]\n"
+        + "".join(
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in tensor.items()
+        )
+        for tensor in tensors
+    ]
     Path(path).write_text("\n".join([top, *tables]))
     return path
 

@@ -24,7 +24,8 @@ long setting(const char* name, long otherwise) {
 bool is_faulty(int descriptor, std::size_t bytes) {
   static long written = 0;
   char path[4096];
-  const ssize_t length = readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), path, sizeof path);
+  const ssize_t length =
+      readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), path, sizeof path);
   if (length < 0 || !std::string_view(path, length).ends_with(".partial")) return false;
   if (bytes >= 65536) usleep(setting("FAULT_DELAY", 0));
   const long rank = setting("OMPI_COMM_WORLD_RANK", setting("PMI_RANK", 0));
@@ -33,9 +34,11 @@ bool is_faulty(int descriptor, std::size_t bytes) {
 }
 
 template <class Buffer, class Count>
-ssize_t write_or_fail(const char* name, int descriptor, Buffer buffer, Count count, off_t offset, std::size_t bytes) {
+ssize_t write_or_fail(const char* name, int descriptor, Buffer buffer, Count count, off_t offset,
+                      std::size_t bytes) {
   if (!is_faulty(descriptor, bytes)) {
-    return reinterpret_cast<ssize_t (*)(int, Buffer, Count, off_t)>(dlsym(RTLD_NEXT, name))(descriptor, buffer, count, offset);
+    return reinterpret_cast<ssize_t (*)(int, Buffer, Count, off_t)>(dlsym(RTLD_NEXT, name))(
+        descriptor, buffer, count, offset);
   }
   errno = static_cast<int>(setting("FAULT_ERRNO", ENOSPC));
   return errno == 0 ? static_cast<ssize_t>(bytes) : -1;
@@ -66,7 +69,8 @@ int fallocate(int /*descriptor*/, int /*mode*/, off_t /*offset*/, off_t /*bytes*
 }
 
 int flock(int descriptor, int operation) {
-  if (setting("FAULT_NO_LOCKS", 0) == 0) return reinterpret_cast<int (*)(int, int)>(dlsym(RTLD_NEXT, "flock"))(descriptor, operation);
+  if (setting("FAULT_NO_LOCKS", 0) == 0)
+    return reinterpret_cast<int (*)(int, int)>(dlsym(RTLD_NEXT, "flock"))(descriptor, operation);
   errno = ENOSYS;
   return -1;
 }

@@ -38,7 +38,9 @@ def test_every_factory_is_a_subcommand():
     assert len(listed) == 26
     for name in listed:
         operands = "in.h5:/x" if name.endswith("_like") else "3" if name == "randperm" else "2 3"
-        assert run(f"{name} {operands} {needs.get(name.removesuffix('_like'), '')}").stdout.startswith("tensor([")
+        assert run(
+            f"{name} {operands} {needs.get(name.removesuffix('_like'), '')}"
+        ).stdout.startswith("tensor([")
 
 
 REFUSED = {

@@ -21,9 +21,16 @@ AS_SAVED = {
     "Latin-1 comment": CLEAN.encode() + b"# gr\xf6\xdfe\n",
 }
 AS_TYPED = [
-    ("randn", "RandN"), ("xorshift64", "XORSHIFT64"), ("float16", "torch.Float16"), ("float16", "half"),
-    ("[1000, 64]", '"1000x64"'), ("[1000, 64]", '"(1000, 64)"'), ("[1000, 64]", "[1e3, 64]"),
-    ("dtype =", "DType\u00a0="), ("seed = 7", 'seed = "7"'), ("[[tensor]]", "[tensor]"),
+    ("randn", "RandN"),
+    ("xorshift64", "XORSHIFT64"),
+    ("float16", "torch.Float16"),
+    ("float16", "half"),
+    ("[1000, 64]", '"1000x64"'),
+    ("[1000, 64]", '"(1000, 64)"'),
+    ("[1000, 64]", "[1e3, 64]"),
+    ("dtype =", "DType\u00a0="),
+    ("seed = 7", 'seed = "7"'),
+    ("[[tensor]]", "[tensor]"),
 ]
 
 
@@ -31,7 +38,9 @@ def test_decks_as_people_save_and_type_them_give_the_clean_result():
     Path("deck.toml").write_text(CLEAN)
     clean = digests("run deck.toml --discard")
     assert list(clean) == ["größe/𝛼"]
-    for how, data in (AS_SAVED | {new: CLEAN.replace(old, new).encode() for old, new in AS_TYPED}).items():
+    for how, data in (
+        AS_SAVED | {new: CLEAN.replace(old, new).encode() for old, new in AS_TYPED}
+    ).items():
         Path("deck.toml").write_bytes(data)
         assert digests("run deck.toml --discard") == clean, how
 
@@ -78,14 +87,27 @@ def test_ranges_advance_together_and_settings_override():
         {"name": "m.{08..10}", "factory": "zeros_like", "input": "q.{3..1}.w", "dtype": "double"},
         {"name": "q.{1..3}.w", "factory": "randn", "size": 4, "stream": "s{0..2}"},
     )
-    settings = ["--set", 'tensor."q.3.w".size=[8,8]', "--set", "tensor.q.2.w.size=5", "--set", "seed=9"]
+    settings = [
+        "--set",
+        'tensor."q.3.w".size=[8,8]',
+        "--set",
+        "tensor.q.2.w.size=5",
+        "--set",
+        "seed=9",
+    ]
     tensors = report(["run", "deck.toml", "--discard", *settings])["tensors"]
-    assert [(t["name"], t["shape"]) for t in tensors[:3]] == [("m.08", [8, 8]), ("m.09", [5]), ("m.10", [4])]
+    assert [(t["name"], t["shape"]) for t in tensors[:3]] == [
+        ("m.08", [8, 8]),
+        ("m.09", [5]),
+        ("m.10", [4]),
+    ]
     assert tensors[3]["digest"] == digests("randn 4 --seed 9 --stream s0 --discard")["tensor"]
     assert "did you mean 'q.1.w'" in refusal("run deck.toml --discard --set tensor.q1.w.size=1")
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "inputs").glob("*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "inputs").glob("*.toml")), ids=lambda path: path.stem
+)
 def test_every_shipped_deck_dry_runs(path):
     text = run(["run", path, "--dry-run", "-o", "x.h5"], ranks=2).stdout
     assert text.count("memory per rank") == 1 and "2 ranks" in text

@@ -8,7 +8,9 @@ import pytest
 from driver import MPIEXEC, files, refusal, run
 
 JOB = "randn 4096 2048 -o x.h5"
-IS_OPEN_MPI_4 = "(OpenRTE) 4" in subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True).stdout
+IS_OPEN_MPI_4 = (
+    "(OpenRTE) 4" in subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True).stdout
+)
 LAYERS = ["ompio", "romio321"] if IS_OPEN_MPI_4 else [None]
 
 
@@ -19,7 +21,15 @@ def using(layer):
 def on_mounted(options, folder="disk"):
     """A prefix that runs a command with a small file system of its own."""
     os.makedirs(folder, exist_ok=True)
-    prefix = ["unshare", "--mount", "--map-root-user", "sh", "-c", f'mount -t tmpfs -o {options} none {folder} && exec "$@"', "sh"]
+    prefix = [
+        "unshare",
+        "--mount",
+        "--map-root-user",
+        "sh",
+        "-c",
+        f'mount -t tmpfs -o {options} none {folder} && exec "$@"',
+        "sh",
+    ]
     if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
         pytest.skip("cannot mount a private tmpfs here")
     return prefix
@@ -30,29 +40,47 @@ def on_mounted(options, folder="disk"):
 @pytest.mark.parametrize("ranks", [1, 2, 4])
 class TestOnEveryPath:
     def test_full_disk(self, ranks, layer, flags):
-        message = refusal(f"randn 4096 2048 -o disk/x.h5 {flags}", status=1, ranks=ranks, env=using(layer), prefix=on_mounted("size=12m"))
+        message = refusal(
+            f"randn 4096 2048 -o disk/x.h5 {flags}",
+            status=1,
+            ranks=ranks,
+            env=using(layer),
+            prefix=on_mounted("size=12m"),
+        )
         assert "No space left" in message
 
     def test_quota_on_one_rank_in_mid_write(self, ranks, layer, flags):
         faults = {"after": 3 << 20, "errno": errno.EDQUOT, "rank": ranks - 1}
-        assert "quota" in refusal(f"{JOB} {flags}", status=1, ranks=ranks, env=using(layer), faults=faults)
+        assert "quota" in refusal(
+            f"{JOB} {flags}", status=1, ranks=ranks, env=using(layer), faults=faults
+        )
         assert "x.h5" not in files()
 
     def test_size_limit(self, ranks, layer, flags):
-        message = refusal(f"{JOB} {flags}", status=1, ranks=ranks, env=using(layer), prefix=["prlimit", f"--fsize={20 << 20}"])
+        message = refusal(
+            f"{JOB} {flags}",
+            status=1,
+            ranks=ranks,
+            env=using(layer),
+            prefix=["prlimit", f"--fsize={20 << 20}"],
+        )
         assert "File too large" in message and "x.h5" not in files()
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 4])
 def test_a_missing_or_read_only_folder(ranks):
     assert "No such file" in refusal("randn 9 -o nowhere/x.h5", status=1, ranks=ranks)
-    assert "Read-only" in refusal("randn 9 -o disk/x.h5", status=1, ranks=ranks, prefix=on_mounted("ro"))
+    assert "Read-only" in refusal(
+        "randn 9 -o disk/x.h5", status=1, ranks=ranks, prefix=on_mounted("ro")
+    )
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_disk_that_fills_on_every_rank_harms_no_earlier_file(layer):
     run("ones 3 -o x.h5")
-    assert "No space left" in refusal(f"{JOB} --force", status=1, ranks=4, env=using(layer), faults={"after": 3 << 20})
+    assert "No space left" in refusal(
+        f"{JOB} --force", status=1, ranks=4, env=using(layer), faults={"after": 3 << 20}
+    )
     assert "1 regenerated" in run("verify x.h5").stdout
 
 
@@ -60,5 +88,10 @@ def test_a_disk_that_fills_on_every_rank_harms_no_earlier_file(layer):
 def test_a_collective_write_that_silently_loses_data_is_caught(flags):
     with open("deck.toml", "w") as file:
         file.write('[[tensor]]\nname = "x"\nfactory = "randn"\nsize = [4096, 2048]')
-    refusal(f"run deck.toml -o x.h5 {flags}", status=1, ranks=4, faults={"after": 5 << 20, "errno": 0, "rank": 2})
+    refusal(
+        f"run deck.toml -o x.h5 {flags}",
+        status=1,
+        ranks=4,
+        faults={"after": 5 << 20, "errno": 0, "rank": 2},
+    )
     assert files() == ["deck.toml"]

@@ -12,7 +12,10 @@ from driver import command, deck, refusal, run
 
 
 def inspected(arguments, **options):
-    return {t["name"]: t for t in json.loads(run(f"inspect {arguments} --json", **options).stdout)["tensors"]}
+    return {
+        t["name"]: t
+        for t in json.loads(run(f"inspect {arguments} --json", **options).stdout)["tensors"]
+    }
 
 
 @pytest.fixture
@@ -42,17 +45,26 @@ def test_statistics_of_a_foreign_file_match_numpy(foreign, ranks):
     assert set(found) == {*foreign, "empty"} and found["empty"]["mean"] is None
     for name, array in foreign.items():
         values = array[np.isfinite(array)]
-        assert (found[name]["min"], found[name]["max"]) == (values.min().item(), values.max().item())
+        assert (found[name]["min"], found[name]["max"]) == (
+            values.min().item(),
+            values.max().item(),
+        )
         assert found[name]["mean"] == pytest.approx(values.astype("f8").mean(), rel=1e-12)
         assert found[name]["std"] == pytest.approx(values.astype("f8").std(), rel=1e-6)
     histogram = found["skewed"]["histogram"]
-    assert histogram["counts"] == np.histogram(foreign["skewed"].astype("f8"), histogram["edges"])[0].tolist()
+    assert (
+        histogram["counts"]
+        == np.histogram(foreign["skewed"].astype("f8"), histogram["edges"])[0].tolist()
+    )
     assert found["skewed"]["skewness"] == pytest.approx(2, abs=0.1)
     assert (found["holes"]["nan_count"], found["holes"]["inf_count"]) == (1, 2)
 
 
 def test_slices_text_and_plot(foreign):
-    assert inspected("x.h5 half --slice=-1,1:3")["half"]["slice"]["values"] == foreign["half"][-1, 1:3].ravel().tolist()
+    assert (
+        inspected("x.h5 half --slice=-1,1:3")["half"]["slice"]["values"]
+        == foreign["half"][-1, 1:3].ravel().tolist()
+    )
     assert "tensor([nan, inf], dtype=torch.float64)" in run("inspect x.h5 holes --slice 1:3").stdout
     assert "outside" in refusal("inspect x.h5 half --slice 9")
     assert "did you mean 'half'" in refusal("inspect x.h5 hafl")
@@ -62,7 +74,10 @@ def test_slices_text_and_plot(foreign):
     assert "nothing could be checked" in refusal("verify x.h5")
 
 
-@pytest.mark.parametrize("factory", ["randn", "uniform --high 3", "randint --high 70", "trunc_normal --a 1", "bernoulli --p 0.1"])
+@pytest.mark.parametrize(
+    "factory",
+    ["randn", "uniform --high 3", "randint --high 70", "trunc_normal --a 1", "bernoulli --p 0.1"],
+)
 def test_histograms_follow_the_expected_density(factory):
     run(f"{factory} 200000 -o x.h5")
     histogram = inspected("x.h5")["tensor"]["histogram"]
@@ -77,7 +92,9 @@ def test_verify_catches_one_flipped_bit(engine):
         for row in [800, 512]:
             file["w"][row, 7] = (file["w"][row, 7].view("u4") ^ np.uint32(1)).view("f4")
     message = refusal("verify x.h5", status=1, ranks=3)
-    assert "'w'" in message and ("index [512, 7]" if engine == "xorshift64" else "digest") in message
+    assert (
+        "'w'" in message and ("index [512, 7]" if engine == "xorshift64" else "digest") in message
+    )
 
 
 def test_verify_notices_a_changed_constant_and_a_missing_tensor():
@@ -96,7 +113,12 @@ def test_a_file_that_cannot_be_read_gets_a_message(action):
         file.attrs["kindling_format"] = 2
     os.truncate("x.h5", 50_000)
     Path("notes.h5").write_text("notes")
-    for path, cause in {"x.h5": "truncated", "notes.h5": "not a whole", "future.h5": "version 2", ".": "regular"}.items():
+    for path, cause in {
+        "x.h5": "truncated",
+        "notes.h5": "not a whole",
+        "future.h5": "version 2",
+        ".": "regular",
+    }.items():
         assert cause in refusal(f"{action} {path}", ranks=2)
 
 
@@ -105,5 +127,10 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log():
     log = run(job, faults={"delay": 45_000}).stderr
     assert "% of 64.00 MiB" in log and "left\n" in log and "\r" not in log
     reader, terminal = pty.openpty()
-    subprocess.run(command(job, faults={"delay": 10_000}), stderr=terminal, check=True, env=os.environ | {"TERM": "xterm"})
+    subprocess.run(
+        command(job, faults={"delay": 10_000}),
+        stderr=terminal,
+        check=True,
+        env=os.environ | {"TERM": "xterm"},
+    )
     assert b"\r\x1b[K[#" in os.read(reader, 65536)

@@ -26,7 +26,11 @@ MIXED = [
 def contents(path):
     found = {}
     with h5py.File(path) as file:
-        file.visititems(lambda name, item: found.update({name: item[...].tobytes()} if isinstance(item, h5py.Dataset) else {}))
+        file.visititems(
+            lambda name, item: found.update(
+                {name: item[...].tobytes()} if isinstance(item, h5py.Dataset) else {}
+            )
+        )
     return found
 
 
@@ -66,13 +70,17 @@ def test_io_settings_reach_the_file():
 
 def test_other_tensors_do_not_change_a_digest():
     before = digests(f"run {deck(*MIXED)} --discard")
-    after = digests(f"run {deck({'name': 'new', 'factory': 'rand', 'size': 9}, *MIXED[::-1])} --discard")
+    after = digests(
+        f"run {deck({'name': 'new', 'factory': 'rand', 'size': 9}, *MIXED[::-1])} --discard"
+    )
     assert after == before | {"new": after["new"]}
     assert digests("randn 301 1237 --stream a/normal --discard")["tensor"] == before["a/normal"]
 
 
 def test_the_files_own_deck_makes_the_file_again():
-    run(f"run {deck(*MIXED, {'name': 'c', 'factory': 'kaiming_normal', 'size': [4, 4], 'mode': 'fan_out'})} --seed random -o x.h5")
+    run(
+        f"run {deck(*MIXED, {'name': 'c', 'factory': 'kaiming_normal', 'size': [4, 4], 'mode': 'fan_out'})} --seed random -o x.h5"
+    )
     with h5py.File("x.h5") as file:
         assert file.attrs["kindling_format"] == 1
         Path("own.toml").write_text(file.attrs["deck"])
@@ -80,7 +88,22 @@ def test_the_files_own_deck_makes_the_file_again():
     assert Path("x.h5").read_bytes() == Path("y.h5").read_bytes()
 
 
-DTYPES = ["bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128"]
+DTYPES = [
+    "bool",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "float16",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+]
 
 
 def test_h5py_and_h5dump_read_every_dtype():
@@ -94,17 +117,25 @@ def test_h5py_and_h5dump_read_every_dtype():
                 assert np.array_equal(file[dtype], np.ones((2, 3)))
             assert np.array_equal(file["steps"], np.arange(0, 2, 0.25))
             assert set(file["sparse"]) == {"crow_indices", "col_indices", "values"}
-        assert "0, 0.25, 0.5, 0.75, 1," in subprocess.check_output(["h5dump", "-d", "steps", "x.h5"], text=True)
+        assert "0, 0.25, 0.5, 0.75, 1," in subprocess.check_output(
+            ["h5dump", "-d", "steps", "x.h5"], text=True
+        )
 
 
 def test_a_constant_takes_no_space_and_has_the_digest_of_its_values():
     facts = report("full 1000000 1000000 --fill-value 3 -o x.h5", ranks=2)
-    assert (facts["logical_bytes"], facts["generated_bytes"], facts["written_bytes"]) == (8 * 10**12, 0, 0)
+    assert (facts["logical_bytes"], facts["generated_bytes"], facts["written_bytes"]) == (
+        8 * 10**12,
+        0,
+        0,
+    )
     assert os.path.getsize("x.h5") < 20_000
     with h5py.File("x.h5") as file:
         assert file["tensor"][-1, -1] == 3
     run("verify x.h5", ranks=2)
-    assert digests("ones 5000 --dtype int16 --discard") == digests("randint 5000 --low 1 --high 2 --dtype int16 --discard")
+    assert digests("ones 5000 --dtype int16 --discard") == digests(
+        "randint 5000 --low 1 --high 2 --dtype int16 --discard"
+    )
 
 
 @pytest.mark.parametrize("size", ["1 3000000", "3 1000000", "1 700"])
@@ -129,7 +160,10 @@ def test_more_than_two_gibibytes_stream_through_little_memory():
 
 
 def test_ten_thousand_tensors():
-    run(f"run {deck({'name': 'g{0..9}/t{0..999}', 'factory': 'randn', 'size': 10})} -o x.h5", ranks=2)
+    run(
+        f"run {deck({'name': 'g{0..9}/t{0..999}', 'factory': 'randn', 'size': 10})} -o x.h5",
+        ranks=2,
+    )
     assert "10000 regenerated" in run("verify x.h5", ranks=2).stdout
 
 
@@ -150,11 +184,15 @@ def test_like_takes_a_dataset_that_h5py_wrote():
 
 def test_the_xdmf_sidecar_is_xml_that_names_the_datasets():
     name = "u<&>\"'"
-    result = run(f"run {deck({'name': name, 'factory': 'randn', 'size': [2, 3, 4]}, MIXED[4])} -o x.h5 --xdmf")
+    result = run(
+        f"run {deck({'name': name, 'factory': 'randn', 'size': [2, 3, 4]}, MIXED[4])} -o x.h5 --xdmf"
+    )
     (item,) = ElementTree.parse("x.xdmf").findall(".//Attribute/DataItem")
     assert (item.text, item.get("Dimensions")) == (f"x.h5:/{name}", "2 3 4")
     assert "'image'" in result.stderr
 
 
 def test_a_file_of_format_one_still_verifies():
-    assert "0 not checked, 0 wrong" in run(["verify", ROOT / "tests/program/data/format1.h5"]).stdout
+    assert (
+        "0 not checked, 0 wrong" in run(["verify", ROOT / "tests/program/data/format1.h5"]).stdout
+    )

@@ -9,7 +9,10 @@ import pytest
 from driver import command, deck, files, refusal, report, run
 
 SLOW = {"delay": 60_000}  # about two seconds for this job on two ranks
-TENSORS = [{"name": "w{0..2}", "factory": "randn", "size": [2000, 3001]}, {"name": "z", "factory": "ones", "size": 9}]
+TENSORS = [
+    {"name": "w{0..2}", "factory": "randn", "size": [2000, 3001]},
+    {"name": "z", "factory": "ones", "size": 9},
+]
 JOB = "run deck.toml -o x.h5 --set io.slab_size=1MiB"
 
 
@@ -19,8 +22,13 @@ def job_deck(in_scratch_folder):
 
 
 def start(arguments, ranks=2, **faults):
-    return subprocess.Popen(command(arguments, ranks, SLOW | faults), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                            stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command(arguments, ranks, SLOW | faults),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
 
 
 def wait_for_journal(size):
@@ -38,7 +46,11 @@ def kill(job):
     """Kills the launcher and every process below it at one moment."""
 
     def family(pid):
-        children = [int(c) for f in Path(f"/proc/{pid}/task").glob("*/children") for c in f.read_text().split()]
+        children = [
+            int(c)
+            for f in Path(f"/proc/{pid}/task").glob("*/children")
+            for c in f.read_text().split()
+        ]
         return [pid, *(member for child in children for member in family(child))]
 
     for pid in family(job.pid):
@@ -62,7 +74,10 @@ def test_a_killed_job_resumes_on_other_ranks_without_redoing_work(engine):
     assert "other tensors" in refusal(f"{JOB} --engine {engine} --seed 1 --resume")
     assert "unfinished" in run("verify x.h5.partial", status=1).stderr
     facts = report(f"{JOB} --engine {engine} --resume --set io.slab_size=64KiB", ranks=3)
-    assert facts["resumed_bytes"] > 0 and facts["resumed_bytes"] + facts["generated_bytes"] == 3 * 4 * 2000 * 3001
+    assert (
+        facts["resumed_bytes"] > 0
+        and facts["resumed_bytes"] + facts["generated_bytes"] == 3 * 4 * 2000 * 3001
+    )
     assert facts["share_bytes"]["max"] < 1.25 * facts["share_bytes"]["mean"]
     assert_same_as_uninterrupted(f"--engine {engine}")
 
@@ -100,7 +115,10 @@ def test_sigterm_leaves_a_file_that_resumes():
 
 @pytest.mark.parametrize("flags", ["--no-sync", "--compress"])
 def test_a_time_limit_stops_with_status_75(flags):
-    assert report(f"{JOB} {flags} --time-limit 1s", ranks=2, status=75, faults=SLOW)["outcome"] == "stopped"
+    assert (
+        report(f"{JOB} {flags} --time-limit 1s", ranks=2, status=75, faults=SLOW)["outcome"]
+        == "stopped"
+    )
     assert "x.h5" not in files()
     run(f"{JOB} {flags} --resume", ranks=2)
     run("verify x.h5")

@@ -118,9 +118,15 @@ def test_large_randperm_follows_the_specification():
     assert generated(f"randperm {n}")[0].tolist() == [permuted(i) for i in range(n)]
 
 
-@pytest.mark.parametrize("arguments", ["randint --high 9 --dtype uint8", "randn --dtype float16", "randn", "rand --dtype complex128"])
+@pytest.mark.parametrize(
+    "arguments",
+    ["randint --high 9 --dtype uint8", "randn --dtype float16", "randn", "rand --dtype complex128"],
+)
 def test_digest_follows_the_specification(arguments):
     values, recorded = generated(f"{arguments} 7 501")
     units = values.reshape(-1).view(f"<u{min(values.itemsize, 4)}").tolist()
-    total = sum((unit + 1) * (mix(j % 1024 + 1) >> 32 | 1) * pow(GOLDEN, j // 1024, 2**64) for j, unit in enumerate(units))
+    total = sum(
+        (unit + 1) * (mix(j % 1024 + 1) >> 32 | 1) * pow(GOLDEN, j // 1024, 2**64)
+        for j, unit in enumerate(units)
+    )
     assert recorded == f"{total & MASK:016x}"

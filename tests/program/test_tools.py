@@ -20,7 +20,11 @@ import load_state_dict  # noqa: E402
 def test_the_stencil_ends_with_the_same_field_on_any_ranks():
     fields = []
     for ranks in [1, 2, 3, 4]:
-        subprocess.run([MPIEXEC, "-n", str(ranks), BUILD / "examples/example_stencil", f"{ranks}.h5"], check=True, timeout=120)
+        subprocess.run(
+            [MPIEXEC, "-n", str(ranks), BUILD / "examples/example_stencil", f"{ranks}.h5"],
+            check=True,
+            timeout=120,
+        )
         with h5py.File(f"{ranks}.h5") as file:
             fields.append(file["u"][...])
     assert fields[0].std() > 0 and all(np.array_equal(field, fields[0]) for field in fields)
@@ -35,7 +39,9 @@ def test_the_state_dict_loader_keeps_bfloat16_at_two_bytes():
         for name in ["layer/w", "c"]:
             bits = load_state_dict.read_array(file[name])
             assert bits.itemsize == 2
-            assert np.array_equal((bits.astype("u4") << np.uint32(16)).astype("u4").view("f4"), file[name][...])
+            assert np.array_equal(
+                (bits.astype("u4") << np.uint32(16)).astype("u4").view("f4"), file[name][...]
+            )
 
 
 def test_the_state_dict_loader_gives_torch_tensors():
@@ -48,15 +54,33 @@ def test_the_state_dict_loader_gives_torch_tensors():
 
 
 def study(*arguments):
-    common = ["--program", PROGRAM, "--deck", "deck.toml", "--ranks", "1", "2", "--repeats", "1", "--folder", "study"]
-    return subprocess.run([sys.executable, "-B", ROOT / "perf/scaling.py", *arguments, *common], capture_output=True, text=True)
+    common = [
+        "--program",
+        PROGRAM,
+        "--deck",
+        "deck.toml",
+        "--ranks",
+        "1",
+        "2",
+        "--repeats",
+        "1",
+        "--folder",
+        "study",
+    ]
+    return subprocess.run(
+        [sys.executable, "-B", ROOT / "perf/scaling.py", *arguments, *common],
+        capture_output=True,
+        text=True,
+    )
 
 
 def test_a_weak_study_grows_the_job_and_draws_it():
     deck({"name": "x", "factory": "randn", "size": [8, 1000]})
     assert study("weak").returncode == 0
     rows = list(csv.DictReader(Path("study/weak.csv").read_text().splitlines()))
-    assert [(row["work"], row["bytes"]) for row in rows] == [(w, b) for w in ["generate", "write"] for b in ["32000", "64000"]]
+    assert [(row["work"], row["bytes"]) for row in rows] == [
+        (w, b) for w in ["generate", "write"] for b in ["32000", "64000"]
+    ]
     assert "ideal" in [element.text for element in ElementTree.parse("study/weak.svg").iter()]
 
 
@@ -76,5 +100,7 @@ def test_the_spack_recipe_is_in_step_with_cmake():
     recipe = (ROOT / "spack_repo/kindling/packages/kindling/package.py").read_text()
     cmake = (ROOT / "CMakeLists.txt").read_text()
     texts = {node.value for node in ast.walk(ast.parse(recipe)) if isinstance(node, ast.Constant)}
-    assert {text for text in texts if str(text).startswith("KINDLING_")} == set(re.findall(r"option\((\w+)", cmake))
+    assert {text for text in texts if str(text).startswith("KINDLING_")} == set(
+        re.findall(r"option\((\w+)", cmake)
+    )
     assert re.search(r"project\(kindling VERSION (\S+)", cmake)[1] in texts

@@ -9,10 +9,12 @@ const T& Steps::named(const Json& name) const {
 
 template <class Options>
 Options Steps::options() const {
-  require_known_keys(kwargs_, {"generator", "dtype", "layout", "device", "requires_grad", "pin_memory", "memory_format"});
+  require_known_keys(kwargs_, {"generator", "dtype", "layout", "device", "requires_grad",
+                               "pin_memory", "memory_format"});
   Options result;
   if constexpr (requires { result.generator; }) {
-    if (kwargs_.contains("generator")) result.generator = named<kd::Generator>(kwargs_["generator"]);
+    if (kwargs_.contains("generator"))
+      result.generator = named<kd::Generator>(kwargs_["generator"]);
   } else if (kwargs_.contains("generator")) {
     throw DoesNotCompile();
   }
@@ -25,7 +27,8 @@ Options Steps::options() const {
   try {
     if (kwargs_.contains("dtype")) result.dtype = kd::parse_dtype(text("dtype"));
     if (kwargs_.contains("layout")) result.layout = kd::parse_layout(text("layout"));
-    if (kwargs_.contains("memory_format")) result.memory_format = kd::parse_memory_format(text("memory_format"));
+    if (kwargs_.contains("memory_format"))
+      result.memory_format = kd::parse_memory_format(text("memory_format"));
   } catch (const kd::Error& error) {
     throw NotUnderstood(error.what());
   }
@@ -124,16 +127,20 @@ std::optional<Result> Steps::call_generator() const {
   if (is("bernoulli_", 2)) return tensor(0).bernoulli_(real(1), given());
   if (is("xavier_uniform_", 2)) return kd::init::xavier_uniform_(tensor(0), real(1), given());
   if (is("xavier_normal_", 2)) return kd::init::xavier_normal_(tensor(0), real(1), given());
-  if (is("kaiming_uniform_", 2)) return kd::init::kaiming_uniform_(tensor(0), {.a = real(1)}, given());
-  if (is("kaiming_normal_", 2)) return kd::init::kaiming_normal_(tensor(0), {.a = real(1)}, given());
-  if (is("trunc_normal_", 3)) return kd::init::trunc_normal_(tensor(0), real(1), real(2), -2, 2, given());
+  if (is("kaiming_uniform_", 2))
+    return kd::init::kaiming_uniform_(tensor(0), {.a = real(1)}, given());
+  if (is("kaiming_normal_", 2))
+    return kd::init::kaiming_normal_(tensor(0), {.a = real(1)}, given());
+  if (is("trunc_normal_", 3))
+    return kd::init::trunc_normal_(tensor(0), real(1), real(2), -2, 2, given());
   return std::nullopt;
 }
 
 std::optional<Result> Steps::call_with_keywords() const {
   if (is("sum", 1) || is("mean", 1)) {
     require_known_keys(kwargs_, {"dim", "keepdim"});
-    const kd::ReduceOptions reduce{shape_from(kwargs_.value("dim", Json::array())), kwargs_.value("keepdim", false)};
+    const kd::ReduceOptions reduce{shape_from(kwargs_.value("dim", Json::array())),
+                                   kwargs_.value("keepdim", false)};
     return function_ == "sum" ? kd::sum(tensor(0), reduce) : kd::mean(tensor(0), reduce);
   }
   if (!is("backward", 1) && !is("backward", 2)) return std::nullopt;

@@ -24,7 +24,8 @@ kd::Scalar scalar_from(const Json& value) {
   if (value == "inf") return HUGE_VAL;
   if (value == "-inf") return -HUGE_VAL;
   if (!value.is_object()) throw NotUnderstood("not a number: " + value.dump());
-  return std::complex<double>(scalar_from(value.at("re")).to<double>(), scalar_from(value.at("im")).to<double>());
+  return std::complex<double>(scalar_from(value.at("re")).to<double>(),
+                              scalar_from(value.at("im")).to<double>());
 }
 
 kd::Shape shape_from(const Json& value) {
@@ -48,7 +49,8 @@ kd::Tensor listed_values(const Json& values, kd::DType dtype) {
     return all;
   };
   const kd::TensorOptions on_cpu{.device = "cpu"};
-  if (kd::is_integer(dtype) && std::none_of(values.begin(), values.end(), std::mem_fn(&Json::is_number_float))) {
+  if (kd::is_integer(dtype) &&
+      std::none_of(values.begin(), values.end(), std::mem_fn(&Json::is_number_float))) {
     return dtype == kd::uint64 ? kd::from_values(collect(std::uint64_t{}), {values.size()}, on_cpu)
                                : kd::from_values(collect(std::int64_t{}), {values.size()}, on_cpu);
   }
@@ -62,7 +64,8 @@ kd::Tensor listed_values(const Json& values, kd::DType dtype) {
 kd::Tensor ramp_values(const Json& ramp, std::int64_t count) {
   std::vector<double> values(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    values[i] = ramp.at(0).get<double>() + ramp.at(1).get<double>() * static_cast<double>(i % ramp.at(2).get<std::int64_t>());
+    values[i] = ramp.at(0).get<double>() +
+                ramp.at(1).get<double>() * static_cast<double>(i % ramp.at(2).get<std::int64_t>());
   }
   return kd::from_values(values, {count}, {.device = "cpu"});
 }
@@ -70,27 +73,32 @@ kd::Tensor ramp_values(const Json& ramp, std::int64_t count) {
 }  // namespace
 
 kd::Tensor tensor_from(const Json& description, kd::Device device) {
-  require_known_keys(description, {"size", "strides", "dtype", "device", "requires_grad", "values", "ramp", "layout"});
+  require_known_keys(description, {"size", "strides", "dtype", "device", "requires_grad", "values",
+                                   "ramp", "layout"});
   const kd::Shape size = shape_from(description.at("size"));
   const kd::DType dtype = kd::parse_dtype(description.at("dtype").get<std::string>());
   const kd::Layout layout = kd::parse_layout(description.value("layout", "strided"));
   const bool requires_grad = description.value("requires_grad", false);
   device = device_from(description.value("device", Json("cpu")), device);
   if (layout != kd::strided) {
-    return kd::zeros(size, {.dtype = dtype, .layout = layout, .device = device, .requires_grad = requires_grad});
+    return kd::zeros(
+        size, {.dtype = dtype, .layout = layout, .device = device, .requires_grad = requires_grad});
   }
-  kd::Tensor tensor = kd::empty_strided(size, shape_from(description.at("strides")), {.dtype = dtype, .device = device});
+  kd::Tensor tensor = kd::empty_strided(size, shape_from(description.at("strides")),
+                                        {.dtype = dtype, .device = device});
   whole_storage(tensor).fill_(7);
   if (description.contains("values")) {
     kd::detail::copy_elements(tensor, listed_values(description.at("values"), dtype).reshape(size));
   } else if (description.contains("ramp")) {
-    kd::detail::copy_elements(tensor, ramp_values(description.at("ramp"), tensor.numel()).reshape(size));
+    kd::detail::copy_elements(tensor,
+                              ramp_values(description.at("ramp"), tensor.numel()).reshape(size));
   }
   return tensor.requires_grad_(requires_grad);
 }
 
 kd::Tensor whole_storage(const kd::Tensor& tensor) {
-  return kd::detail::alias(tensor, {tensor.impl().storage->block.bytes / tensor.element_size()}, {1}, 0);
+  return kd::detail::alias(tensor, {tensor.impl().storage->block.bytes / tensor.element_size()},
+                           {1}, 0);
 }
 
 }  // namespace conformance

@@ -23,9 +23,11 @@ void expect_equal(std::string_view what, const T& got, const T& want) {
 class Reals {
  public:
   Reals(const kd::Tensor& tensor, const Json& expected)
-      : host_(kd::detail::on_host(tensor.detach())), dtype_(kd::real_dtype(tensor.dtype())),
+      : host_(kd::detail::on_host(tensor.detach())),
+        dtype_(kd::real_dtype(tensor.dtype())),
         exact_(!expected.contains("atol") && !expected.contains("rtol")),
-        absolute_(expected.value("atol", 0.0)), relative_(expected.value("rtol", 0.0)) {}
+        absolute_(expected.value("atol", 0.0)),
+        relative_(expected.value("rtol", 0.0)) {}
 
   std::size_t width() const { return kd::element_size(dtype_); }
   std::size_t size() const { return host_.nbytes() / width(); }
@@ -34,7 +36,8 @@ class Reals {
   void expect(std::size_t index, const kd::Scalar& want) const {
     if (index >= size()) throw Mismatch(concat("there is no value ", index));
     const kd::Scalar got = kd::detail::load_scalar(dtype_, bytes() + index * width());
-    if (!agrees(got, want)) throw Mismatch(concat("value ", index, ": expected ", want, ", got ", got));
+    if (!agrees(got, want))
+      throw Mismatch(concat("value ", index, ": expected ", want, ", got ", got));
   }
 
   void expect_list(const Json& values) const {
@@ -76,17 +79,20 @@ std::string sha256(const Reals& reals) {
 
 void check_contents(const kd::Tensor& tensor, const std::string& key, const Json& expected) {
   const Json& want = expected[key];
-  const Reals reals(key == "storage" ? whole_storage(tensor) : tensor.detach().to_dense(), expected);
+  const Reals reals(key == "storage" ? whole_storage(tensor) : tensor.detach().to_dense(),
+                    expected);
   if (key == "values" || key == "storage") {
     reals.expect_list(want);
   } else if (key == "fill") {
-    for (std::size_t i = 0; i < reals.size(); ++i) reals.expect(i, scalar_from(want.at(i % want.size())));
+    for (std::size_t i = 0; i < reals.size(); ++i)
+      reals.expect(i, scalar_from(want.at(i % want.size())));
   } else if (key == "hex") {
     expect_equal("hex digits", reals.size() * reals.width() * 2, want.get<std::string>().size());
     reals.expect_hex(0, want);
   } else if (key == "samples") {
     const std::size_t parts = kd::is_complex(tensor.dtype()) ? 2 : 1;
-    for (const Json& sample : want) reals.expect_hex(sample.at(0).get<std::size_t>() * parts, sample.at(1));
+    for (const Json& sample : want)
+      reals.expect_hex(sample.at(0).get<std::size_t>() * parts, sample.at(1));
   } else if (key == "sha256") {
     expect_equal(key, sha256(reals), want.get<std::string>());
   } else {
@@ -94,7 +100,8 @@ void check_contents(const kd::Tensor& tensor, const std::string& key, const Json
   }
 }
 
-void check_tensor(const kd::Tensor& tensor, const std::string& key, const Json& expected, kd::Device device) {
+void check_tensor(const kd::Tensor& tensor, const std::string& key, const Json& expected,
+                  kd::Device device) {
   const Json& want = expected[key];
   if (key == "undefined") return expect_equal(key, !tensor.defined(), want.get<bool>());
   if (!tensor.defined()) throw Mismatch("the tensor is undefined");

@@ -15,12 +15,15 @@ namespace {
 enum class Departure : std::uint8_t { none, refuses, accepts };
 
 Departure departure_for(const Json& step, const std::string& quirk) {
-  static const std::set<std::string> refused = {"sparse_result_left_empty", "overlap_not_detected", "single_element_overflow"};
-  static const std::set<std::string> matched = {"", "fraction_truncated", "negative_size_called_overflow"};
+  static const std::set<std::string> refused = {"sparse_result_left_empty", "overlap_not_detected",
+                                                "single_element_overflow"};
+  static const std::set<std::string> matched = {"", "fraction_truncated",
+                                                "negative_size_called_overflow"};
   const Json kwargs = step.value("kwargs", Json::object());
   if (refused.contains(quirk)) return Departure::refuses;
   if (matched.contains(quirk)) return Departure::none;
-  if (quirk == "dtype_check_skipped") return step["fn"] == "linspace" ? Departure::none : Departure::refuses;
+  if (quirk == "dtype_check_skipped")
+    return step["fn"] == "linspace" ? Departure::none : Departure::refuses;
   if (quirk == "memory_format_not_offered") {
     const std::string format = kwargs.at("memory_format");
     const std::size_t rank = step.at("args").at(0).size();
@@ -38,7 +41,8 @@ void run_step(Steps& steps, const Json& step, const std::string& quirk, kd::Devi
                             "default_device", "as", "expected"});
   steps.prepare(step);
   const Departure departure = departure_for(step, step.value("quirk", quirk));
-  const Json expected = departure == Departure::none ? step.value("expected", Json::object()) : Json::object();
+  const Json expected =
+      departure == Departure::none ? step.value("expected", Json::object()) : Json::object();
   const bool must_fail = expected.contains("error") || departure == Departure::refuses;
   Result result;
   try {
@@ -51,7 +55,8 @@ void run_step(Steps& steps, const Json& step, const std::string& quirk, kd::Devi
     throw Mismatch("the call does not compile");
   }
   if (must_fail) throw Mismatch("expected an error, " + expected.value("cause", "on purpose"));
-  if (steps.out() && !steps.out()->is_same(std::get<kd::Tensor>(result))) throw Mismatch("the result is not out");
+  if (steps.out() && !steps.out()->is_same(std::get<kd::Tensor>(result)))
+    throw Mismatch("the result is not out");
   check_result(result, expected, device);
   if (step.contains("as")) steps.remember(step["as"], result);
 }
@@ -68,10 +73,12 @@ bool passes(const std::string& line, kd::Device device) {
     if (has_steps) require_known_keys(parsed, {"id", "quirk", "fn", "steps"});
     const Json all = has_steps ? parsed.at("steps") : Json::array({parsed});
     if (all.empty()) throw NotUnderstood("no steps");
-    for (Steps steps(device); done < all.size(); ++done) run_step(steps, all[done], parsed.value("quirk", ""), device);
+    for (Steps steps(device); done < all.size(); ++done)
+      run_step(steps, all[done], parsed.value("quirk", ""), device);
     return true;
   } catch (const std::exception& error) {
-    std::cout << "FAILED " << id << " on " << device << ", step " << done << ": " << error.what() << '\n';
+    std::cout << "FAILED " << id << " on " << device << ", step " << done << ": " << error.what()
+              << '\n';
     return false;
   }
 }
@@ -83,7 +90,8 @@ int run_folder(const std::filesystem::path& folder) {
     std::ifstream file(entry.path());
     for (std::string line; std::getline(file, line);) {
       if (line.find_first_not_of(" \r\t") == std::string::npos) continue;
-      for (const kd::Device device : kd::available_devices()) ++counts[passes(line, device) ? 0 : 1];
+      for (const kd::Device device : kd::available_devices())
+        ++counts[passes(line, device) ? 0 : 1];
     }
   }
   std::cout << counts[0] << " passed, " << counts[1] << " failed\n";

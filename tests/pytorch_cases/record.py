@@ -23,7 +23,9 @@ def plain(value):
 def build(description):
     size, strides = description["size"], description["strides"]
     span = 1 + sum((n - 1) * s for n, s in zip(size, strides, strict=True)) if all(size) else 0
-    tensor = torch.full([span], 7, dtype=getattr(torch, description["dtype"])).as_strided(size, strides)
+    tensor = torch.full([span], 7, dtype=getattr(torch, description["dtype"])).as_strided(
+        size, strides
+    )
     if "values" in description:
         tensor.copy_(torch.tensor(description["values"], dtype=torch.float64).reshape(size))
     return tensor
@@ -36,7 +38,9 @@ def call(step, named):
     kwargs = {k: getattr(torch, v) if k in names else v for k, v in step.get("kwargs", {}).items()}
     special = {"tensor": lambda x: x, "str": str}
     homes = (torch, torch.nn.init, torch.Tensor)
-    function = special.get(step["fn"]) or next(getattr(h, step["fn"]) for h in homes if hasattr(h, step["fn"]))
+    function = special.get(step["fn"]) or next(
+        getattr(h, step["fn"]) for h in homes if hasattr(h, step["fn"])
+    )
     return function(*args, **kwargs)
 
 
@@ -58,9 +62,15 @@ def expectation(result, slack):
 
 
 def layout(dtypes, size=None, overlap=False):
-    size = [dice.choice([1, 2, 3, 5, 17]) for _ in range(dice.randint(0, 3))] if size is None else size
+    size = (
+        [dice.choice([1, 2, 3, 5, 17]) for _ in range(dice.randint(0, 3))] if size is None else size
+    )
     strides, stride = [0] * len(size), dice.choice([1, 1, 1, 2])
-    order = dice.sample(range(len(size)), len(size)) if dice.random() < 0.5 else reversed(range(len(size)))
+    order = (
+        dice.sample(range(len(size)), len(size))
+        if dice.random() < 0.5
+        else reversed(range(len(size)))
+    )
     for d in order:
         strides[d], stride = stride, stride * max(size[d], 1)
     if overlap:
@@ -77,25 +87,35 @@ def random_call():
     reals = {"dtype": dice.choice([*FLOATS, "complex64", "complex128"])}
     matrix = layout(FLOATS, [dice.randint(1, 6), dice.randint(1, 6)])
     high = 2 ** dice.randint(1, 62) + dice.randint(-1, 1)
-    return dice.choice([
-        step("rand", size, kwargs=reals),
-        step("randn", size, kwargs=reals, slack=1),
-        step("normal", low, 0.5, size, kwargs=reals, slack=1),
-        step("randint", dice.choice([0, -high]), high, size, kwargs={"dtype": dice.choice(DTYPES[:-2] + ["int64"] * 9)}),
-        step("randperm", size[0]),
-        step("randn_like", input=layout(FLOATS), slack=1),
-        step("uniform_", low, low + dice.choice([0.3, 1, 7.7]), input=layout(FLOATS)),
-        step("normal_", low, 2.0, input=layout(FLOATS), slack=2),
-        step("bernoulli_", dice.random(), input=layout(FLOATS + INTEGERS)),
-        step(dice.choice(["xavier_uniform_", "kaiming_uniform_"]), abs(low), input=matrix),
-        step(dice.choice(["xavier_normal_", "kaiming_normal_"]), 0.7, input=matrix, slack=2),
-        step("trunc_normal_", 0.0, 0.02, input=matrix, slack=1),
-    ])
+    return dice.choice(
+        [
+            step("rand", size, kwargs=reals),
+            step("randn", size, kwargs=reals, slack=1),
+            step("normal", low, 0.5, size, kwargs=reals, slack=1),
+            step(
+                "randint",
+                dice.choice([0, -high]),
+                high,
+                size,
+                kwargs={"dtype": dice.choice(DTYPES[:-2] + ["int64"] * 9)},
+            ),
+            step("randperm", size[0]),
+            step("randn_like", input=layout(FLOATS), slack=1),
+            step("uniform_", low, low + dice.choice([0.3, 1, 7.7]), input=layout(FLOATS)),
+            step("normal_", low, 2.0, input=layout(FLOATS), slack=2),
+            step("bernoulli_", dice.random(), input=layout(FLOATS + INTEGERS)),
+            step(dice.choice(["xavier_uniform_", "kaiming_uniform_"]), abs(low), input=matrix),
+            step(dice.choice(["xavier_normal_", "kaiming_normal_"]), 0.7, input=matrix, slack=2),
+            step("trunc_normal_", 0.0, 0.02, input=matrix, slack=1),
+        ]
+    )
 
 
 def filled(dtypes, size=None):
     description = layout(dtypes, size)
-    return description | {"values": [dice.choice([1, 2, 3, 5, 8]) for _ in range(math.prod(description["size"]))]}
+    return description | {
+        "values": [dice.choice([1, 2, 3, 5, 8]) for _ in range(math.prod(description["size"]))]
+    }
 
 
 def operation():
@@ -109,21 +129,43 @@ def operation():
 
 
 def random_steps():
-    numbers = [dice.choice([dice.randint(-20, 99), round(dice.uniform(-20, 99), 1)]) for _ in range(2)]
+    numbers = [
+        dice.choice([dice.randint(-20, 99), round(dice.uniform(-20, 99), 1)]) for _ in range(2)
+    ]
     dtype = {"dtype": dice.choice(INTEGERS[1:] + FLOATS[2:])}
     shown = layout(FLOATS + INTEGERS[4:])
     scale = 10.0 ** dice.randint(-6, 9)
-    shown["values"] = [round(dice.gauss(0, 1), dice.choice([0, 6, 6])) * scale for _ in range(math.prod(shown["size"]))]
-    like = layout(DTYPES, [dice.choice([0, 1, 1, 2, 3, 4]) for _ in range(dice.randint(0, 6))], overlap=True)
+    shown["values"] = [
+        round(dice.gauss(0, 1), dice.choice([0, 6, 6])) * scale
+        for _ in range(math.prod(shown["size"]))
+    ]
+    like = layout(
+        DTYPES, [dice.choice([0, 1, 1, 2, 3, 4]) for _ in range(dice.randint(0, 6))], overlap=True
+    )
     formats = ["preserve_format"] * 4 + ["contiguous_format", "channels_last", "channels_last_3d"]
-    return dice.choice([
-        [step("manual_seed", dice.getrandbits(64)), random_call(), random_call(), random_call(), step("randint", 0, 2**27, [2])],
-        operation(),
-        [step("linspace", *numbers, dice.randint(0, 24), kwargs=dtype, slack=5)],
-        [step("arange", *sorted(numbers), dice.choice([3, 7, 4.3, -1]), kwargs=dtype, slack=5)],
-        [step("zeros_like", input=like, kwargs={"memory_format": dice.choice(formats)}, slack=None)],
-        [step("str", input=shown)],
-    ])
+    return dice.choice(
+        [
+            [
+                step("manual_seed", dice.getrandbits(64)),
+                random_call(),
+                random_call(),
+                random_call(),
+                step("randint", 0, 2**27, [2]),
+            ],
+            operation(),
+            [step("linspace", *numbers, dice.randint(0, 24), kwargs=dtype, slack=5)],
+            [step("arange", *sorted(numbers), dice.choice([3, 7, 4.3, -1]), kwargs=dtype, slack=5)],
+            [
+                step(
+                    "zeros_like",
+                    input=like,
+                    kwargs={"memory_format": dice.choice(formats)},
+                    slack=None,
+                )
+            ],
+            [step("str", input=shown)],
+        ]
+    )
 
 
 def main():

@@ -9,7 +9,8 @@
 
 namespace kindling {
 
-/// A number argument that remembers, as Python does, whether it is a bool, integer, real or complex.
+/// A number argument that remembers, as Python does, whether it is a bool, integer, real or
+/// complex.
 class Scalar {
  public:
   /// Holds std::uint64_t only for values above the largest std::int64_t.

@@ -164,7 +164,8 @@ struct Memory {
 };
 
 /// A tensor over that memory, which keeps `owner` alive.
-Tensor borrow(const Memory& memory, Device device, std::shared_ptr<void> owner, bool pinned = false);
+Tensor borrow(const Memory& memory, Device device, std::shared_ptr<void> owner,
+              bool pinned = false);
 
 }  // namespace detail
 

@@ -27,11 +27,14 @@ class DistributedTensor {
 /// leaves each one's generator where a single process's would be; if not, all of them throw.
 DistributedTensor distribute(const Recipe& recipe, const Partition& partition,
                              const PlacementOptions& options = {});
-DistributedTensor distribute(const Recipe& recipe, MPI_Comm comm, const PlacementOptions& options = {});
+DistributedTensor distribute(const Recipe& recipe, MPI_Comm comm,
+                             const PlacementOptions& options = {});
 
 namespace detail {
-DistributedTensor build_like(const Call& call, const DistributedTensor& input, const LikeOptions& options);
-DistributedTensor build_like(const Call& call, const DistributedTensor& input, const RandomLikeOptions& options);
+DistributedTensor build_like(const Call& call, const DistributedTensor& input,
+                             const LikeOptions& options);
+DistributedTensor build_like(const Call& call, const DistributedTensor& input,
+                             const RandomLikeOptions& options);
 }  // namespace detail
 
 // zeros_like, randn_like and the rest, which keep their input's partition.

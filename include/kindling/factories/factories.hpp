@@ -73,12 +73,14 @@ class NestedValues {
 /// tensor({{1, 2}, {3, 4}}). As in PyTorch, integers give int64 and reals the default dtype.
 Tensor tensor(const NestedValues& values, const TensorOptions& options = {});
 
-/// A copy of a vector, array or span in row-major order. The dtype defaults to that of its elements.
+/// A copy of a vector, array or span in row-major order. The dtype defaults to that of its
+/// elements.
 template <class Range>
   requires requires(const Range& values) { std::data(values); }
 Tensor from_values(const Range& values, const Shape& size, const TensorOptions& options = {}) {
   using Element = std::remove_pointer_t<decltype(std::data(values))>;
-  return detail::from_elements(std::data(values), std::size(values), dtype_of<Element>, size, options);
+  return detail::from_elements(std::data(values), std::size(values), dtype_of<Element>, size,
+                               options);
 }
 
 /// A tensor with any strides, over the smallest storage that holds it.

@@ -64,8 +64,6 @@ class Prototype {
 
 namespace detail {
 
-
-
 /// Checks that the box fits the recipe and the memory, then fills it.
 void fill_memory(std::string_view function, Executor executor, const Memory& memory,
                  const Recipe& recipe, const Box& box);

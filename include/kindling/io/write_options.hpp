@@ -18,8 +18,8 @@ struct WriteOptions {
   bool sync = true;     ///< Make data durable before recording it, and before the final rename.
   int compression = 0;  ///< Shuffle, then deflate at this level, 1 to 9.
   bool collective = false;
-  bool write_constants = false;   ///< Store every element of a constant tensor.
-  std::int64_t slab_bytes = 0;    ///< Made and written at a time. 0 chooses.
+  bool write_constants = false;      ///< Store every element of a constant tensor.
+  std::int64_t slab_bytes = 0;       ///< Made and written at a time. 0 chooses.
   std::int64_t alignment = 1 << 20;  ///< Of datasets at least this large.
   std::optional<bool> chunked{};  ///< By default, only where the grid or compression calls for it.
   Shape chunks{};                 ///< The chunk shape for tensors of this many dimensions.
@@ -27,7 +27,8 @@ struct WriteOptions {
   std::map<std::string, std::string> hints{};  ///< For MPI-IO, such as striping_factor.
   std::optional<Device> device{};              ///< Where recipes are materialised.
   std::string deck{};                          ///< Stored at the file's root.
-  /// Asked between slabs. Once it is true on any rank, all stop and leave a file that can be resumed.
+  /// Asked between slabs. Once it is true on any rank, all stop and leave a file that can be
+  /// resumed.
   std::function<bool()> should_stop{};
   /// Told, a few times a second, the bytes that the whole job has done and has in all.
   std::function<void(std::int64_t done, std::int64_t total)> progress{};

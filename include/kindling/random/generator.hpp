@@ -12,9 +12,9 @@
 namespace kindling {
 
 enum class Engine : std::uint8_t {
-  xorshift64,        ///< Kokkos::Random_XorShift64 streams indexed by position.
-  mt19937,           ///< PyTorch's CPU stream.
-  xorshift64_pool,   ///< Kokkos' stock pools, whose values follow the thread schedule.
+  xorshift64,       ///< Kokkos::Random_XorShift64 streams indexed by position.
+  mt19937,          ///< PyTorch's CPU stream.
+  xorshift64_pool,  ///< Kokkos' stock pools, whose values follow the thread schedule.
   xorshift1024_pool
 };
 

@@ -19,7 +19,8 @@ struct DrawWords {
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     auto generator = pool.get_state();
-    for (int w = 0; w < WordSupply::words_an_item; ++w) words[w * items + item] = generator.urand64();
+    for (int w = 0; w < WordSupply::words_an_item; ++w)
+      words[w * items + item] = generator.urand64();
     pool.free_state(generator);
   }
 };

@@ -1,6 +1,7 @@
 import os
 
 from spack.package import (
+    SkipTest,
     cache_extra_test_sources,
     conflicts,
     depends_on,
@@ -12,7 +13,6 @@ from spack.package import (
     version,
     which,
     working_dir,
-    SkipTest,
 )
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
