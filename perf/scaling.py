@@ -67,9 +67,9 @@ class Study:
 
     def command(self, point: Point, repeat: int) -> list[str]:
         launcher = self.options.launcher
-        placement = {
+        placement: dict[str, list[object]] = {
             "srun": ["--cpus-per-task", point.threads],
-            "mpirun": ["--bind-to", "none"] * (point.threads > 1),
+            "mpirun": ["--bind-to", "none"] if point.threads > 1 else [],
         }
         settings = (
             grown_sizes(self.deck, point.workers) if self.kind == "weak" else []

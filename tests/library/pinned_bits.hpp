@@ -15,5 +15,5 @@ inline std::uint64_t hash_of(const void* data, std::size_t bytes,
 }
 
 /// Of recipes_of_every_kind({5003}) and ({7, 11}), one after another.
-inline constexpr std::uint64_t pinned_xorshift64 = 0;
-inline constexpr std::uint64_t pinned_mt19937 = 0;
+inline constexpr std::uint64_t pinned_xorshift64 = 0x73142e64c5a006f4;
+inline constexpr std::uint64_t pinned_mt19937 = 0xfbe2d8c4d664f7e9;
