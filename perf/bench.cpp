@@ -71,6 +71,14 @@ void add_block_fill(const std::string& name) {
   });
 }
 
+void add_pool_loop(const std::string& name, std::int64_t rows, std::int64_t length) {
+  add(name, rows * length, [=]() -> Work {
+    return [=, out = kd::zeros(rows * length), pool = Kokkos::Random_XorShift64_Pool<Host>(1)] {
+      pool_normals(pool, out.data<float>(), rows, length);
+    };
+  });
+}
+
 void add_host_cases() {
   add_into("memset", kd::float32, threaded_memset);
   add_into("zeros_out", kd::float32, [](const kd::Tensor& out) { kd::zeros(count, {.out = out}); });
@@ -100,15 +108,8 @@ void add_host_cases() {
   add_strided("randn_layout_left_3d", [] { return kd::zeros(512, 256, 512).permute({2, 1, 0}); });
   add_block_fill<Kokkos::LayoutRight>("block_right");
   add_block_fill<Kokkos::LayoutLeft>("block_left");
-  for (const auto& [case_name, rows, length] :
-       {std::tuple("pool_normal", count / 1024, std::int64_t{1024}),
-        std::tuple("block_pool", block_side * block_side, block_side)}) {
-    add(case_name, rows * length, [rows = rows, length = length]() -> Work {
-      return [=, out = kd::zeros(rows * length), pool = Kokkos::Random_XorShift64_Pool<Host>(1)] {
-        pool_normals(pool, out.data<float>(), rows, length);
-      };
-    });
-  }
+  add_pool_loop("pool_normal", count / 1024, 1024);
+  add_pool_loop("block_pool", block_side * block_side, block_side);
 }
 
 void add_gpu_cases(kd::Device gpu) {

@@ -67,8 +67,9 @@ hdf5::WriteOptions read_io(const RawDeck& raw) {
       options.chunks = io.shape("chunks").value();
     }
   });
-  for (const auto& [key, field] : raw.hints)
-    options.hints[key] = located(field.where, [&field = field] { return field.text(); });
+  for (const auto& hint : raw.hints) {
+    options.hints[hint.first] = located(hint.second.where, [&] { return hint.second.text(); });
+  }
   return options;
 }
 

@@ -13,15 +13,21 @@ namespace {
 
 constexpr std::size_t longest_shown = 120;
 
+/// Counts a swap of neighbours as one edit, since that is the commonest slip in typing.
 std::size_t edit_distance(std::string_view first, std::string_view second) {
   std::vector<std::size_t> row(second.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : first) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == second[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+  std::vector<std::size_t> above = row;
+  std::vector<std::size_t> two_above = row;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i + 1;
+    for (std::size_t j = 0; j < second.size(); ++j) {
+      row[j + 1] =
+          std::min({above[j] + (first[i] == second[j] ? 0 : 1), above[j + 1] + 1, row[j] + 1});
+      const bool swapped = i > 0 && j > 0 && first[i] == second[j - 1] && first[i - 1] == second[j];
+      if (swapped) row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
     }
   }
   return row.back();

@@ -46,16 +46,20 @@ const Dataset& Job::dataset_of(const Sink& sink, std::size_t task) {
   return *dataset_;
 }
 
+void Job::count_finished(Share share, Journal& journal) {
+  while (const auto slab = share.next()) {
+    const auto digest = journal.find(schedule_.number_of(*slab));
+    if (!digest) continue;
+    digests_[schedule_.tasks()[slab->task].entry] += *digest;
+    resumed_ += schedule_.bytes_in(*slab);
+  }
+}
+
 void Job::top_up(Share& share, const Sink& sink) {
   while (maker_->has_room()) {
     const auto slab = share.next();
     if (!slab) return;
-    if (const auto digest =
-            sink.resumed ? sink.journal->find(schedule_.number_of(*slab)) : std::nullopt) {
-      digests_[schedule_.tasks()[slab->task].entry] += *digest;
-      resumed_ += schedule_.bytes_in(*slab);
-      continue;
-    }
+    if (sink.resumed && sink.journal->find(schedule_.number_of(*slab))) continue;
     const Stopwatch watch;
     maker_->ask(*slab);
     seconds_[generating] += watch.seconds();
@@ -130,7 +134,10 @@ bool Job::run(Share share, const Sink& sink) {
   const bool records = sink.journal != nullptr;
   bool complete = false;
   try {
-    team_.agree([&] { top_up(share, sink); });
+    team_.agree([&] {
+      if (sink.resumed) count_finished(share, *sink.journal);
+      top_up(share, sink);
+    });
     for (;;) {
       const bool checkpoint_due =
           records && options_.sync &&

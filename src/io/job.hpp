@@ -42,6 +42,7 @@ class Job {
  private:
   enum Activity : std::uint8_t { generating, digesting, writing, syncing, activities };
 
+  void count_finished(Share share, Journal& journal);
   void top_up(Share& share, const Sink& sink);
   void finish_slab(const Sink& sink);
   void work_a_while(Share& share, const Sink& sink);

@@ -155,7 +155,8 @@ std::optional<Geometry> OutputClaim::resumable_geometry() {
                  : "belongs to a job that may still run (this file system has no locks to tell)",
          "; use --resume to continue it or --force to start again");
   }
-  if (header == "") return std::nullopt;  // its job ended while creating it
+  if (header == "" || PosixFile(partial, O_RDONLY).size() == 0)
+    return std::nullopt;  // its job ended while creating it
   open_same_tensors(partial);
   auto geometry = Geometry::from_text(header.value_or(""));
   // A compressed file's index is rewritten as it grows, so a killed job may have left it in any
@@ -168,13 +169,15 @@ std::optional<Geometry> OutputClaim::resumable_geometry() {
 void OutputClaim::create(const Geometry& geometry, bool with_mpi) {
   const std::string partial = partial_path(path_);
   const bool replaces = path_exists(partial);
-  if (replaces) journal_.restart("", options_.sync);
+  // The header comes first, so that a job killed from here on is known to have left nothing of
+  // value.
+  if (replaces || locked_) journal_.restart("", options_.sync && replaces);
   if (replaces) unlink(partial.c_str());
   // Without locks, this is what keeps out a second job that starts at the same moment.
   if (!locked_ || !with_mpi || options_.hints.empty())
     PosixFile(partial, O_WRONLY | O_CREAT | O_EXCL);
   owns_partial_ = true;
-  journal_.restart("", false);
+  if (!locked_) journal_.restart("", false);
   if (with_mpi && !options_.hints.empty()) create_with_hints(partial, options_);
 
   // HDF5 survives a failed write badly, so find out first whether the file can fit.

@@ -170,13 +170,10 @@ class FileWriter {
                    .journal = &journal.value(),
                    .resumed = resumed_,
                    .grows = geometry_.compression > 0});
-    } catch (const Stranded&) {
-      file.abandon();
-      throw;
-    } catch (const Error&) {
-      // After a failed collective write the ranks' metadata differ, and closing would hang.
-      if (writes_together() || team_.reduced<std::int64_t>(file < 0 ? 1 : 0, MPI_MAX) != 0)
-        file.abandon();
+    } catch (const SystemError&) {
+      // Closing is collective and writes too: where it failed on one rank, the others would hang in
+      // it.
+      if (team_.size() > 1) file.abandon();
       throw;
     }
     team_.agree_after_collective([&] { file.close_file(); });

@@ -26,7 +26,7 @@ def run(arguments, ranks=None, status=0, faults=None, env=None, prefix=()):
         [*prefix, *command(arguments, ranks, faults)],
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=60,
         env=os.environ | (env or {}),
         stdin=subprocess.DEVNULL,
     )

@@ -44,7 +44,7 @@ def test_every_factory_is_a_subcommand():
 
 
 REFUSED = {
-    "radn 2": "did you mean 'rand",
+    "radn 2": "did you mean 'randn'",
     "randn 2 --dtpe half": "did you mean '--dtype'",
     "randn 2 --dtype int8": "floating-point",
     "randn two": "'two'",
