@@ -117,10 +117,27 @@ detail::Arguments read_arguments(const Fields& fields, std::string_view function
   return arguments;
 }
 
+/// A name's bytes choose its values, and "ö" has two spellings that look alike.
+void require_composed(const std::string& name) {
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const std::string_view rest = std::string_view(name).substr(at);
+    const bool is_accent = rest >= "\u0300" && rest < "\u0370";
+    const bool is_kana_mark = rest.starts_with("\u3099") || rest.starts_with("\u309a");
+    const bool is_jamo_vowel = rest >= "\u1161" && rest < "\u1176";
+    if (is_accent || is_kana_mark || is_jamo_vowel) {
+      throw Error(concat(
+          in_quotes(name),
+          " has a letter in two pieces (Unicode NFD), which would give other values than the "
+          "same name typed whole; type it again, or save the deck as NFC"));
+    }
+  }
+}
+
 /// The value of `input` or `stream`, whose ranges advance with the name's.
 std::optional<std::string> in_step(const Fields& fields, const std::string& key,
                                    const Shape& counts, const Shape& places) {
   return fields.read(key, [&](const std::string& text) {
+    if (key == "stream") require_composed(text);
     const NamePattern pattern(text);
     const Shape& own = pattern.counts();
     if (own.size() > counts.size() || !std::equal(own.begin(), own.end(), counts.begin())) {
@@ -182,6 +199,7 @@ class DeckReader {
       const std::string name = located(fields.find("name")->where, [&] {
         std::string checked = detail::checked_name(pattern->at(places));
         if (find_invalid_utf8(checked) != std::string::npos) throw Error("the name is not UTF-8");
+        require_composed(checked);
         names_.add(checked);
         return checked;
       });

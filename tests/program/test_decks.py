@@ -57,6 +57,7 @@ MISTAKES = {
     "rank": (CLEAN.replace("1000", "1," * 40 + "1"), ":6", "32 dimensions"),
     "curly quotes": (CLEAN.replace('"randn"', "“randn”"), ":5", "curly"),
     "bare text": (CLEAN.replace('"randn"', "randn"), ":5", "quotes"),
+    "decomposed": (CLEAN.replace("ö", "o\u0308"), ":4", "NFC"),
     "late seed": (CLEAN + "seed = 3", ":8", "top of the deck"),
     "duplicate": (CLEAN + ANOTHER + 'name = "größe/𝛼"\ninput = "x"', ":10", "two tensors"),
     "clash": (CLEAN + ANOTHER + 'name = "größe"\ninput = "x"', ":10", "clash"),
