@@ -98,24 +98,21 @@ def peer_rates(threads: int, with_gpu: bool) -> Rates:
 
 
 def file_rates(folder: Path, ranks: int) -> Rates:
+    """The best of three writes: a virtual machine is slow to hand out pages that it has not used."""
+    seconds: dict[str, list[float]] = {"pwrite": [], "file": [], "file_process": []}
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path, launcher = Path(scratch, "bench.h5"), ["mpirun", "-n", ranks]
-        # The first write only warms up: a virtual machine is slow to hand out pages that it has not used.
-        for _ in range(2):
-            raw_seconds = float(
-                output_of([*launcher, ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS])
-            )
+        raw_write = [*launcher, ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS]
+        job = [*launcher, PROGRAM, "randn", FILE_ELEMENTS, "-o", path, "--no-sync"]
+        for _ in range(3):
+            seconds["pwrite"].append(float(output_of(raw_write)))
             path.unlink()
-        start = time.perf_counter()
-        report = report_of([*launcher, PROGRAM, "randn", FILE_ELEMENTS, "-o", path, "--no-sync"])
-        seconds = {
-            "pwrite": raw_seconds,
-            "file": report["job_seconds"],
-            "file_process": time.perf_counter() - start,
-        }
-        path.unlink()
+            start = time.perf_counter()
+            seconds["file"].append(report_of(job)["job_seconds"])
+            seconds["file_process"].append(time.perf_counter() - start)
+            path.unlink()
         torch_rate: Rates = json.loads(output_of([*PYTHON_PEERS, "h5py", path, FILE_ELEMENTS]))
-    return {name: FILE_ELEMENTS / each for name, each in seconds.items()} | torch_rate
+    return {name: FILE_ELEMENTS / min(each) for name, each in seconds.items()} | torch_rate
 
 
 def spread(values: list[float]) -> dict[str, float]:

@@ -39,8 +39,8 @@ def rate(work: Callable[[], object], count: int = COUNT, least_seconds: float = 
     return calls * count / elapsed
 
 
-def write_each_page(array: Any) -> None:
-    array[::1024] = 1
+def write_each_page(make_array: Callable[[], Any]) -> None:
+    make_array()[::1024] = 1
 
 
 def torch_rates(threads: int) -> dict[str, float]:
@@ -54,8 +54,13 @@ def torch_rates(threads: int) -> dict[str, float]:
     rates["torch randperm"] = rate(
         partial(torch.randperm, COUNT, out=torch.zeros(COUNT, dtype=torch.int64))
     )
-    rates["torch zeros_fresh"] = rate(lambda: write_each_page(torch.zeros(COUNT).numpy()))
-    rates["numpy zeros_fresh"] = rate(lambda: write_each_page(np.zeros(COUNT, np.float32)))
+    fresh_zeros: dict[str, Callable[[], Any]] = {
+        "torch": lambda: torch.zeros(COUNT).numpy(),
+        "numpy": lambda: np.zeros(COUNT, np.float32),
+    }
+    for peer, make in fresh_zeros.items():
+        write_each_page(make)  # a virtual machine is slow to hand out pages that it has not used
+        rates[f"{peer} zeros_fresh"] = rate(partial(write_each_page, make))
     return rates
 
 

@@ -13,8 +13,8 @@ constexpr int in_memory = Destination::in_memory;
 /// Starting a run costs about as much as making this many elements.
 constexpr std::int64_t run_overhead = 128;
 constexpr std::int64_t tile_size = 1024;
-/// Small enough for L2, with a cache line of padding for each of 32 rows.
-constexpr std::int64_t panel_bytes = 32 * (4 * tile_size + 64);
+/// Small enough for L2: 128 half tiles of float32, each with a cache line of padding.
+constexpr std::int64_t panel_bytes = 128 * (2 * tile_size + 64);
 
 constexpr std::int64_t larger_than_cache = std::int64_t{16} << 20;
 

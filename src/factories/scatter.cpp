@@ -53,7 +53,7 @@ HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const T* from, std::int64_t step) {
 /// 128-bit blocks, so each block is loaded from the rows that will end up in it.
 template <class Tag, class T>
 HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* to,
-                                std::int64_t column_stride, bool stream) {
+                                std::int64_t column_stride) {
   constexpr int side = 16 / sizeof(T);
   hn::Vec<Tag> lines[side];
 #pragma GCC unroll 16
@@ -70,13 +70,7 @@ HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* t
     for (int i = 0; i < side; ++i) lines[i] = shuffled[i];
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) {
-    if (stream) {
-      hn::Stream(lines[i], tag, to + i * column_stride);
-    } else {
-      hn::StoreU(lines[i], tag, to + i * column_stride);
-    }
-  }
+  for (int i = 0; i < side; ++i) hn::StoreU(lines[i], tag, to + i * column_stride);
 }
 
 /// For rows that are neighbours in the destination. What is left goes to narrower vectors.
@@ -86,20 +80,15 @@ void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
   constexpr std::int64_t height = hn::MaxLanes(Tag());
   const std::int64_t end_row = scatter.rows - (scatter.rows - first_row) % height;
   const std::int64_t end_column = scatter.columns - scatter.columns % side;
-  // Scattered lines are not prefetched, so reading each before it is overwritten would cost most.
-  const auto line_offsets =
-      reinterpret_cast<std::uintptr_t>(static_cast<T*>(scatter.to) + first_row) |
-      scatter.column_stride * sizeof(T) | (end_row - first_row) * sizeof(T);
-  const bool stream = scatter.bypass_cache && line_offsets % 64 == 0;
+
   for (std::int64_t column = 0; end_row > first_row && column < end_column; column += side) {
     for (std::int64_t row = first_row; row < end_row; row += height) {
       transpose_strip(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column,
                       scatter.pitch,
                       static_cast<T*>(scatter.to) + row + column * scatter.column_stride,
-                      scatter.column_stride, stream);
+                      scatter.column_stride);
     }
   }
-  if (stream) hwy::FlushStream();
   Scatter upper = scatter;
   upper.rows = end_row;
   scatter_elements<T>(upper, first_row, end_column);
@@ -110,13 +99,49 @@ void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
   }
 }
 
+/// For columns of whole cache lines. Scattered lines are not prefetched, so they are streamed
+/// rather than read first; and streaming is three times as fast from L1 as amid the transposition's
+/// loads.
+template <class T>
+void transpose_past_cache(const Scatter scatter) {
+  constexpr std::int64_t height = 512 / sizeof(T);
+  constexpr std::int64_t width = 64 / sizeof(T);
+  const hn::ScalableTag<T> tag;
+  alignas(64) T staged[width * height];
+  for (std::int64_t column = 0; column < scatter.columns; column += width) {
+    for (std::int64_t row = 0; row < scatter.rows; row += height) {
+      const Scatter piece{static_cast<const T*>(scatter.from) + row * scatter.pitch + column,
+                          scatter.pitch,
+                          staged,
+                          1,
+                          height,
+                          std::min(height, scatter.rows - row),
+                          std::min(width, scatter.columns - column),
+                          false};
+      transpose<T>(tag, piece, 0);
+      for (std::int64_t c = 0; c < piece.columns; ++c) {
+        T* to = static_cast<T*>(scatter.to) + row + (column + c) * scatter.column_stride;
+        for (std::int64_t r = 0; r < piece.rows; r += hn::Lanes(tag)) {
+          hn::Stream(hn::Load(tag, staged + c * height + r), tag, to + r);
+        }
+      }
+    }
+  }
+  hwy::FlushStream();
+}
+
 #endif
 
 template <class T>
 void scatter_typed(const Scatter& scatter) {
 #if HWY_NATIVE_FMA
   if constexpr (std::is_integral_v<T>) {
-    if (scatter.row_stride == 1) return transpose<T>(hn::ScalableTag<T>(), scatter, 0);
+    if (scatter.row_stride == 1) {
+      const auto line_offsets = reinterpret_cast<std::uintptr_t>(scatter.to) |
+                                scatter.column_stride * sizeof(T) | scatter.rows * sizeof(T);
+      if (scatter.bypass_cache && line_offsets % 64 == 0) return transpose_past_cache<T>(scatter);
+      return transpose<T>(hn::ScalableTag<T>(), scatter, 0);
+    }
   }
 #endif
   scatter_elements<T>(scatter, 0, 0);

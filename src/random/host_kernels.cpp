@@ -13,25 +13,47 @@
 #define HWY_TARGET_INCLUDE "random/host_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+// After foreach_target.h, as every Highway header must be.
+#include <hwy/cache_control.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace kindling::detail::HWY_NAMESPACE {
 
 #include "random/target_transforms.inc"
 
-/// Some steps of a tile: Kokkos::Random_XorShift64::urand64 in every lane.
-HWY_INLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps,
-                           std::uint64_t* words) {
+HWY_INLINE U64 xorshift(U64 state) {
+  state = state ^ (state >> 12);
+  state = state ^ (state << 25);
+  return state ^ (state >> 27);
+}
+
+/// lane_state for a tile. In two passes, the processor overlaps the lanes' chains of multiplies.
+HWY_INLINE void tile_states(Key key, std::uint64_t tile, std::uint64_t* states) {
   constexpr std::uint64_t instead_of_zero = 1318319;
   for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
-    U64 state = lane_state(key, counting_from(tile * tile_lanes + lane));
-    const U64 ones_if_zero = ((state | (U64(0) - state)) >> 63) - 1;
-    state = state | (ones_if_zero & instead_of_zero);
-    for (int step = -skipped; step < steps; ++step) {
-      state = state ^ (state >> 12);
-      state = state ^ (state << 25);
-      state = state ^ (state >> 27);
-      if (step >= 0) store(words + step * tile_lanes + lane, state * 2685821657736338717 - 1);
+    store(states + lane, begin_state(key, counting_from(tile * tile_lanes + lane)));
+  }
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
+    store(states + lane, unless_zero(finish_state(key, load(states + lane)), instead_of_zero));
+  }
+}
+
+/// Some steps of a tile: Kokkos::Random_XorShift64::urand64 in every lane. Meanwhile the memory
+/// that their values will go to is fetched, or the stores would wait for it.
+template <int BytesPerWord>
+HWY_INLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps,
+                           std::uint64_t* words, const void* destination) {
+  alignas(64) std::uint64_t states[tile_lanes];
+  tile_states(key, tile, states);
+  constexpr int step_bytes = BytesPerWord * lanes_in<U64>;
+  const auto* upcoming = static_cast<const char*>(destination);
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
+    U64 state = load(states + lane);
+    for (int step = 0; step < skipped; ++step) state = xorshift(state);
+    for (int step = 0; step < steps; ++step, upcoming += step_bytes) {
+      for (int line = 0; line < step_bytes; line += 64) hwy::Prefetch(upcoming + line);
+      state = xorshift(state);
+      store(words + step * tile_lanes + lane, times_less(state, 2685821657736338717, 1));
     }
   }
 }
@@ -84,6 +106,12 @@ HWY_INLINE void transform_turns(const Transform& transform, const std::uint64_t*
   }
 }
 
+/// Inlined, a copy of bounded length becomes a string instruction that is slow to start.
+template <class T>
+HWY_NOINLINE void copy_run(const T* from, std::int64_t count, T* to) {
+  std::memcpy(to, from, count * sizeof(T));
+}
+
 template <class Out, class Transform>
 HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t first,
                                 std::int64_t count, void* destination) {
@@ -98,10 +126,21 @@ HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t
     const int first_turn = begin / turn_size;
     const int turns = (begin + wanted - 1) / turn_size + 1 - first_turn;
     const bool whole = wanted == turns * turn_size;
-    tile_words(key, first / Transform::tile_size, first_turn * Transform::words,
-               turns * Transform::words, words);
-    transform_turns(transform, words, turns, whole ? out : partial);
-    if (!whole) std::memmove(out, partial + begin % turn_size, wanted * sizeof(Out));
+    Out* const place = whole ? out : partial;
+    tile_words<sizeof(Out) * Transform::values / Transform::words>(
+        key, first / Transform::tile_size, first_turn * Transform::words, turns * Transform::words,
+        words, place);
+    // A row with its halo just enters two turns. If it needs other lanes of each, one serves both.
+    const int head = begin % turn_size;
+    const int tail = (begin + wanted) % turn_size;
+    const int folded = turns > 1 && tail <= head - tile_lanes ? tail : 0;
+    for (int step = 0; folded > 0 && step < Transform::words; ++step) {
+      copy_run(words + ((turns - 1) * Transform::words + step) * tile_lanes, folded,
+               words + step * tile_lanes);
+    }
+    transform_turns(transform, words, folded > 0 ? turns - 1 : turns, place);
+    if (!whole) copy_run(partial + head, wanted - folded, out);
+    if (folded > 0) copy_run(partial, folded, out + wanted - folded);
     out += wanted;
     first += wanted;
     count -= wanted;

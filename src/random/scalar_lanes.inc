@@ -33,6 +33,8 @@ KINDLING_LANE_FUNCTION U64 low_product(U64 a, U64 b) {
   return U64{static_cast<U32>(a)} * static_cast<U32>(b);
 }
 
+KINDLING_LANE_FUNCTION U64 times_less(U64 x, U64 factor, U32 less) { return x * factor - less; }
+KINDLING_LANE_FUNCTION U64 unless_zero(U64 x, U64 otherwise) { return x == 0 ? otherwise : x; }
 KINDLING_LANE_FUNCTION U64 counting_from(std::uint64_t first) { return first; }
 
 template <class T>

@@ -8,14 +8,17 @@ inline constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
 
 /// The bijective finaliser of SplitMix64.
 KINDLING_LANE_FUNCTION U64 mix(U64 x) {
-  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  x = times_less(x ^ (x >> 30), 0xbf58476d1ce4e5b9, 0);
+  x = times_less(x ^ (x >> 27), 0x94d049bb133111eb, 0);
   return x ^ (x >> 31);
 }
 
+KINDLING_LANE_FUNCTION U64 begin_state(Key key, U64 index) { return mix(index + key.first); }
+KINDLING_LANE_FUNCTION U64 finish_state(Key key, U64 begun) { return mix(begun ^ key.second); }
+
 /// The state of generator number `index` in the pool of this key.
 KINDLING_LANE_FUNCTION U64 lane_state(Key key, U64 index) {
-  return mix(mix(index + key.first) ^ key.second);
+  return finish_state(key, begin_state(key, index));
 }
 
 /// Horner's rule, highest power first.

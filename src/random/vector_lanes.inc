@@ -84,6 +84,31 @@ KINDLING_BY_PARTS(U64, low_product(const U64& a, const U64& b),
                   hn::MulEven(hn::BitCast(U32::Tag(), a.part[i]),
                               hn::BitCast(U32::Tag(), b.part[i])))
 
+#if HWY_TARGET == HWY_AVX2
+/// AVX2 has no 64-bit product. One 32-bit multiply gives both cross terms, negated, and `less`
+/// takes the place of the half that their sum leaves unused.
+HWY_INLINE U64 times_less(const U64& x, std::uint64_t factor, std::uint32_t less) {
+  const U32::Tag halves;
+  const std::uint64_t crossed = (0 - factor) << 32 | ((0 - (factor >> 32)) & 0xffffffff);
+  U64 subtrahend;
+  KINDLING_EACH_PART (U64) {
+    const auto terms =
+        hn::Mul(hn::BitCast(halves, x.part[i]), hn::BitCast(halves, hn::Set(U64::Tag(), crossed)));
+    const auto sum = hn::Add(terms, hn::Shuffle2301(terms));
+    subtrahend.part[i] = hn::BitCast(U64::Tag(), hn::OddEven(sum, hn::Set(halves, less)));
+  }
+  return low_product(x, factor) - subtrahend;
+}
+#else
+HWY_INLINE U64 times_less(const U64& x, std::uint64_t factor, std::uint32_t less) {
+  return x * factor - less;
+}
+#endif
+
+KINDLING_BY_PARTS(U64, unless_zero(const U64& x, const U64& otherwise),
+                  hn::IfThenElse(hn::Eq(x.part[i], hn::Zero(U64::Tag())), otherwise.part[i],
+                                 x.part[i]))
+
 template <class Lanes>
 inline constexpr int lanes_in = Lanes::vectors * Lanes::vector_lanes;
 

@@ -100,6 +100,21 @@ TEST(SameBits, AnyBoxInAnyStridesIsThatSliceOfTheWhole) {
   }
 }
 
+TEST(SameBits, ShortRunsMatchAtEveryAlignment) {
+  for (const kd::DType dtype : {kd::bfloat16, kd::float32, kd::float64}) {
+    const kd::Recipe recipe =
+        kd::recipe::randn({2048}, {.generator = kd::Generator(4), .dtype = dtype});
+    const kd::Tensor whole = recipe.materialize();
+    for (std::int64_t first = 384; first < 448; ++first) {
+      for (std::int64_t count = 1; count <= 132; ++count) {
+        ASSERT_TRUE(
+            same_bits(recipe.materialize({{first}, {count}}), whole.slice(0, first, first + count)))
+            << count << " from " << first;
+      }
+    }
+  }
+}
+
 TEST(SameBits, LargeTransposedTensorsMatchToo) {
   for (const kd::DType dtype : {kd::bfloat16, kd::float32, kd::float64}) {
     const kd::Shape size{64 / kd::element_size(dtype) * 16, 16500};
