@@ -67,8 +67,9 @@ std::string unknown_name(std::string_view what, std::string_view text,
   const std::string plain = plain_name(text.substr(0, longest_shown));
   std::string message = concat("unknown ", what, ' ', in_quotes(text));
   if (valid.empty()) return message;
-  const auto nearest = *std::min_element(valid.begin(), valid.end(), [&](auto first, auto second) {
-    return edit_distance(plain, plain_name(first)) < edit_distance(plain, plain_name(second));
+  // Of two that are equally near, the longer wins: letters are dropped more often than added.
+  const auto nearest = std::ranges::min(valid, {}, [&](std::string_view candidate) {
+    return std::pair(edit_distance(plain, plain_name(candidate)), -std::ssize(candidate));
   });
   message += concat("; did you mean ", in_quotes(nearest), '?');
   if (valid.size() > 32) return message;
