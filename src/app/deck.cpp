@@ -168,6 +168,7 @@ class DeckReader {
     for (const auto& [name, fields] : raw_.overrides) {
       if (used_overrides_.contains(name)) continue;
       std::vector<std::string_view> names;
+      names.reserve(deck_.tensors.size());
       for (const TensorSpec& tensor : deck_.tensors) names.emplace_back(tensor.name);
       fail(fields.where, detail::unknown_name("tensor", name, names));
     }

@@ -62,6 +62,7 @@ class Inputs {
     const auto colon = input.find(":/") != std::string::npos ? input.find(":/") : input.rfind(':');
     if (colon == std::string::npos) {
       std::vector<std::string_view> names;
+      names.reserve(places_.size());
       for (const auto& place : places_) names.emplace_back(place.first);
       if (names.size() == 1)
         throw Error(concat("expected an input of the form FILE:/DATASET, got ", in_quotes(input)));

@@ -137,7 +137,8 @@ void fill_wrapped(Executor executor, Memory memory, const Plan& plan, Shape offs
   for (std::int64_t left = memory.sizes[dim];; offset[dim] = 0) {
     memory.sizes[dim] = std::min(left, size - offset[dim]);
     fill_wrapped(executor, memory, plan, offset, dim + 1);
-    if ((left -= memory.sizes[dim]) == 0) return;
+    left -= memory.sizes[dim];
+    if (left == 0) return;
     memory.data = static_cast<std::byte*>(memory.data) +
                   memory.sizes[dim] * memory.strides[dim] * element_size(plan.dtype);
   }

@@ -31,6 +31,7 @@ constexpr std::string_view fan_modes[] = {"fan_in", "fan_out"};
 constexpr std::string_view nonlinearities[] = {"linear", "sigmoid",    "tanh",
                                                "relu",   "leaky_relu", "selu"};
 
+// NOLINTNEXTLINE(readability-function-size): it is data, a row for each factory
 std::vector<Factory> make_table() {
   const Parameter mean{"mean", Kind::real, 0.0};
   const Parameter deviation{"std", Kind::real, 1.0};

@@ -183,6 +183,7 @@ class FileWriter {
   /// Open MPI's collective writes can report success for data that never reached the file.
   void read_back(const std::vector<std::uint64_t>& digests) {
     std::vector<std::string> names;
+    names.reserve(contents_.entries.size());
     for (const Entry& entry : contents_.entries) names.push_back(entry.name);
     try {
       if (stored_digests(partial_path(path_), names, team_) != digests) {

@@ -50,6 +50,7 @@ void refill(std::string_view function, const char* name, const Tensor& tensor,
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): an assignment returns its left side
 const Tensor& operator+=(const Tensor& x, const Operand& other) {
   update("add_", "AddBackward0", x, add(x, other));
   return x;
@@ -68,6 +69,7 @@ const Tensor& operator*=(const Tensor& x, const Operand& other) {
          mul(before, factor != nullptr && factor->is_same(x) ? before : other));
   return x;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 const Tensor& Tensor::add_(const Tensor& other) const { return *this += other; }
 const Tensor& Tensor::add_(const Scalar& other) const { return *this += other; }

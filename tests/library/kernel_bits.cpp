@@ -2,6 +2,7 @@
 // build it for NEON, run it under qemu, and compare it with the scalar kernels that the pinned bits
 // cover.
 
+#include <algorithm>
 #include <cstdio>
 #include <random>
 #include <vector>

@@ -56,12 +56,14 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     for backend in ("openmp", "cuda", "rocm"):
         depends_on(f"kokkos +{backend}", when=f"+{backend}")
         depends_on(f"kokkos ~{backend}", when=f"~{backend}")
+    depends_on("kokkos-kernels +openmp", when="+openmp")
     depends_on("kokkos-kernels +cuda", when="+cuda")
     depends_on("kokkos ~cmake_lang", when="+cuda")
     depends_on("kokkos +cuda_lambda", when="+cuda ^kokkos@:4")
     requires("^kokkos +wrapper", when="+cuda %gcc")
     for arch in CudaPackage.cuda_arch_values:
-        depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+        for package in ("kokkos", "kokkos-kernels"):
+            depends_on(f"{package} cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
 
