@@ -35,7 +35,9 @@ def load_state_dict(path: str) -> dict[str, Any]:
             elif "layout" in item.attrs:
                 make = getattr(torch, item.attrs["layout"] + "_tensor")
                 parts = {part: dense(item[part]) for part in item}
-                state[prefix + name] = make(**parts, size=item.attrs["size"].tolist())
+                state[prefix + name] = make(
+                    **parts, size=item.attrs["size"].tolist(), check_invariants=True
+                )
             else:
                 collect(item, f"{prefix}{name}.")
 

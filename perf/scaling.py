@@ -9,6 +9,7 @@ import argparse
 import csv
 import itertools
 import json
+import math
 import shlex
 import statistics
 import sys
@@ -39,8 +40,8 @@ def grown_sizes(deck: Path, factor: int) -> list[str]:
             if "size" in t
         }
         return [
-            f"tensor.{json.dumps(name, ensure_ascii=False)}.size={[factor * int(size[0] + 0), *size[1:]]}"
-            for name, size in sizes.items()
+            f"tensor.{json.dumps(name, ensure_ascii=False)}.size={[factor * math.trunc(first), *rest]}"
+            for name, (first, *rest) in sizes.items()
         ]
     except (OSError, ValueError, LookupError, TypeError) as error:
         sys.exit(

@@ -133,7 +133,12 @@ class FileWriter {
       check(status, "set up MPI-IO");
     }
     const std::string partial = partial_path(path_);
-    return {H5Fopen(partial.c_str(), H5F_ACC_RDWR, access), "open " + partial};
+    hid_t file = H5Fopen(partial.c_str(), H5F_ACC_RDWR, access);
+    // ROMIO takes what precedes a colon for a kind of file system, unless one is named before it.
+    if (file < 0 && with_mpi() && partial.find(':') != std::string::npos) {
+      file = H5Fopen(("ufs:" + partial).c_str(), H5F_ACC_RDWR, access);
+    }
+    return {file, "open " + partial};
   }
 
   bool fill_file(Job& job, const Schedule& schedule) {

@@ -95,3 +95,10 @@ def test_a_collective_write_that_silently_loses_data_is_caught(flags):
         faults={"after": 5 << 20, "errno": 0, "rank": 2},
     )
     assert files() == ["deck.toml"]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_colon_in_the_path_is_no_fault(layer):
+    os.mkdir("12:30")
+    run("randn 640 640 -o 12:30/x.h5", ranks=2, env=using(layer))
+    assert "1 regenerated" in run("verify 12:30/x.h5").stdout
