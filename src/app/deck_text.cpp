@@ -113,8 +113,9 @@ std::string read_deck_text(const std::string& path) {
   const std::string raw = decoded(path, bytes);
   std::string text;
   for (std::size_t at = 0; at < raw.size(); ++at) {
-    const bool before_line_feed =
-        raw[at] == '\r' && raw[std::min(raw.find_first_not_of('\r', at), at + 2)] == '\n';
+    // Converting line ends twice leaves two returns before the line feed.
+    const std::string_view rest = std::string_view(raw).substr(at);
+    const bool before_line_feed = rest.starts_with("\r\n") || rest.starts_with("\r\r\n");
     if (!before_line_feed) text += raw[at] == '\r' ? '\n' : raw[at];
   }
   text = tidied(path, text);

@@ -15,6 +15,7 @@ dtype = "float16"
 AS_SAVED = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
+    "CRCRLF": CLEAN.replace("\n", "\r\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
@@ -70,6 +71,7 @@ MISTAKES = {
     "brackets": ("a = " + "[" * 50_000, ":1", "deep"),
     "slab": (CLEAN + '[io]\nslab_size = "3GiB"', ":9", "1 GiB"),
     "length": ("#" * 2**25, "", "16 MiB"),
+    "returns": ("\r" * 2**23, "", "no [[tensor]]"),
     "empty": ("", "", "no [[tensor]]"),
 }
 
