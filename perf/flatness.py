@@ -10,6 +10,7 @@ from pathlib import Path
 from launch import PROGRAM, RESULTS, markdown_table, report_of
 
 GIBIBYTE_OF_FLOATS = 2**28
+MEASURED = ["Seconds", "Of them generating", "Peak MiB"]
 ONE_THREAD = "--kokkos-num-threads=1"
 
 
@@ -20,10 +21,11 @@ def measure(command: list[object], repeats: int, output: Path | None = None) -> 
         if output:
             output.unlink()
     seconds = statistics.median(report["job_seconds"] for report in reports)
-    return [
-        f"{seconds:.3f}",
-        f"{max(report['peak_resident_bytes'] for report in reports) / 2**20:.1f}",
-    ]
+    generating = statistics.median(
+        report["phases"]["generate"]["seconds"]["max"] for report in reports
+    )
+    peak_bytes = max(report["peak_resident_bytes"] for report in reports)
+    return [f"{seconds:.3f}", f"{generating:.3f}", f"{peak_bytes / 2**20:.1f}"]
 
 
 def main() -> None:
@@ -32,7 +34,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=RESULTS, help="needs 10 GiB free")
     options = parser.parse_args()
 
-    rows: list[list[object]] = [["Engine", "Last rank of", "Seconds for its 1 GiB", "Peak MiB"]]
+    rows: list[list[object]] = [["Engine", "1 GiB as the last rank of", *MEASURED]]
     for engine in ["xorshift64", "mt19937"]:
         for ranks in [1, 100, 10**4, 10**6]:
             share = [
@@ -47,7 +49,7 @@ def main() -> None:
             rows.append([engine, ranks, *measure(share, options.repeats)])
     print(markdown_table(rows), end="\n\n")
 
-    rows = [["GiB written", "Seconds", "Peak MiB"]]
+    rows = [["GiB written", *MEASURED]]
     options.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
         path = Path(scratch, "size.h5")
