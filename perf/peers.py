@@ -83,12 +83,10 @@ def kindling_rates(threads: int) -> Rates:
 
 def peer_rates(threads: int, with_gpu: bool) -> Rates:
     rates: Rates = json.loads(output_of([*PYTHON_PEERS, "torch", threads]))
-    for preload in ["", PEERS / "mkl_any_vendor.so"]:
-        mkl = json.loads(
-            output_of(
-                [*PYTHON_PEERS, "mkl", threads], {"LD_PRELOAD": preload, "MKL_NUM_THREADS": 1}
-            )
-        )
+    # LD_PRELOAD cannot hold a path with a space.
+    for preload in ["", "mkl_any_vendor.so"]:
+        environment = {"LD_LIBRARY_PATH": PEERS, "LD_PRELOAD": preload, "MKL_NUM_THREADS": 1}
+        mkl = json.loads(output_of([*PYTHON_PEERS, "mkl", threads], environment))
         rates |= {name: max(rate, rates.get(name, 0)) for name, rate in mkl.items()}
     if threads == 1:
         rates |= json.loads(output_of([PEERS / "libtorch_small"]))

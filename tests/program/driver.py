@@ -17,7 +17,9 @@ def command(arguments, ranks=None, faults=None):
     launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
     if faults is not None:
         settings = [f"FAULT_{key.upper()}={value}" for key, value in faults.items()]
-        launcher += ["env", f"LD_PRELOAD={BUILD / 'tests/libfile_faults.so'}", *settings]
+        # LD_PRELOAD cannot hold a path with a space.
+        folders = f"{BUILD / 'tests'}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        launcher += ["env", f"LD_LIBRARY_PATH={folders}", "LD_PRELOAD=libfile_faults.so", *settings]
     return [*launcher, str(PROGRAM), *words]
 
 
