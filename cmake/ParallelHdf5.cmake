@@ -4,6 +4,7 @@ set(HDF5_PREFER_PARALLEL ON)
 # FindHDF5 has h5pcc compile a file in the build folder, which fails if its path has a space. It then
 # searches by itself, and must be told where h5pcc looks.
 if(CMAKE_CURRENT_BINARY_DIR MATCHES " ")
+  unset(HDF5_IS_PARALLEL CACHE)  # or the failure is taken for a second, serial HDF5
   find_program(KINDLING_H5PCC h5pcc HINTS ${HDF5_ROOT} ENV HDF5_ROOT PATH_SUFFIXES bin)
   execute_process(COMMAND ${KINDLING_H5PCC} -show -shlib any.c OUTPUT_VARIABLE kindling_h5pcc_line ERROR_QUIET)
   if(kindling_h5pcc_line MATCHES " -I([^ ]+)")
