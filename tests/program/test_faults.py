@@ -66,13 +66,12 @@ class TestOnEveryPath:
         )
         assert "File too large" in message and "x.h5" not in files()
 
-
-@pytest.mark.parametrize("ranks", [1, 2, 4])
-def test_a_missing_or_read_only_folder(ranks):
-    assert "No such file" in refusal("randn 9 -o nowhere/x.h5", status=1, ranks=ranks)
-    assert "Read-only" in refusal(
-        "randn 9 -o disk/x.h5", status=1, ranks=ranks, prefix=on_mounted("ro")
-    )
+    def test_a_missing_or_read_only_folder(self, ranks, layer, flags):
+        options = {"status": 1, "ranks": ranks, "env": using(layer)}
+        assert "No such file" in refusal(f"randn 9 -o nowhere/x.h5 {flags}", **options)
+        assert "Read-only" in refusal(
+            f"randn 9 -o disk/x.h5 {flags}", prefix=on_mounted("ro"), **options
+        )
 
 
 @pytest.mark.parametrize("layer", LAYERS)
