@@ -49,6 +49,21 @@ kindling_test_program(lifetime_test DEVICE_SOURCES library/lifetime_test.cpp LIB
 # It leaks a View on purpose, which is all that can be done with one after Kokkos::finalize.
 kindling_test(lifetime COMMAND lifetime_test ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
+# kindling_released_test(NAME PROGRAM EXPECTED [ARGUMENT]): it must print what a release printed.
+function(kindling_released_test name program expected)
+  kindling_test(released.${name}
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> -DARGUMENT=${ARGN}
+            -DEXPECTED=${CMAKE_CURRENT_SOURCE_DIR}/released/data/${expected}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/released/same_output.cmake
+    ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
+endfunction()
+
+kindling_test_program(released_values SOURCES released/values.cpp)
+kindling_released_test(values released_values values.txt)
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  kindling_released_test(values_on_gpu released_values values.txt gpu)
+endif()
+
 if(KINDLING_BUILD_EXAMPLES)
   kindling_test(example.basics COMMAND example_basics)
   set_tests_properties(example.basics PROPERTIES PASS_REGULAR_EXPRESSION "0.3367,  0.1288,  0.2345")
@@ -67,6 +82,9 @@ foreach(ranks 1 2 3 7)
     ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0)
 endforeach()
 
+kindling_test_program(program_1_0 DEVICE_SOURCES released/program_1_0.cpp LIBRARIES kindling::kindling)
+kindling_released_test(program_1_0 program_1_0 program_1_0.txt)
+
 add_library(file_faults MODULE program/file_faults.cpp)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 target_compile_features(file_faults PRIVATE cxx_std_20)
@@ -78,7 +96,7 @@ if(NOT Python3_FOUND)
   message(WARNING "Without Python 3.11, pytest and h5py, the program's tests are left out")
   return()
 endif()
-foreach(topic stream output decks command_line resume faults inspect tools)
+foreach(topic stream output decks command_line resume faults inspect released tools)
   kindling_test(program.${topic}
     COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py
     ENVIRONMENT KINDLING_BUILD=${PROJECT_BINARY_DIR} KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE}

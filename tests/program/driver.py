@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import h5py
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KINDLING_BUILD", ROOT / "build"))
 MPIEXEC = os.environ.get("KINDLING_MPIEXEC", "mpiexec")
@@ -70,6 +72,18 @@ def deck(*tensors, top="", path="deck.toml"):
     ]
     Path(path).write_text("\n".join([top, *tables]))
     return path
+
+
+def contents(path):
+    """The bytes of every dataset, as h5py reads them."""
+    found = {}
+    with h5py.File(path) as file:
+        file.visititems(
+            lambda name, item: found.update(
+                {name: item[...].tobytes()} if isinstance(item, h5py.Dataset) else {}
+            )
+        )
+    return found
 
 
 def files():

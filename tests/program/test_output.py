@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
-from driver import ROOT, deck, digests, report, run
+from driver import contents, deck, digests, report, run
 
 MIXED = [
     {"name": "a/normal", "factory": "randn", "size": [301, 1237]},
@@ -21,17 +21,6 @@ MIXED = [
     {"name": "nothing", "factory": "randn", "size": [0, 4]},
     {"name": "sparse", "factory": "zeros", "size": [10**6, 10**6], "layout": "sparse_csr"},
 ]
-
-
-def contents(path):
-    found = {}
-    with h5py.File(path) as file:
-        file.visititems(
-            lambda name, item: found.update(
-                {name: item[...].tobytes()} if isinstance(item, h5py.Dataset) else {}
-            )
-        )
-    return found
 
 
 @pytest.mark.parametrize("engine", ["xorshift64", "mt19937"])
@@ -190,9 +179,3 @@ def test_the_xdmf_sidecar_is_xml_that_names_the_datasets():
     (item,) = ElementTree.parse("x.xdmf").findall(".//Attribute/DataItem")
     assert (item.text, item.get("Dimensions")) == (f"x.h5:/{name}", "2 3 4")
     assert "'image'" in result.stderr
-
-
-def test_a_file_of_format_one_still_verifies():
-    assert (
-        "0 not checked, 0 wrong" in run(["verify", ROOT / "tests/program/data/format1.h5"]).stdout
-    )
