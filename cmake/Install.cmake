@@ -8,6 +8,17 @@ install(DIRECTORY inputs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/kindling 
   PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY perf DESTINATION ${CMAKE_INSTALL_DATADIR}/kindling USE_SOURCE_PERMISSIONS
+  FILES_MATCHING PATTERN "scaling*.py" PATTERN launch.py PATTERN flatness.py
+  PATTERN __pycache__ EXCLUDE PATTERN peer_sources EXCLUDE PATTERN results EXCLUDE)
+
+# The manual's links lead to these folders as they lie in the checkout.
+file(RELATIVE_PATH data_from_docs ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/kindling)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/doc-links)
+foreach(folder inputs examples)
+  file(CREATE_LINK ${data_from_docs}/${folder} ${PROJECT_BINARY_DIR}/doc-links/${folder} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/doc-links/${folder} TYPE DOC)
+endforeach()
 
 if(KINDLING_ENABLE_IO)
   file(RELATIVE_PATH libraries_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -80,6 +80,10 @@ int main(int argc, char** argv) {
   try {
     const kd::ScopeGuard guard(argc, argv);
     simulate(MPI_COMM_WORLD, argc > 1 ? argv[1] : nullptr);
+  } catch (const kd::SystemError& error) {
+    // Other ranks may be waiting inside a write, and MPI_Finalize would have HDF5 try it again.
+    std::cerr << error.what() << '\n';
+    MPI_Abort(MPI_COMM_WORLD, 1);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     status = 1;

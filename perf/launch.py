@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = ROOT / "build/kindling"
-RESULTS = ROOT / "perf/results"
+IN_CHECKOUT = (ROOT / "CMakeLists.txt").exists()
+# Installed, ROOT is PREFIX/share/kindling.
+PROGRAM = ROOT / "build/kindling" if IN_CHECKOUT else ROOT.parents[1] / "bin/kindling"
+RESULTS = ROOT / "perf/results" if IN_CHECKOUT else Path("results")
 
 # Open MPI refuses root, as in a container, unless it is told otherwise.
 os.environ.setdefault("OMPI_ALLOW_RUN_AS_ROOT", "1")

@@ -6,8 +6,7 @@
 #include <cstdio>
 #include <kindling/kokkos.hpp>
 
-#include "factories/plan.hpp"
-#include "random/scalar_transforms.hpp"
+#include "random/transforms/scalar.hpp"
 
 namespace {
 
@@ -19,7 +18,8 @@ using kd::detail::tile_steps;
 constexpr int interleaved = 8;
 
 Key next_key(const kd::Generator& generator) {
-  return kd::recipe::rand({}, {.generator = generator}).plan().stream.key;
+  const std::string json = kd::recipe::rand({}, {.generator = generator}).to_json();
+  return kd::detail::parse_key(json.substr(json.find("\"key\":\"") + 7, 32));
 }
 
 /// Word i of every key, then word i + 1 of every key, until the reader stops reading.

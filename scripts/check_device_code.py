@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-OBJECT = "src/CMakeFiles/kindling_core.dir/random/portable_kernel.cpp.o"
+OBJECT = "src/CMakeFiles/kindling_core.dir/random/xorshift64/portable_kernel.cpp.o"
 RANDN = re.compile(r"DrawKernel.*Normal(32|64)ELb0.*PositionalPool")
 
 # In PTX, a floating-point add or multiply without ".rn" is one that ptxas may fuse.

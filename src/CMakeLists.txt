@@ -12,50 +12,95 @@ function(kindling_library target name)
   kindling_compile_options(${target})
 endfunction()
 
-# The slowest files come first, so that a parallel build does not end on one of them.
+# The only files that include Kokkos.
 set(kernel_sources
   ops/blas.cpp
   ops/pointwise.cpp
   ops/reductions.cpp
   ops/spmv.cpp
-  random/portable_kernel.cpp
-  factories/element_kernels.cpp
-  core/backend.cpp
-  core/copy.cpp)
+  backend/gpu.cpp
+  backend/profiling.cpp
+  backend/runtime.cpp
+  backend/threads.cpp
+  fill/constant.cpp
+  fill/copy.cpp
+  fill/steps.cpp
+  random/permutation_portable.cpp
+  random/pools/kernel.cpp
+  random/xorshift64/portable_kernel.cpp
+  factories/bernoulli.cpp)
+
+# Highway compiles each of these once for every SIMD target, by having it include itself.
+set(simd_sources
+  random/xorshift64/host_kernel.cpp
+  fill/scatter.cpp
+  random/mt19937/kernels.cpp
+  random/finish.cpp
+  random/permutation_host.cpp)
 
 kindling_library(kindling_core core
   ${kernel_sources}
-  random/host_kernels.cpp
-  core/device.cpp
-  core/dtype.cpp
-  core/element.cpp
-  core/names.cpp
-  core/print.cpp
-  core/scalar_text.cpp
-  core/simd.cpp
-  core/storage.cpp
-  core/strides.cpp
-  core/tensor.cpp
-  core/view_checks.cpp
-  autograd/graph.cpp
-  random/draw.cpp
+  ${simd_sources}
+  base/fail.cpp
+  base/names.cpp
+  base/posix_file.cpp
+  base/system_memory.cpp
+  base/text.cpp
+  backend/allocation.cpp
+  backend/device.cpp
+  backend/simd.cpp
+  tensor/box.cpp
+  tensor/dtype.cpp
+  tensor/element.cpp
+  tensor/grad_mode.cpp
+  tensor/layout.cpp
+  tensor/print.cpp
+  tensor/scalar_text.cpp
+  tensor/strides.cpp
+  tensor/tensor.cpp
+  tensor/tensor_impl.cpp
+  tensor/view_checks.cpp
+  fill/destination.cpp
+  fill/runs.cpp
+  random/distribution.cpp
+  random/engine_table.cpp
   random/generator.cpp
-  random/mt19937_jump.cpp
-  random/mt19937_kernels.cpp
-  random/mt19937_words.cpp
-  random/torch_stream.cpp
+  random/key.cpp
+  random/keyed_state.cpp
+  random/mass.cpp
+  random/mt19937/engine.cpp
+  random/mt19937/jump.cpp
+  random/mt19937/torch_call.cpp
+  random/mt19937/torch_order.cpp
+  random/mt19937/words.cpp
+  random/permutation.cpp
+  random/pools/engine.cpp
+  random/transforms/feistel.cpp
+  random/xorshift64/engine.cpp
+  recipe/factory.cpp
+  recipe/json.cpp
+  recipe/materialize.cpp
+  recipe/plan.cpp
+  recipe/print.cpp
+  recipe/random_source.cpp
+  recipe/recipe.cpp
+  recipe/sources/constant.cpp
+  recipe/sources/draw.cpp
+  recipe/sources/identity.cpp
+  recipe/sources/permutation.cpp
+  recipe/sources/steps.cpp
   factories/build.cpp
+  factories/catalog.cpp
   factories/fixed_rules.cpp
   factories/from_values.cpp
-  factories/host_runs.cpp
   factories/init.cpp
-  factories/materialize.cpp
-  factories/plan.cpp
+  factories/init_matrices.cpp
+  factories/like.cpp
+  factories/orthonormal.cpp
   factories/random_rules.cpp
-  factories/recipe.cpp
-  factories/recipe_json.cpp
-  factories/scatter.cpp
-  factories/table.cpp
+  factories/refill.cpp
+  autograd/graph.cpp
+  ops/backward.cpp
   ops/copies.cpp
   ops/in_place.cpp
   ops/matmul.cpp
@@ -64,8 +109,9 @@ kindling_library(kindling_core core
   ops/sparse.cpp
   ops/views.cpp)
 kindling_device_sources(kindling_core ${kernel_sources})
+kindling_compile_by_folder(kindling_core APART ${kernel_sources} ALONE ${simd_sources} ops/blas.cpp)
 target_link_libraries(kindling_core PUBLIC Kokkos::kokkos ${KINDLING_KOKKOS_KERNELS})
-set_property(SOURCE core/backend.cpp APPEND PROPERTY COMPILE_DEFINITIONS KINDLING_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(kindling_core PRIVATE KINDLING_VERSION=${PROJECT_VERSION})
 if(KINDLING_HAS_KOKKOS_SPARSE)
   target_compile_definitions(kindling_core PUBLIC KINDLING_HAS_KOKKOS_SPARSE)
 endif()
@@ -77,58 +123,109 @@ endif()
 kindling_library(kindling_io kindling
   distributed/distributed_tensor.cpp
   distributed/grid.cpp
+  distributed/node_memory.cpp
+  distributed/partition.cpp
   distributed/team.cpp
-  io/dataset.cpp
-  io/digest.cpp
-  io/digest_kernel.cpp
-  io/entries.cpp
-  io/h5.cpp
-  io/job.cpp
-  io/journal.cpp
-  io/output_claim.cpp
-  io/posix_file.cpp
-  io/read.cpp
-  io/schedule.cpp
-  io/slab_maker.cpp
-  io/statistics.cpp
-  io/tiling.cpp
-  io/verify.cpp
-  io/write.cpp)
+  job/callbacks.cpp
+  job/claim.cpp
+  job/contents.cpp
+  job/digest.cpp
+  job/digest_kernel.cpp
+  job/discard.cpp
+  job/geometry.cpp
+  job/job.cpp
+  job/journal.cpp
+  job/options.cpp
+  job/schedule.cpp
+  job/share.cpp
+  job/slab_maker.cpp
+  job/slabs.cpp
+  job/tally.cpp
+  job/tensor_names.cpp
+  hdf5/attributes.cpp
+  hdf5/dataset.cpp
+  hdf5/format.cpp
+  hdf5/handle.cpp
+  hdf5/listing.cpp
+  hdf5/outputs.cpp
+  hdf5/partial_file.cpp
+  hdf5/read.cpp
+  hdf5/stored_digests.cpp
+  hdf5/types.cpp
+  hdf5/write.cpp
+  hdf5/write_file.cpp)
 kindling_device_sources(kindling_io)
+kindling_compile_by_folder(kindling_io ALONE job/digest_kernel.cpp)
 set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
 target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5)
 # Only MPI's C interface is linked.
 target_compile_definitions(kindling_io PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
+# What a front end needs beyond the libraries: decks, reports, and looking into files. It is not
+# installed, so that the libraries' users need none of its dependencies.
+add_library(kindling_front STATIC
+  base/display.cpp
+  base/unicode.cpp
+  hdf5/side_file.cpp
+  hdf5/xdmf.cpp
+  analysis/about.cpp
+  analysis/comparison.cpp
+  analysis/inspect.cpp
+  analysis/inspection_json.cpp
+  analysis/inspection_svg.cpp
+  analysis/inspection_text.cpp
+  analysis/slice.cpp
+  analysis/statistics.cpp
+  analysis/verdicts.cpp
+  analysis/verify.cpp
+  deck/deck.cpp
+  deck/deck_job.cpp
+  deck/flags.cpp
+  deck/io_table.cpp
+  deck/job_request.cpp
+  deck/name_pattern.cpp
+  deck/overrides.cpp
+  deck/prelexer.cpp
+  deck/recipes.cpp
+  deck/report.cpp
+  deck/report_json.cpp
+  deck/setting.cpp
+  deck/spelling.cpp
+  deck/stored_deck.cpp
+  deck/tables.cpp
+  deck/text.cpp
+  deck/toml_setting.cpp
+  deck/typed_values.cpp)
+set_target_properties(kindling_front PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(kindling_front PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kindling_front
+  PUBLIC kindling::kindling fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE ICU::uc tomlplusplus::tomlplusplus)
+
 add_executable(kindling_program
   app/command_line.cpp
-  app/deck.cpp
-  app/deck_recipes.cpp
-  app/deck_text.cpp
-  app/deck_toml.cpp
-  app/expected_shares.cpp
-  app/field.cpp
+  app/environment.cpp
+  app/fair_threads.cpp
+  app/flag_tables.cpp
   app/info_command.cpp
   app/inspect_command.cpp
-  app/inspection_svg.cpp
-  app/inspection_text.cpp
   app/job_command.cpp
-  app/job_request.cpp
+  app/kokkos_arguments.cpp
   app/main.cpp
-  app/name_ranges.cpp
   app/process.cpp
   app/progress.cpp
-  app/report.cpp
-  app/text.cpp
-  app/verify_command.cpp
-  app/xdmf.cpp)
+  app/signals.cpp
+  app/verify_command.cpp)
 add_executable(kindling::program ALIAS kindling_program)
 set_target_properties(kindling_program PROPERTIES
   OUTPUT_NAME kindling EXPORT_NAME program RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(kindling_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(kindling_program PRIVATE
-  kindling::kindling CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
-kindling_compile_options(kindling_program)
-kindling_device_sources(kindling_program)
-# The program only parses and prints; the library does the work. This halves its build time.
-target_compile_options(kindling_program PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(kindling_program PRIVATE kindling_front CLI11::CLI11)
+
+foreach(target kindling_front kindling_program)
+  kindling_compile_options(${target})
+  kindling_device_sources(${target})
+  kindling_compile_by_folder(${target})
+  # These parse and print, and the libraries do the work. This halves their build time.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+set_property(SOURCE analysis/statistics.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -9,6 +9,7 @@ function(kindling_test_program target)
   target_link_libraries(${target} PRIVATE kindling::core ${arg_LIBRARIES})
   kindling_compile_options(${target})
   kindling_device_sources(${target} ${arg_DEVICE_SOURCES})
+  kindling_compile_by_folder(${target} APART ${arg_DEVICE_SOURCES})
   # Tests spend their time in the library, so optimising them would only slow the build.
   if(NOT KINDLING_USES_NVCC)
     target_compile_options(${target} PRIVATE -O0)
@@ -29,16 +30,16 @@ function(kindling_test name)
 endfunction()
 
 kindling_test_program(conformance
-  SOURCES pytorch_cases/calls.cpp pytorch_cases/case_values.cpp pytorch_cases/expectations.cpp pytorch_cases/main.cpp
+  SOURCES pytorch_cases/calls.cpp pytorch_cases/case_values.cpp pytorch_cases/causes.cpp
+          pytorch_cases/expectations.cpp pytorch_cases/main.cpp
   LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
-set_property(SOURCE pytorch_cases/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  KINDLING_CONFORMANCE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/pytorch_cases/data")
-kindling_test(conformance COMMAND conformance)
+kindling_test(conformance COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_cases/data)
 
 kindling_test_program(library_tests
-  DEVICE_SOURCES library/kokkos_test.cpp
-  SOURCES library/autograd_test.cpp library/distribution_test.cpp library/generator_test.cpp
-          library/main.cpp library/same_bits_test.cpp library/tensor_test.cpp
+  DEVICE_SOURCES library/embedding_test.cpp library/kokkos_test.cpp
+  SOURCES library/autograd_test.cpp library/distribution_test.cpp library/float_mode_test.cpp
+          library/generator_test.cpp library/main.cpp library/messages_test.cpp
+          library/same_bits_test.cpp library/tensor_test.cpp
   LIBRARIES GTest::gtest)
 kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
 if(Kokkos_ENABLE_OPENMP)
@@ -75,8 +76,13 @@ if(NOT KINDLING_ENABLE_IO)
   return()
 endif()
 
-kindling_test_program(parallel_tests SOURCES parallel/parallel_test.cpp LIBRARIES kindling::kindling GTest::gtest)
-foreach(ranks 1 2 3 7)
+target_link_libraries(lifetime_test PRIVATE kindling::kindling)
+target_compile_definitions(lifetime_test PRIVATE WITH_HDF5)
+
+kindling_test_program(parallel_tests
+  SOURCES parallel/distributed_test.cpp parallel/hdf5_test.cpp parallel/main.cpp
+  LIBRARIES kindling::kindling GTest::gtest)
+foreach(ranks 1 2 3 6 7)
   kindling_test(parallel.${ranks}_ranks
     COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:parallel_tests> --gtest_brief=1
     ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0)
@@ -96,7 +102,7 @@ if(NOT Python3_FOUND)
   message(WARNING "Without Python 3.11, pytest and h5py, the program's tests are left out")
   return()
 endif()
-foreach(topic stream output decks command_line resume faults inspect released tools)
+foreach(topic stream output decks command_line resume faults syncs inspect released tools layout)
   kindling_test(program.${topic}
     COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py
     ENVIRONMENT KINDLING_BUILD=${PROJECT_BINARY_DIR} KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE}

@@ -1,6 +1,6 @@
-#pragma once
-
 // Tensors spread over the ranks of any MPI communicator.
+
+#pragma once
 
 #include <kindling/distributed/distributed_tensor.hpp>
 #include <kindling/distributed/partition.hpp>

@@ -1,24 +1,16 @@
-#pragma once
-
 // Recipes, tensors and distributed tensors in plain HDF5 files. docs/format.md describes them.
+
+#pragma once
 
 #include <hdf5.h>
 
 #include <kindling/distributed.hpp>
+#include <kindling/io/item.hpp>
 #include <kindling/io/write_options.hpp>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace kindling::hdf5 {
-
-/// A Recipe or Tensor must be the same on every rank that writes it.
-using Content = std::variant<Recipe, Tensor, DistributedTensor>;
-
-struct Item {
-  std::string name;  ///< "/" makes groups.
-  Content content;
-};
 
 /// Writes a new file, which appears under `path` only once it is complete. Recipes are streamed,
 /// so they may be far larger than memory. Collective; MPI_COMM_NULL writes alone and needs no MPI.
@@ -35,21 +27,25 @@ std::uint64_t write(hid_t group, const std::string& name, const Content& content
 
 /// Reads a numeric dataset, whoever wrote it, or a sparse tensor.
 Tensor read(const std::string& path, const std::string& name, const PlacementOptions& options = {});
+/// The same from an open file or group.
 Tensor read(hid_t group, const std::string& name, const PlacementOptions& options = {});
 
 /// Reads each rank's box, whatever partition the dataset was written from. Collective.
 DistributedTensor read(const std::string& path, const std::string& name, const Partition& partition,
                        const PlacementOptions& options = {});
+/// The same from an open file or group.
 DistributedTensor read(hid_t group, const std::string& name, const Partition& partition,
                        const PlacementOptions& options = {});
 
 /// A meta tensor with a dataset's shape, dtype and layout, as the input of a `_like` form. Those
 /// inherit the device too, so name one: zeros_like(describe(path, name), {.device = "cpu"}).
 Tensor describe(const std::string& path, const std::string& name);
+/// The same from an open file or group.
 Tensor describe(hid_t group, const std::string& name);
 
 /// The digest that a file would record for these values.
 std::uint64_t digest(const Tensor& tensor);
+/// The same for the whole tensor. Collective.
 std::uint64_t digest(const DistributedTensor& tensor);
 
 }  // namespace kindling::hdf5

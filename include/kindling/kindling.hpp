@@ -1,6 +1,6 @@
-#pragma once
-
 // Everything that needs neither Kokkos' headers, MPI nor HDF5.
+
+#pragma once
 
 #include <iostream>
 #include <kindling/autograd/grad_mode.hpp>

@@ -1,6 +1,6 @@
-#pragma once
-
 // Kindling on an application's own Views, execution space instances and random pools.
+
+#pragma once
 
 #include <Kokkos_Core.hpp>
 #include <kindling/core/view_checks.hpp>

@@ -1,7 +1,7 @@
-#pragma once
-
 // sparse_csr tensors and KokkosSparse::CrsMatrix. Usable where KINDLING_HAS_KOKKOS_SPARSE is
 // defined.
+
+#pragma once
 
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <kindling/kokkos.hpp>

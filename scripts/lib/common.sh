@@ -15,8 +15,8 @@ die() {
 give_up() {
   die "$1
 Kindling needs a C++20 compiler, CMake 3.22, Kokkos 4.5 to 5.x, Kokkos Kernels, MPI, parallel HDF5,
-Highway, CLI11, toml++, nlohmann-json and GoogleTest. Install them and name their prefixes in
-CMAKE_PREFIX_PATH, or let Spack do it: 'spack -e . install' (see docs/install.md)."
+Highway, CLI11, toml++, nlohmann-json, fmt, ICU and GoogleTest. Install them and name their prefixes
+in CMAKE_PREFIX_PATH, or let Spack do it: 'spack -e . install' (see docs/install.md)."
 }
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }

@@ -4,13 +4,14 @@
 
 multiarch() { gcc -print-multiarch; }
 
-# once NAME: runs make_NAME on .deps/NAME, unless an earlier run finished it.
+# once NAME: runs make_NAME on .deps/NAME, unless an earlier run of this very file finished it.
 once() {
-  local folder=$deps/$1
-  [[ -e $folder/.complete ]] && return
+  local folder=$deps/$1 maker
+  maker=$(cksum <"${BASH_SOURCE[0]}")
+  [[ $(cat "$folder/.complete" 2>/dev/null) == "$maker" ]] && return
   rm -rf "$folder"
   "make_$1" "$folder"
-  touch "$folder/.complete"
+  echo "$maker" >"$folder/.complete"
 }
 
 # sid's libraries need glibc 2.38 and libstdc++ 13.
@@ -33,15 +34,17 @@ make_kokkos() {
     -e '/Kokkos::kokkos(algorithms|simd) /d' "$targets"/KokkosTargets-*.cmake
 }
 
-# describe_kokkos_kernels FOLDER HEADERS LIBRARIES: Trilinos' own package file names system paths.
+# describe_kokkos_kernels PREFIX HEADERS LIBRARIES: Trilinos' own package file names system paths.
+# In the last two, @ stands for wherever the prefix is by then.
 describe_kokkos_kernels() {
   mkdir -p "$1/lib/cmake/KokkosKernels"
   cat >"$1/lib/cmake/KokkosKernels/KokkosKernelsConfig.cmake" <<EOF
 if(NOT TARGET Kokkos::kokkoskernels)
+  get_filename_component(kernels_prefix "\${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
   add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
   set_target_properties(Kokkos::kokkoskernels PROPERTIES
-    INTERFACE_INCLUDE_DIRECTORIES "$2"
-    INTERFACE_LINK_LIBRARIES "$3")
+    INTERFACE_INCLUDE_DIRECTORIES "${2//@/\$\{kernels_prefix\}}"
+    INTERFACE_LINK_LIBRARIES "${3//@/\$\{kernels_prefix\}}")
 endif()
 EOF
 }
@@ -51,11 +54,9 @@ make_trilinos() {
   unpack sid "$1" libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev \
     "$(runtime_of sid libtrilinos-kokkos-dev '^libtrilinos-kokkos-[0-9]')" \
     "$(runtime_of sid libtrilinos-kokkos-kernels-dev '^libtrilinos-kokkos-kernels-[0-9]')"
-  local lib
-  lib=$1/usr/lib/$(multiarch)
-  rm -rf "$lib/cmake/KokkosKernels"
-  describe_kokkos_kernels "$1/usr" "$1/usr/include/trilinos" \
-    "$lib/libtrilinos_kokkoskernels.so;Kokkos::kokkos;-l:libblas.so.3;-l:liblapack.so.3"
+  rm -rf "$1/usr/lib/$(multiarch)/cmake/KokkosKernels"
+  describe_kokkos_kernels "$1/usr" @/include/trilinos \
+    "@/lib/$(multiarch)/libtrilinos_kokkoskernels.so;Kokkos::kokkos;-l:libblas.so.3;-l:liblapack.so.3"
 }
 
 # Kokkos Kernels as headers only, freed from the Serial backend that Debian instantiated it for.
@@ -66,7 +67,7 @@ make_kernels() {
   sed -i -E '/^#define KOKKOSKERNELS_(INST_|ENABLE_TPL_|TEST_ETI_ONLY|ENABLE_SUPERNODAL_)/d' \
     "$1/include/KokkosKernels_config.h"
   sed -i '/Kokkos::Serial/d' "$1"/include/generated_specializations_hpp/*
-  describe_kokkos_kernels "$1" "$1/include" Kokkos::kokkos
+  describe_kokkos_kernels "$1" @/include Kokkos::kokkos
 }
 
 # gpu_headers FOLDER BACKEND SETUP_NAME DEFINE...: a Kokkos whose headers believe in a GPU backend.
@@ -107,6 +108,7 @@ write_toolchain() {
     echo "# Written by scripts/setup."
     echo "list(APPEND CMAKE_PREFIX_PATH \"$2\" \"$3\")"
     echo "set(CMAKE_PROJECT_kindling_INCLUDE \"$root/scripts/lib/bundle_runtime.cmake\")"
+    echo "set(KINDLING_BUNDLED_PREFIXES \"$2\" \"$3\")"
     echo "set(KINDLING_BUNDLED_FOLDERS \"$2/lib/$(multiarch)\")"
     if system_runtime_is_too_old; then
       once runtime

@@ -1,53 +1,24 @@
+// Describes the commands to CLI11, and collects what it finds.
+
 #include "app/command_line.hpp"
 
 #include <CLI/CLI.hpp>
 #include <kindling/core/runtime.hpp>
 
-#include "core/scalar_text.hpp"
-#include "factories/table.hpp"
+#include "app/flag_tables.hpp"
+#include "base/names.hpp"
+#include "base/unicode.hpp"
+#include "factories/catalog.hpp"
+#include "tensor/scalar_text.hpp"
 
 namespace kindling::app {
+
+using detail::Command;
+using detail::concat;
+using detail::fail;
+using detail::in_quotes;
+
 namespace {
-
-struct Flag {
-  std::string names;
-  std::string value;  ///< What the help calls its value. Empty for a switch.
-  std::string help;
-};
-
-const std::vector<Flag> job_flags = {
-    {"-o,--output", "FILE", "The HDF5 file to write"},
-    {"--force", "", "Replace an existing or unfinished file"},
-    {"--resume", "", "Continue FILE.partial, start if there is none, succeed if FILE is finished"},
-    {"--time-limit", "TIME", "Stop in order, with exit status 75, after e.g. 55m"},
-    {"--grid", "AxBxC", "Give the ranks blocks on this process grid, not slabs"},
-    {"--compress", "", "Shuffle and deflate"},
-    {"--no-sync", "", "Do not wait for the disk; a killed job then starts over"},
-    {"--write-constants", "", "Store every element of constant tensors"},
-    {"--xdmf", "", "Add a sidecar for ParaView and VisIt"},
-    {"--report", "FILE", "Write digests, bytes and times as JSON"},
-    {"--discard", "", "Generate, and write nothing"},
-    {"--as-rank", "R/N", "Do only the share of rank R of N, and write nothing"},
-    {"--dry-run", "", "Print tensors, bytes, partition and memory, and stop"},
-    {"--device", "NAME",
-     "Generate on cpu, cuda or hip; by default on the GPU if the build has one"},
-    {"--seed", "N|random", "The seed; by default the deck's, or 0"},
-    {"--engine", "NAME", "xorshift64 (default), mt19937, xorshift64-pool or xorshift1024-pool"},
-    {"-q,--quiet", "", "Print no progress or summary"}};
-
-const std::vector<Flag> tensor_flags = {
-    {"--name", "NAME", "The dataset's name (default: tensor)"},
-    {"--dtype", "NAME", "float32, bfloat16, int64, ..."},
-    {"--layout", "NAME", "strided, sparse_coo or sparse_csr"},
-    {"--memory-format", "NAME",
-     "contiguous_format, preserve_format, channels_last or channels_last_3d"},
-    {"--requires-grad", "", "Mark the tensor as requiring grad"},
-    {"--pin-memory", "", "Accepted as in PyTorch; a file has nothing to pin"}};
-
-const std::vector<Flag> inspect_flags = {
-    {"--slice", "A:B,C:D", "Also print these elements"},
-    {"--json", "", "Print JSON"},
-    {"--plot", "FILE", "Draw histograms and heat maps as SVG"}};
 
 /// CLI11 takes "-inf" and "-.5" for flags, so numbers pass through it behind this mark.
 constexpr char number_mark = '\x01';
@@ -99,8 +70,8 @@ void add_factory(CLI::App& app, std::string_view function, Command& result) {
                       : in_order + "in this order, instead of their flags",
       result);
   add_flags(command, own, "Parameters");
-  add_flags(command, tensor_flags, "Tensor");
-  add_flags(command, job_flags, "Job (without -o or --discard the tensor is printed)");
+  add_flags(command, tensor_flags(), "Tensor");
+  add_flags(command, job_flags(), "Job (without -o or --discard the tensor is printed)");
 }
 
 void collect(const CLI::App& command, Command& result) {
@@ -135,7 +106,7 @@ void collect(const CLI::App& command, Command& result) {
 
 }  // namespace
 
-Command parse_command_line(const std::vector<std::string>& arguments) {
+std::variant<Command, Answer> parse_command_line(const std::vector<std::string>& arguments) {
   Command result;
   CLI::App app("Kindling: PyTorch's tensor factories at any scale, with the same bits everywhere.",
                "kindling");
@@ -146,17 +117,17 @@ Command parse_command_line(const std::vector<std::string>& arguments) {
       "Exit status: 0 done, 1 failed, 2 bad input, 75 stopped on request and resumable.");
   CLI::App& run = add_command(app, "run", "Generate the tensors of a deck", "Commands", "DECK",
                               "A TOML file", result);
-  run.add_option("--set", result.settings,
+  run.add_option("--set", result.overrides,
                  "Override a key: seed=7, io.sync=false, tensor.NAME.size=[8,8]")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  add_flags(run, job_flags, "Job");
+  add_flags(run, job_flags(), "Job");
   add_flags(add_command(app, "verify", "Regenerate a file's tensors and compare", "Commands",
                         "FILE", "An HDF5 file", result),
             {{"-q,--quiet", "", "Print only what fails"}}, "Options");
   add_flags(add_command(app, "inspect", "Show what is in any HDF5 file", "Commands", "FILE",
                         "An HDF5 file, then perhaps one TENSOR or group in it", result),
-            inspect_flags, "Options");
+            inspect_flags(), "Options");
   add_command(app, "info", "Print backends, SIMD target and library versions", "Commands", "", "",
               result);
   for (const std::string_view function : detail::function_names())
@@ -175,7 +146,7 @@ Command parse_command_line(const std::vector<std::string>& arguments) {
   if (!arguments[0].starts_with('-')) {
     std::vector<std::string_view> names;
     for (const CLI::App* command : app.get_subcommands({})) names.emplace_back(command->get_name());
-    if (arguments[0] == "help") return {"", app.help()};
+    if (arguments[0] == "help") return Answer{app.help()};
     reversed.back() = names[detail::find_name("command", arguments[0], names)];
   }
   try {
@@ -183,9 +154,9 @@ Command parse_command_line(const std::vector<std::string>& arguments) {
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app.exit(request, text, text);
-    return {"", text.str()};
+    return Answer{text.str()};
   } catch (const CLI::Error& error) {
-    throw Error(printable(error.what()));
+    throw Error(detail::printable(error.what()));
   }
   if (app.remaining_size() > 0 || app.get_subcommands().empty())
     throw Error("the command comes first, then its flags; see --help");

@@ -1,25 +1,20 @@
+// From the arguments of the program to a command.
+
 #pragma once
 
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "app/field.hpp"
+#include "deck/command.hpp"
 
 namespace kindling::app {
 
-/// A command line taken apart, with its values still as text.
-struct Command {
-  /// "run", "verify", "inspect", "info" or a factory. Empty if there is only `message` to print.
-  std::string name;
-  std::string message{};
-  std::vector<std::string> operands{};
-  /// By the flag's plain name: "--no-sync" is "no_sync".
-  Fields flags{};
-  std::vector<std::string> settings{};
-
-  bool has(const std::string& flag) const { return flags.find(flag) != nullptr; }
+/// What --help or --version asks to have printed.
+struct Answer {
+  std::string text;
 };
 
-Command parse_command_line(const std::vector<std::string>& arguments);
+std::variant<detail::Command, Answer> parse_command_line(const std::vector<std::string>& arguments);
 
 }  // namespace kindling::app

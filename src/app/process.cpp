@@ -1,152 +1,30 @@
+// Starts Kokkos with the threads and the GPU that fall to this rank.
+
 #include "app/process.hpp"
 
-#include <sched.h>
-
-#include <csignal>
-#include <fstream>
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
-#include "app/field.hpp"
-#include "core/backend.hpp"
-#include "io/slab_maker.hpp"
+#include "app/environment.hpp"
+#include "app/fair_threads.hpp"
+#include "app/kokkos_arguments.hpp"
+#include "backend/gpu.hpp"
+#include "backend/threads.hpp"
+#include "base/fail.hpp"
+#include "base/text.hpp"
 
 namespace kindling::app {
-namespace {
 
-volatile std::sig_atomic_t signalled = 0;
-const detail::Stopwatch since_start;
-
-void ask_to_stop_on(int signal) {
-  struct sigaction action{};
-  action.sa_handler = [](int) { signalled = 1; };
-  action.sa_flags = SA_RESTART;
-  sigaction(signal, &action, nullptr);
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-int parse_count(const std::string& where, const std::string& text, int least) {
-  const bool is_plain =
-      !text.empty() && text.size() < 5 && text.find_first_not_of("0123456789") == std::string::npos;
-  if (!is_plain || std::stoi(text) < least)
-    fail(where, "expected an integer from ", least, " to 9999, got ", in_quotes(text));
-  return std::stoi(text);
-}
-
-std::optional<std::string> value_of(const std::vector<std::string>& arguments,
-                                    const std::string& flag) {
-  std::optional<std::string> value;
-  for (const std::string& argument : arguments) {
-    if (argument.starts_with(flag + '=')) value = argument.substr(flag.size() + 1);
-  }
-  return value;
-}
-
-/// One for each processor that this rank may use.
-std::vector<std::int64_t> usable_processors() {
-  std::vector<std::int64_t> usable(CPU_SETSIZE);
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  sched_getaffinity(0, sizeof mask, &mask);
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) usable[cpu] = CPU_ISSET(cpu, &mask) ? 1 : 0;
-#ifdef _OPENMP
-  // With OMP_PROC_BIND, the runtime has already confined this thread to the first of its places.
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> processors(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, processors.data());
-    for (const int cpu : processors) usable[cpu % CPU_SETSIZE] = 1;
-  }
-#endif
-  return usable;
-}
-
-/// Each processor is divided among the node's ranks that may run on it.
-int fair_threads(const detail::Team& node) {
-  const std::vector<std::int64_t> own = usable_processors();
-  std::vector<std::int64_t> users = own;
-  node.reduce(users, MPI_SUM);
-  double share = 0;
-  for (std::size_t cpu = 0; cpu < own.size(); ++cpu)
-    share += own[cpu] != 0 ? 1.0 / static_cast<double>(users[cpu]) : 0;
-  // A container may show more processors than it is given time for.
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
-    share = std::min(share, quota / period / node.size());
-  return std::max(static_cast<int>(share + 1e-6), 1);
-}
-
-}  // namespace
-
-void prepare_process() {
-  ask_to_stop_on(SIGUSR1);
-  std::signal(SIGXFSZ, SIG_IGN);  // a size limit should be an error with a cause, not a death
-  // Open MPI's other collective writers lose data silently when the disk fills.
-  setenv("OMPI_MCA_fcoll", "individual", 0);
-  // Alone, or with all ranks on one node, there is no daemon to start and no network to probe.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  const bool is_launched =
-      !(environment("PMIX_RANK") + environment("PMI_RANK") + environment("SLURM_PROCID")).empty();
-  const std::string ranks = environment("OMPI_COMM_WORLD_SIZE");
-  if (ranks.empty() ? !is_launched : ranks == environment("OMPI_COMM_WORLD_LOCAL_SIZE"))
-    setenv("OMPI_MCA_pml", "ob1", 0);
-}
-
-void stop_in_order_on_termination() {
-  ask_to_stop_on(SIGTERM);
-  ask_to_stop_on(SIGINT);
-}
-
-bool stop_was_signalled() { return signalled != 0; }
-double seconds_since_start() { return since_start.seconds(); }
-
-std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& arguments) {
-  constexpr std::string_view known[] = {"--kokkos-num-threads",         "--kokkos-device-id",
-                                        "--kokkos-map-device-id-by",    "--kokkos-tools-libs",
-                                        "--kokkos-tools-args",          "--kokkos-disable-warnings",
-                                        "--kokkos-print-configuration", "--kokkos-tune-internals",
-                                        "--kokkos-tools-help",          "--kokkos-help"};
-  constexpr std::size_t with_values = 5;
-  std::vector<std::string> taken;
-  std::vector<std::string> others;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!arguments[i].starts_with("--kokkos-")) {
-      others.push_back(arguments[i]);
-      continue;
-    }
-    const auto equals = arguments[i].find('=');
-    const std::size_t which = detail::find_name("flag", arguments[i].substr(0, equals), known);
-    const std::string flag(known[which]);
-    std::string value = equals == std::string::npos ? "" : arguments[i].substr(equals + 1);
-    if (which < with_values && equals == std::string::npos && i + 1 < arguments.size())
-      value = arguments[++i];
-    if (which <= 1) parse_count(flag, value, which == 0 ? 1 : 0);
-    if (which == 2 && value != "random" && value != "mpi_rank")
-      fail(flag, "expected random or mpi_rank, got ", in_quotes(value));
-    if (which >= with_values && !value.empty())
-      value = located(flag, [&] { return parse_bool(value); }) ? "true" : "false";
-    taken.push_back(value.empty() && which >= with_values ? flag : concat(flag, '=', value));
-  }
-  arguments = others;
-  return taken;
-}
+using detail::concat;
+using detail::fail;
 
 Process::Process(const detail::Team& team, std::vector<std::string> kokkos_arguments)
     : team_(team), arguments_(std::move(kokkos_arguments)) {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(team.comm(), MPI_COMM_TYPE_SHARED, team.rank(), MPI_INFO_NULL, &node);
-  node_rank_ = detail::Team(node).rank();
-  threads_ = fair_threads(detail::Team(node));
-  MPI_Comm_free(&node);
+  team.with_node([&](const detail::Team& node) {
+    node_rank_ = node.rank();
+    threads_ = fair_threads(node);
+  });
   team.agree([&] {
     for (const char* name : {"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}) {
       if (!environment(name).empty())
-        threads_ = parse_count(name, split(environment(name), ",")[0], 1);
+        threads_ = parse_count(name, detail::split(environment(name), ",")[0], 1);
     }
     if (const auto given = value_of(arguments_, "--kokkos-num-threads"))
       threads_ = std::stoi(*given);
@@ -163,8 +41,7 @@ void Process::start_kokkos() {
       throw SystemError(
           "this build needs a GPU, and none is visible; --dry-run and inspect work without one");
     // Later arguments win, so the user's come last.
-    std::vector<std::string> all = {"kindling", "--kokkos-disable-warnings",
-                                    concat("--kokkos-num-threads=", threads_)};
+    std::vector<std::string> all = {"kindling", concat("--kokkos-num-threads=", threads_)};
     if (detail::built_gpu()) {
       const auto chosen = value_of(arguments_, "--kokkos-device-id");
       if (chosen && std::stoi(*chosen) >= detail::visible_gpus())

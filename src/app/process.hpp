@@ -1,6 +1,6 @@
-#pragma once
+// One rank's Kokkos, started when a command needs it.
 
-// What the program sets up once: MPI, signals, and Kokkos with this rank's share of the node.
+#pragma once
 
 #include <kindling/core/runtime.hpp>
 #include <optional>
@@ -10,18 +10,6 @@
 #include "distributed/team.hpp"
 
 namespace kindling::app {
-
-/// Before MPI_Init.
-void prepare_process();
-
-/// From now on SIGTERM and SIGINT ask for an orderly stop, as SIGUSR1 does from the start.
-void stop_in_order_on_termination();
-bool stop_was_signalled();
-double seconds_since_start();
-
-/// Removes the "--kokkos-*" arguments, and returns them. Kokkos would abort on a bad one; this
-/// throws.
-std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& arguments);
 
 class Process {
  public:

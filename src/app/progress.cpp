@@ -1,11 +1,14 @@
+// Draws a progress bar, or logs a line.
+
 #include "app/progress.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <iostream>
 
-#include "app/text.hpp"
+#include "base/display.hpp"
 
 namespace kindling::app {
 namespace {
@@ -21,7 +24,7 @@ bool errors_reach_terminal() {
   const auto link = [&](const std::string& path) {
     return std::filesystem::read_symlink(path, ignored).string();
   };
-  const std::string parent = concat("/proc/", getppid());
+  const std::string parent = fmt::format("/proc/{}", getppid());
   const std::string launcher = std::filesystem::path(link(parent + "/exe")).filename();
   const bool is_launcher =
       launcher == "orterun" || launcher == "prte" || launcher == "prterun" || launcher == "mpirun";
@@ -41,7 +44,7 @@ Progress::~Progress() {
 }
 
 void Progress::show(std::int64_t done, std::int64_t total) {
-  if (done_at_start_ < 0) {
+  if (!done_at_start_) {
     done_at_start_ = done;
     elapsed_.lap();
   }
@@ -50,18 +53,18 @@ void Progress::show(std::int64_t done, std::int64_t total) {
   // A log gets a line early, to show that the job is alive, and then one a minute.
   next_time_ = seconds + (on_terminal_ ? 0.1 : std::min(2 * seconds, 60.0));
   const double fraction = static_cast<double>(done) / static_cast<double>(total);
-  const double rate = static_cast<double>(done - done_at_start_) / seconds;
-  const std::string status = concat(
-      static_cast<int>(100 * fraction), "% of ", bytes_text(static_cast<double>(total)), ", ",
-      bytes_text(rate), "/s, ", duration_text(static_cast<double>(total - done) / rate), " left");
+  const double rate = static_cast<double>(done - *done_at_start_) / seconds;
+  const std::string status =
+      fmt::format("{}% of {}, {}/s, {} left", static_cast<int>(100 * fraction),
+                  detail::bytes_text(static_cast<double>(total)), detail::bytes_text(rate),
+                  detail::duration_text(static_cast<double>(total - done) / rate));
   if (!on_terminal_) {
     std::cerr << "kindling: " + status + '\n';
     return;
   }
   constexpr int width = 28;
   const int filled = static_cast<int>(fraction * width);
-  std::cerr << concat(clear_line, '[', std::string(filled, '#'), std::string(width - filled, '.'),
-                      "] ", status)
+  std::cerr << fmt::format("{}[{:.<{}}] {}", clear_line, std::string(filled, '#'), width, status)
             << std::flush;
   bar_is_drawn_ = true;
 }

@@ -1,8 +1,11 @@
+// Showing how far a job has come.
+
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
-#include "io/slab_maker.hpp"
+#include "base/stopwatch.hpp"
 
 namespace kindling::app {
 
@@ -22,7 +25,7 @@ class Progress {
   bool bar_is_drawn_ = false;
   detail::Stopwatch elapsed_;
   double next_time_;
-  std::int64_t done_at_start_ = -1;
+  std::optional<std::int64_t> done_at_start_;
 };
 
 }  // namespace kindling::app

@@ -1,21 +1,14 @@
+// Passes gradients through a graph, without recursion.
+
 #include "autograd/graph.hpp"
 
 #include <kindling/autograd/grad_mode.hpp>
 #include <unordered_map>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
-namespace kindling {
-namespace {
-thread_local bool grad_enabled = true;
-}
-
-bool is_grad_enabled() { return grad_enabled; }
-NoGradGuard::NoGradGuard() : was_enabled_(std::exchange(grad_enabled, false)) {}
-NoGradGuard::~NoGradGuard() { grad_enabled = was_enabled_; }
-
-namespace detail {
+namespace kindling::detail {
 namespace {
 
 struct Pending {
@@ -90,5 +83,4 @@ void propagate(Node& root, const Tensor& gradient, bool retain_graph,
   for (auto& [leaf, total] : finished_leaves) leaf->receive(*leaf, std::exchange(total, {}));
 }
 
-}  // namespace detail
-}  // namespace kindling
+}  // namespace kindling::detail

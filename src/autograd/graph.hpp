@@ -1,3 +1,5 @@
+// The gradient graph, which knows nothing of any one operation.
+
 #pragma once
 
 #include <functional>
@@ -5,8 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/function_ref.hpp"
-#include "core/storage.hpp"
+#include "base/function_ref.hpp"
+#include "tensor/storage.hpp"
 
 namespace kindling::detail {
 

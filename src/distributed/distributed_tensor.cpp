@@ -1,53 +1,20 @@
+// Makes each rank's box of a recipe, once the ranks agree on it.
+
 #include <kindling/distributed/distributed_tensor.hpp>
 
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "distributed/grid.hpp"
+#include "base/fail.hpp"
+#include "distributed/node_memory.hpp"
 #include "distributed/team.hpp"
-#include "factories/materialize.hpp"
-#include "factories/table.hpp"
+#include "factories/catalog.hpp"
+#include "random/generator.hpp"
+#include "recipe/materialize.hpp"
+#include "tensor/strides.hpp"
 
 namespace kindling {
 
 using detail::concat;
 using detail::fail;
 using detail::Team;
-
-Partition::Partition(const Shape& sizes, MPI_Comm comm, const Shape* grid, const Box* box)
-    : sizes_(sizes), comm_(comm) {
-  const Team team(comm);
-  team.require_same("Partition", "the shape", concat(sizes));
-  team.require_same("Partition", "the grid",
-                    grid != nullptr  ? concat(*grid)
-                    : box != nullptr ? "its own box"
-                                     : "none");
-  team.agree([&] {
-    detail::checked_numel("Partition", sizes);
-    if (box != nullptr) {
-      detail::check_box("Partition", sizes, *box);
-      box_ = *box;
-      if (box_.offset.empty()) box_.offset = Shape::filled(sizes.size(), 0);
-      return;
-    }
-    grid_ = grid != nullptr ? *grid : detail::balanced_grid(sizes, team.size());
-    if (grid_.size() != sizes.size())
-      fail("Partition", "expected a grid entry for each of ", sizes, ", got ", grid_);
-    // Every rank holds the one element of a scalar.
-    if (!sizes.empty()) detail::require_grid_of("Partition", grid_, team.size());
-    box_ = detail::block_of(sizes, grid_, team.rank());
-  });
-}
-
-Partition::Partition(const Shape& sizes, MPI_Comm comm)
-    : Partition(sizes, comm, nullptr, nullptr) {}
-
-Partition Partition::from_grid(const Shape& sizes, MPI_Comm comm, const Shape& grid) {
-  return {sizes, comm, &grid, nullptr};
-}
-
-Partition Partition::from_box(const Shape& sizes, MPI_Comm comm, const Box& box) {
-  return {sizes, comm, nullptr, &box};
-}
 
 DistributedTensor::DistributedTensor(Partition partition, Tensor local)
     : partition_(std::move(partition)), local_(std::move(local)) {
@@ -64,16 +31,23 @@ DistributedTensor::DistributedTensor(Partition partition, Tensor local)
 DistributedTensor distribute(const Recipe& recipe, const Partition& partition,
                              const PlacementOptions& options) {
   const Team team(partition.comm());
-  const detail::Stream& stream = recipe.plan().stream;
+  const detail::Source& source = *recipe.plan().source;
   team.require_same("distribute", "the shape", concat(recipe.sizes()));
-  team.require_same("distribute", "the seed", concat(stream.seed));
+  team.require_same("distribute", "the seed", concat(source.seed().value_or(0)));
   team.require_same("distribute", "the recipe (or on the calls made before it)", recipe.to_json());
   if (recipe.sizes() != partition.sizes()) {
     fail("distribute", "the recipe has size ", recipe.sizes(), ", but the partition has ",
          partition.sizes());
   }
+  const bool makes_values = detail::product(partition.box().extent) > 0 &&
+                            !options.device.value_or(get_default_device()).is_meta();
+  detail::require_node_memory("distribute", team, makes_values ? source.bytes_kept() : 0);
+  const detail::Series series(recipe.plan());
   Tensor local;
-  team.agree([&] { local = recipe.materialize(partition.box(), options); });
+  team.agree([&] {
+    local = detail::on_behalf_of("distribute",
+                                 [&] { return recipe.materialize(partition.box(), options); });
+  });
   return {partition, local};
 }
 
@@ -106,7 +80,7 @@ DistributedTensor build_like(const Call& call, const DistributedTensor& input,
 
   const Generator generator = options.generator.value_or(default_generator());
   const bool can_rewind =
-      factory_named(call.function).random && !take_stream(generator, {}, false).supply;
+      factory_named(call.function).random && !LockedState(generator)->is_borrowed();
   const std::string state = can_rewind ? generator.get_state() : "";
   try {
     std::optional<Recipe> made;

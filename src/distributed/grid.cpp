@@ -1,7 +1,12 @@
+// Chooses process grids, and finds a rank's block.
+
 #include "distributed/grid.hpp"
 
-#include "core/fail.hpp"
-#include "core/strides.hpp"
+#include <map>
+
+#include "base/fail.hpp"
+#include "base/float_mode.hpp"
+#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -22,7 +27,37 @@ Shape prime_factors(std::int64_t number) {
   return factors;
 }
 
+/// The best way found to give some ranks to the first dimensions.
+struct Cuts {
+  Shape grid;
+  double area = 0;  ///< As a fraction of the number of elements.
+};
+
+/// From the best cuts for each number of ranks still left, those with one more dimension.
+std::map<std::int64_t, Cuts> with_dimension(const std::map<std::int64_t, Cuts>& before,
+                                            std::int64_t size) {
+  std::map<std::int64_t, Cuts> after;
+  for (const auto& [left, cuts] : before) {
+    for (std::int64_t parts = 1; parts <= std::min(left, size); ++parts) {
+      if (left % parts != 0) continue;
+      Cuts more{cuts.grid, cuts.area + static_cast<double>(parts - 1) / static_cast<double>(size)};
+      more.grid.push_back(parts);
+      const auto [best, is_new] = after.try_emplace(left / parts, more);
+      // Of equals the first stays, which has cut the early dimensions most.
+      if (!is_new && more.area < best->second.area * (1 - 1e-12)) best->second = more;
+    }
+  }
+  return after;
+}
+
 }  // namespace
+
+Shape least_surface_grid(const Shape& sizes, std::int64_t ranks) {
+  const StandardFloatMode float_mode;
+  std::map<std::int64_t, Cuts> by_ranks_left{{ranks, {}}};
+  for (const std::int64_t size : sizes) by_ranks_left = with_dimension(by_ranks_left, size);
+  return by_ranks_left.contains(1) ? by_ranks_left[1].grid : balanced_grid(sizes, ranks);
+}
 
 Shape balanced_grid(const Shape& sizes, std::int64_t ranks) {
   Shape grid = Shape::filled(sizes.size(), 1);

@@ -1,3 +1,5 @@
+// Checked MPI calls, and the passing of one rank's error to all.
+
 #include "distributed/team.hpp"
 
 #include <chrono>
@@ -6,7 +8,7 @@
 #include <optional>
 #include <thread>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -34,6 +36,30 @@ std::int64_t fingerprint(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
   return static_cast<std::int64_t>(hash >> 1);
+}
+
+struct Failure {
+  std::string message;
+  bool of_system = false;
+};
+
+std::optional<Failure> failure_of(FunctionRef<void()> work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Stranded&) {
+    throw;
+  } catch (const SystemError& error) {
+    return Failure{error.what(), true};
+  } catch (const Error& error) {
+    return Failure{error.what(), false};
+  } catch (const std::bad_alloc&) {
+    return Failure{"out of memory", true};
+  } catch (const std::exception& error) {
+    return Failure{error.what(), true};
+  } catch (...) {
+    return Failure{"an exception that is no std::exception", true};
+  }
 }
 
 }  // namespace
@@ -80,41 +106,49 @@ std::string Team::broadcast(std::string text, int root) const {
   return text;
 }
 
-void Team::settle(FunctionRef<void()> work, bool impatient) const {
-  // The first letter says whether the fault is the input's or the system's.
-  std::string failure;
-  try {
-    work();
-  } catch (const Stranded&) {
-    throw;
-  } catch (const SystemError& error) {
-    failure = concat('S', error.what());
-  } catch (const Error& error) {
-    failure = concat('I', error.what());
-  } catch (const std::bad_alloc&) {
-    failure = "Sout of memory";
-  } catch (const std::exception& error) {
-    failure = concat('S', error.what());
-  }
+std::optional<Shape> Team::cartesian_grid() const {
+  int topology = MPI_UNDEFINED;
+  if (uses_mpi()) check_mpi(MPI_Topo_test(comm_, &topology), "MPI_Topo_test");
+  if (topology != MPI_CART) return std::nullopt;
+  int count = 0;
+  check_mpi(MPI_Cartdim_get(comm_, &count), "MPI_Cartdim_get");
+  std::vector<int> grid(count);
+  std::vector<int> periodic(count);
+  std::vector<int> place(count);
+  check_mpi(MPI_Cart_get(comm_, count, grid.data(), periodic.data(), place.data()), "MPI_Cart_get");
+  return grid;
+}
+
+void Team::with_node(FunctionRef<void(const Team& node)> work) const {
+  if (size_ == 1) return work(*this);
+  MPI_Comm node = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node),
+            "MPI_Comm_split_type");
+  const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&node, MPI_Comm_free);
+  work(Team(node));
+}
+
+void Team::settle(FunctionRef<void()> work, Patience patience) const {
+  const std::optional<Failure> own = failure_of(work);
   // Static, because a rank that gives up leaves the reduction pending.
   thread_local int first_failed = 0;
-  first_failed = failure.empty() ? size_ : rank_;
+  first_failed = own ? rank_ : size_;
   if (size_ > 1) {
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, comm_, &request),
               "MPI_Iallreduce");
     // Higher ranks wait longer, so that usually one alone reports.
-    if (impatient && !failure.empty() && !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
-      throw Stranded(concat("rank ", rank_, ": ",
-                            failure.substr(1)));  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    if (patience == Patience::seconds && own &&
+        !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
+      throw Stranded(concat("rank ", rank_, ": ", own->message));
     }
     check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
   }
   if (first_failed == size_) return;
-  failure = broadcast(failure, first_failed);
-  const std::string message =
-      (first_failed == 0 ? "" : concat("rank ", first_failed, ": ")) + failure.substr(1);
-  if (failure[0] == 'S') throw SystemError(message);
+  const Failure first = first_failed == rank_ ? *own : Failure{};
+  const std::string message = (first_failed == 0 ? "" : concat("rank ", first_failed, ": ")) +
+                              broadcast(first.message, first_failed);
+  if (reduced<std::int64_t>(first.of_system, MPI_MAX) != 0) throw SystemError(message);
   throw Error(message);
 }
 

@@ -1,14 +1,18 @@
+// Ranks that work, and fail, together.
+
 #pragma once
 
 #include <mpi.h>
 
 #include <cstdint>
 #include <kindling/core/error.hpp>
+#include <kindling/core/shape.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "core/function_ref.hpp"
+#include "base/function_ref.hpp"
 
 namespace kindling::detail {
 
@@ -26,9 +30,14 @@ class Team {
   explicit Team(MPI_Comm comm);
 
   MPI_Comm comm() const { return comm_; }
+  bool uses_mpi() const { return comm_ != MPI_COMM_NULL; }
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_first() const { return rank_ == 0; }
+  /// The ranks along each dimension, if the communicator has a Cartesian topology.
+  std::optional<Shape> cartesian_grid() const;
+  /// Calls `work` with the team of the ranks that share this one's node. Collective.
+  void with_node(FunctionRef<void(const Team& node)> work) const;
 
   void reduce(std::span<std::int64_t> values, MPI_Op operation) const;
   void reduce(std::span<double> values, MPI_Op operation) const;
@@ -42,10 +51,10 @@ class Team {
   std::string broadcast(std::string text, int root = 0) const;
 
   /// Runs `work`; if it throws on any rank, every rank throws the error of the first that failed.
-  void agree(FunctionRef<void()> work) const { settle(work, false); }
+  void agree(FunctionRef<void()> work) const { settle(work, Patience::endless); }
   /// The same for work that is itself collective, and may leave the other ranks waiting inside it.
   /// A rank that fails and is not joined within seconds throws Stranded.
-  void agree_after_collective(FunctionRef<void()> work) const { settle(work, true); }
+  void agree_after_collective(FunctionRef<void()> work) const { settle(work, Patience::seconds); }
   /// Runs `work` on the first rank alone.
   void on_first(FunctionRef<void()> work) const;
 
@@ -54,7 +63,8 @@ class Team {
                     const std::string& description) const;
 
  private:
-  void settle(FunctionRef<void()> work, bool impatient) const;
+  enum class Patience : std::uint8_t { endless, seconds };
+  void settle(FunctionRef<void()> work, Patience patience) const;
 
   MPI_Comm comm_;
   int rank_ = 0;

@@ -1,8 +1,11 @@
+// The rules of the factories that draw nothing.
+
 #include <cmath>
 
-#include "core/fail.hpp"
-#include "core/strides.hpp"
+#include "base/fail.hpp"
 #include "factories/rules.hpp"
+#include "recipe/sources.hpp"
+#include "tensor/strides.hpp"
 
 namespace kindling::detail::rules {
 namespace {
@@ -35,12 +38,12 @@ void require_dtype(const Plan& plan, bool supported, std::string_view wanted) {
   if (!supported) fail(plan.function, "expected ", wanted, ", got dtype ", plan.dtype);
 }
 
-void zeros(Plan& plan) { plan.values = Constant{}; }
-void ones(Plan& plan) { plan.values = Constant{cast_scalar(1, plan.dtype)}; }
-void empty(Plan& plan) { plan.values = Constant{.unspecified = true}; }
+void zeros(Plan& plan) { plan.source = constant_source({}); }
+void ones(Plan& plan) { plan.source = constant_source({cast_scalar(1, plan.dtype)}); }
+void empty(Plan& plan) { plan.source = constant_source({.unspecified = true}); }
 
 void full(Plan& plan) {
-  plan.values = Constant{checked_cast(plan.function, plan.arguments[0], plan.dtype)};
+  plan.source = constant_source({checked_cast(plan.function, plan.arguments[0], plan.dtype)});
 }
 
 void arange(Plan& plan) {
@@ -74,9 +77,9 @@ void arange(Plan& plan) {
   }
   plan.sizes = {count};
   if (is_integer(plan.dtype)) {
-    plan.values = IntegerSteps{as_int64(plan, given[0]), as_int64(plan, given[2])};
+    plan.source = steps_source(IntegerSteps{as_int64(plan, given[0]), as_int64(plan, given[2])});
   } else {
-    plan.values = RealSteps{{start, 0}, {step, 0}};
+    plan.source = steps_source(RealSteps{{start, 0}, {step, 0}});
   }
 }
 
@@ -88,8 +91,8 @@ void linspace(Plan& plan) {
   }
   plan.sizes = {steps};
   if (steps <= 1) {
-    plan.values = Constant{steps == 0 ? RawElement{}
-                                      : checked_cast(plan.function, plan.arguments[0], plan.dtype)};
+    plan.source = constant_source(
+        {steps == 0 ? RawElement{} : checked_cast(plan.function, plan.arguments[0], plan.dtype)});
     return;
   }
   require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype),
@@ -97,14 +100,14 @@ void linspace(Plan& plan) {
   const auto start = as_held(plan, plan.arguments[0]);
   const auto end = as_held(plan, plan.arguments[1]);
   const auto gaps = static_cast<double>(steps - 1);
-  plan.values = RealSteps{
-      start, {(end.re - start.re) / gaps, (end.im - start.im) / gaps}, end, steps / 2, steps - 1};
+  plan.source = steps_source(RealSteps{
+      start, {(end.re - start.re) / gaps, (end.im - start.im) / gaps}, end, steps / 2, steps - 1});
 }
 
 void eye(Plan& plan) {
   require_dtype(plan, !is_wide_unsigned(plan.dtype), "no unsigned dtype but uint8");
   plan.sizes = {as_int64(plan, plan.arguments[0]), as_int64(plan, plan.arguments[1])};
-  plan.values = Identity{};
+  plan.source = identity_source();
 }
 
 }  // namespace kindling::detail::rules

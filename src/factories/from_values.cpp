@@ -1,15 +1,13 @@
 // Tensors whose values or strides the caller gives, and so have no recipe.
 
 #include <cstring>
-#include <kindling/autograd/grad_mode.hpp>
 #include <kindling/factories/factories.hpp>
 
-#include "core/copy.hpp"
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
-#include "factories/element_kernels.hpp"
-#include "factories/rules.hpp"
+#include "base/fail.hpp"
+#include "fill/copy.hpp"
+#include "tensor/element.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 
@@ -37,8 +35,10 @@ Tensor tensor(const NestedValues& values, const TensorOptions& options) {
     const detail::RawElement element = detail::checked_cast("tensor", values.values()[i], dtype);
     std::memcpy(&elements[i * width], &element, width);
   }
-  return detail::from_elements(elements.data(), values.values().size(), dtype, values.sizes(),
-                               options);
+  return detail::on_behalf_of("tensor", [&] {
+    return detail::from_elements(elements.data(), values.values().size(), dtype, values.sizes(),
+                                 options);
+  });
 }
 
 Tensor detail::from_elements(const void* elements, std::size_t count, DType dtype,
@@ -50,9 +50,11 @@ Tensor detail::from_elements(const void* elements, std::size_t count, DType dtyp
       borrow({const_cast<void*>(elements), dtype, size, row_major_strides(size)}, {}, nullptr);
   TensorOptions completed = options;
   completed.dtype = options.dtype.value_or(dtype);
-  Tensor result = empty_strided(size, given.strides(), completed);
-  copy_elements(result, given);
-  return result;
+  return on_behalf_of("from_values", [&] {
+    Tensor result = empty_strided(size, given.strides(), completed);
+    copy_elements(result, given);
+    return result;
+  });
 }
 
 Tensor empty_strided(const Shape& size, const Shape& stride, const TensorOptions& options) {
@@ -76,32 +78,6 @@ Tensor empty_strided(const Shape& size, const Shape& stride, const TensorOptions
       detail::new_strided("empty_strided", size, stride, dtype,
                           {options.device.value_or(get_default_device()), options.pin_memory});
   result.impl().requires_grad = options.requires_grad;
-  return result;
-}
-
-Tensor bernoulli(const Tensor& p, const BernoulliOptions& options) {
-  detail::require_strided("bernoulli", p);
-  if (!is_floating_point(p.dtype())) {
-    fail("bernoulli", "expected floating-point probabilities, got ", p.dtype());
-  }
-  const Tensor chances =
-      detail::copy_as(p, detail::row_major_strides(p.sizes()), float64, {p.device()});
-  if (!detail::all_are_probabilities(chances)) fail("bernoulli", "expected every p in [0, 1]");
-  if (options.out) {
-    detail::require_strided("bernoulli", *options.out);
-    if (options.out->sizes() == p.sizes())
-      detail::require_separate_elements("bernoulli", *options.out);
-  }
-  const DType dtype = options.out ? options.out->dtype() : p.dtype();
-  Tensor result = detail::build({"empty", p.sizes()},
-                                Options{.out = options.out, .dtype = dtype, .device = p.device()});
-  const bool like_pytorch =
-      options.generator.value_or(default_generator()).engine() == Engine::mt19937;
-  const Tensor uniforms =
-      rand(p.sizes(), {.generator = options.generator,
-                       .dtype = like_pytorch && p.dtype() != float64 ? float32 : float64,
-                       .device = p.device()});
-  detail::mark_where_below(uniforms, chances, result);
   return result;
 }
 

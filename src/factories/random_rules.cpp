@@ -1,18 +1,21 @@
+// The rules of the random factories.
+
 #include <bit>
 #include <cmath>
 #include <kindling/factories/init.hpp>
 #include <numbers>
 
-#include "core/fail.hpp"
-#include "core/strides.hpp"
+#include "base/fail.hpp"
 #include "factories/rules.hpp"
+#include "recipe/sources.hpp"
+#include "tensor/strides.hpp"
 
 namespace kindling::detail::rules {
 namespace {
 
 double real_argument(const Plan& plan, int index) { return plan.arguments[index].to<double>(); }
 
-Draw real_draw(const Plan& plan, Draw::Kind kind) {
+Distribution real_distribution(const Plan& plan, Distribution::Kind kind) {
   require_dtype(plan, is_floating_point(real_dtype(plan.dtype)),
                 "a floating-point or complex dtype");
   return {.kind = kind, .dtype = real_dtype(plan.dtype)};
@@ -21,38 +24,40 @@ Draw real_draw(const Plan& plan, Draw::Kind kind) {
 /// The type in which a dtype's values are computed.
 DType working_dtype(DType dtype) { return dtype == float64 ? float64 : float32; }
 
-Draw normal_draw(const Plan& plan, double mean, double deviation) {
-  Draw draw = real_draw(plan, Draw::Kind::normal);
-  const double largest = largest_finite(working_dtype(draw.dtype));
+Distribution normal_distribution(const Plan& plan, double mean, double deviation) {
+  Distribution distribution = real_distribution(plan, Distribution::Kind::normal);
+  const double largest = largest_finite(working_dtype(distribution.dtype));
   if (!(deviation >= 0 && deviation <= largest)) {
     fail(plan.function, "expected a finite std that is not negative, got ", Scalar(deviation));
   }
   if (!(std::abs(mean) <= largest))
     fail(plan.function, "expected a finite mean, got ", Scalar(mean));
-  draw.scale = is_complex(plan.dtype) ? deviation / std::numbers::sqrt2 : deviation;
-  draw.shift = mean;
-  return draw;
+  distribution.scale = is_complex(plan.dtype) ? deviation / std::numbers::sqrt2 : deviation;
+  distribution.shift = mean;
+  return distribution;
 }
 
-Draw uniform_draw(const Plan& plan, double low, double high) {
-  Draw draw = real_draw(plan, Draw::Kind::uniform);
-  const double largest = largest_finite(draw.dtype);
+Distribution uniform_distribution(const Plan& plan, double low, double high) {
+  Distribution distribution = real_distribution(plan, Distribution::Kind::uniform);
+  const double largest = largest_finite(distribution.dtype);
   if (!(low <= high))
     fail(plan.function, "expected low <= high, got ", Scalar(low), " and ", Scalar(high));
   if (!(low >= -largest && high <= largest && high - low <= largest)) {
-    fail(plan.function, "expected bounds and a width that ", draw.dtype, " holds, got ",
+    fail(plan.function, "expected bounds and a width that ", distribution.dtype, " holds, got ",
          Scalar(low), " and ", Scalar(high));
   }
-  const DType working = working_dtype(draw.dtype);
-  draw.shift = round_to(working, low);
-  draw.high = round_to(working, high);
-  draw.scale = round_to(working, draw.high - draw.shift);
-  draw.lowest = round_toward(draw.dtype, low, +1);
+  const DType working = working_dtype(distribution.dtype);
+  distribution.shift = round_to(working, low);
+  distribution.high = round_to(working, high);
+  distribution.scale = round_to(working, distribution.high - distribution.shift);
+  distribution.lowest = round_toward(distribution.dtype, low, Direction::up);
   // Below the bound both as given and as the dtype rounds it.
-  const double limit = std::min(high, round_to(draw.dtype, high));
-  draw.highest = round_toward(draw.dtype, std::nextafter(limit, -INFINITY), -1);
-  if (draw.highest < draw.lowest) draw.highest = draw.lowest = round_to(draw.dtype, low);
-  return draw;
+  const double limit = std::min(high, round_to(distribution.dtype, high));
+  distribution.highest =
+      round_toward(distribution.dtype, std::nextafter(limit, -INFINITY), Direction::down);
+  if (distribution.highest < distribution.lowest)
+    distribution.highest = distribution.lowest = round_to(distribution.dtype, low);
+  return distribution;
 }
 
 /// The distance between a floating-point dtype's values around this integer.
@@ -114,51 +119,64 @@ double kaiming_deviation(const Plan& plan) {
          std::sqrt(mode == FanMode::fan_in ? fans.in : fans.out);
 }
 
-Draw centred_uniform(const Plan& plan, double deviation) {
-  return uniform_draw(plan, -std::numbers::sqrt3 * deviation, std::numbers::sqrt3 * deviation);
+Distribution centred_uniform(const Plan& plan, double deviation) {
+  return uniform_distribution(plan, -std::numbers::sqrt3 * deviation,
+                              std::numbers::sqrt3 * deviation);
 }
 
 }  // namespace
 
-void rand(Plan& plan) { plan.values = uniform_draw(plan, 0, 1); }
-void randn(Plan& plan) { plan.values = normal_draw(plan, 0, 1); }
+void rand(Plan& plan) { plan.source = draw_source(uniform_distribution(plan, 0, 1)); }
+void randn(Plan& plan) { plan.source = draw_source(normal_distribution(plan, 0, 1)); }
 
 void normal(Plan& plan) {
-  plan.values = normal_draw(plan, real_argument(plan, 0), real_argument(plan, 1));
+  plan.source =
+      draw_source(normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)));
 }
 
 void uniform(Plan& plan) {
-  plan.values = uniform_draw(plan, real_argument(plan, 0), real_argument(plan, 1));
+  plan.source =
+      draw_source(uniform_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)));
 }
 
-void xavier_uniform(Plan& plan) { plan.values = centred_uniform(plan, xavier_deviation(plan)); }
-void xavier_normal(Plan& plan) { plan.values = normal_draw(plan, 0, xavier_deviation(plan)); }
-void kaiming_uniform(Plan& plan) { plan.values = centred_uniform(plan, kaiming_deviation(plan)); }
-void kaiming_normal(Plan& plan) { plan.values = normal_draw(plan, 0, kaiming_deviation(plan)); }
+void xavier_uniform(Plan& plan) {
+  plan.source = draw_source(centred_uniform(plan, xavier_deviation(plan)));
+}
+void xavier_normal(Plan& plan) {
+  plan.source = draw_source(normal_distribution(plan, 0, xavier_deviation(plan)));
+}
+void kaiming_uniform(Plan& plan) {
+  plan.source = draw_source(centred_uniform(plan, kaiming_deviation(plan)));
+}
+void kaiming_normal(Plan& plan) {
+  plan.source = draw_source(normal_distribution(plan, 0, kaiming_deviation(plan)));
+}
 
 void trunc_normal(Plan& plan) {
   require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
-  Draw draw = normal_draw(plan, real_argument(plan, 0), real_argument(plan, 1));
+  Distribution distribution =
+      normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1));
   const double a = real_argument(plan, 2);
   const double b = real_argument(plan, 3);
-  if (draw.scale == 0) fail(plan.function, "expected a std above 0, got 0");
+  if (distribution.scale == 0) fail(plan.function, "expected a std above 0, got 0");
   if (!(a < b)) fail(plan.function, "expected a < b, got ", Scalar(a), " and ", Scalar(b));
-  draw.lowest = round_toward(draw.dtype, a, +1);
-  draw.highest = round_toward(draw.dtype, b, -1);
-  if (draw.lowest > draw.highest || draw.lowest < a || draw.highest > b) {
-    fail(plan.function, draw.dtype, " has no value in [", Scalar(a), ", ", Scalar(b), ']');
+  distribution.lowest = round_toward(distribution.dtype, a, Direction::up);
+  distribution.highest = round_toward(distribution.dtype, b, Direction::down);
+  if (distribution.lowest > distribution.highest || distribution.lowest < a ||
+      distribution.highest > b) {
+    fail(plan.function, distribution.dtype, " has no value in [", Scalar(a), ", ", Scalar(b), ']');
   }
-  draw.truncation = plan_truncation(draw.shift, draw.scale, a, b);
-  plan.values = draw;
+  distribution.truncation = choose_truncation(distribution.shift, distribution.scale, a, b);
+  plan.source = draw_source(distribution);
 }
 
 void bernoulli(Plan& plan) {
   require_dtype(plan, !is_complex(plan.dtype), "a real dtype");
   const double p = real_argument(plan, 0);
   if (!(p >= 0 && p <= 1)) fail(plan.function, "expected p in [0, 1], got ", Scalar(p));
-  plan.values = Draw{.kind = Draw::Kind::bernoulli,
-                     .dtype = plan.dtype,
-                     .range = static_cast<std::uint64_t>(std::ceil(p * 0x1p53))};
+  plan.source = draw_source({.kind = Distribution::Kind::bernoulli,
+                             .dtype = plan.dtype,
+                             .range = static_cast<std::uint64_t>(std::ceil(p * 0x1p53))});
 }
 
 void randint(Plan& plan) {
@@ -178,10 +196,10 @@ void randint(Plan& plan) {
          ')');
   }
   const auto start = static_cast<std::uint64_t>(low);
-  plan.values = Draw{.kind = Draw::Kind::integer,
-                     .dtype = plan.dtype,
-                     .low = start,
-                     .range = static_cast<std::uint64_t>(high) - start};
+  plan.source = draw_source({.kind = Distribution::Kind::integer,
+                             .dtype = plan.dtype,
+                             .low = start,
+                             .range = static_cast<std::uint64_t>(high) - start});
 }
 
 void randperm(Plan& plan) {
@@ -197,7 +215,7 @@ void randperm(Plan& plan) {
                                                                     << precision(plan.dtype);
   if (too_many) fail(plan.function, plan.dtype, " cannot hold every integer below n = ", n);
   plan.sizes = {n};
-  plan.values = Shuffle{};
+  plan.source = permutation_source(n);
 }
 
 }  // namespace kindling::detail::rules

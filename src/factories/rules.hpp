@@ -1,13 +1,10 @@
-#pragma once
-
 // Each factory's checks on its arguments, as PyTorch makes them, and what it fills a tensor with.
 
-#include "factories/plan.hpp"
+#pragma once
+
+#include "recipe/plan.hpp"
 
 namespace kindling::detail {
-
-/// The dtype that PyTorch gives a Python number of this kind.
-DType natural_dtype(const Scalar& value);
 
 namespace rules {
 

@@ -1,10 +1,13 @@
+// Dense products through Kokkos Kernels.
+
 #include "ops/blas.hpp"
 
 #include <KokkosBlas1_dot.hpp>
 #include <KokkosBlas2_gemv.hpp>
 #include <KokkosBlas3_gemm.hpp>
 
-#include "core/spaces.hpp"
+#include "backend/spaces.hpp"
+#include "base/float_mode.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -45,9 +48,29 @@ void multiply(const Exec& exec, const Tensor& result, const Tensor& a, const Ten
   }
 }
 
+/// For a call from inside a parallel region, where Kokkos Kernels cannot be used.
+template <class T>
+void multiply_on_this_thread(const Tensor& result, const Tensor& a, const Tensor& b) {
+  const Tensor left = a.contiguous();
+  const Tensor right = b.contiguous();
+  const std::int64_t terms = right.size(0);
+  const std::int64_t width = right.size(1);
+  for (std::int64_t term = 0; term < left.numel(); ++term) {
+    const T factor = left.data<T>()[term];
+    const T* row = right.data<T>() + term % terms * width;
+    T* sums = result.data<T>() + term / terms * width;
+    for (std::int64_t j = 0; j < width; ++j) sums[j] += factor * row[j];
+  }
+}
+
 }  // namespace
 
 void dense_product(const Tensor& result, const Tensor& a, const Tensor& b) {
+  const StandardFloatMode float_mode;
+  if (result.device().is_cpu() && is_inside_parallel_region()) {
+    if (result.dtype() == float32) return multiply_on_this_thread<float>(result, a, b);
+    return multiply_on_this_thread<double>(result, a, b);
+  }
   visit_space(executor_for(result.device()), [&](const auto& exec) {
     if (result.dtype() == float32) return multiply<float>(exec, result, a, b);
     multiply<double>(exec, result, a, b);

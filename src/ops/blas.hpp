@@ -1,7 +1,7 @@
-#pragma once
-
 // Products of float32 or float64 tensors on one device, none of them empty. `result` is
 // contiguous and starts as zeros.
+
+#pragma once
 
 #include <kindling/core/tensor.hpp>
 

@@ -1,14 +1,17 @@
-#include "core/backend.hpp"
-#include "core/copy.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
+// The operations that copy a tensor: clone, contiguous, to and pin_memory.
+
+#include "backend/profiling.hpp"
+#include "base/fail.hpp"
+#include "fill/copy.hpp"
 #include "ops/recording.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 namespace {
 
-Tensor copied(const Tensor& tensor, MemoryFormat format, DType dtype, detail::Placement placement,
-              const char* name) {
+Tensor copy_and_record(const Tensor& tensor, MemoryFormat format, DType dtype,
+                       detail::Placement placement, const char* name) {
   const detail::Region region("copy");
   Tensor result;
   if (tensor.layout() == strided) {
@@ -29,30 +32,38 @@ Tensor copied(const Tensor& tensor, MemoryFormat format, DType dtype, detail::Pl
   return detail::record(result, name, {{tensor, detail::unchanged}});
 }
 
+Tensor copied(std::string_view function, const Tensor& tensor, MemoryFormat format, DType dtype,
+              detail::Placement placement, const char* name) {
+  return detail::on_behalf_of(
+      function, [&] { return copy_and_record(tensor, format, dtype, placement, name); });
+}
+
 }  // namespace
 
 Tensor Tensor::clone(MemoryFormat format) const {
-  return copied(*this, format, dtype(), {device()}, "CloneBackward0");
+  return copied("clone", *this, format, dtype(), {device()}, "CloneBackward0");
 }
 
 Tensor Tensor::contiguous(MemoryFormat format) const {
   detail::require_strided("contiguous", *this);
-  return is_contiguous(format) ? *this : clone(format);
+  return detail::on_behalf_of("contiguous",
+                              [&] { return is_contiguous(format) ? *this : clone(format); });
 }
 
 Tensor Tensor::to(DType dtype) const {
   if (dtype == this->dtype()) return *this;
-  return copied(*this, preserve_format, dtype, {device()}, "ToCopyBackward0");
+  return copied("to", *this, preserve_format, dtype, {device()}, "ToCopyBackward0");
 }
 
 Tensor Tensor::to(Device device) const {
   if (device == this->device()) return *this;
-  return copied(*this, preserve_format, dtype(), {device}, "ToCopyBackward0");
+  return copied("to", *this, preserve_format, dtype(), {device}, "ToCopyBackward0");
 }
 
 Tensor Tensor::pin_memory() const {
   if (is_pinned()) return *this;
-  return copied(*this, preserve_format, dtype(), {device(), true}, "PinMemoryBackward0");
+  return copied("pin_memory", *this, preserve_format, dtype(), {device(), true},
+                "PinMemoryBackward0");
 }
 
 }  // namespace kindling

@@ -1,12 +1,14 @@
+// The operations that change a tensor.
+
 #include <kindling/ops/ops.hpp>
 
-#include "core/copy.hpp"
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
+#include "base/fail.hpp"
 #include "factories/build.hpp"
+#include "fill/copy.hpp"
 #include "ops/promotion.hpp"
 #include "ops/recording.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 namespace {
@@ -31,7 +33,8 @@ void assign(const Tensor& tensor, const char* name, const Tensor& source) {
 
 /// In place is out of place, then a copy: one rule serves both, and operands may share memory.
 void update(std::string_view function, const char* name, const Tensor& tensor,
-            const Tensor& result) {
+            detail::FunctionRef<Tensor()> compute) {
+  const Tensor result = detail::on_behalf_of(function, compute);
   require_assignable(function, tensor, result);
   if (detail::category(result.dtype()) > detail::category(tensor.dtype())) {
     fail(function, "the result is ", result.dtype(), ", which a tensor of ", tensor.dtype(),
@@ -40,11 +43,11 @@ void update(std::string_view function, const char* name, const Tensor& tensor,
   assign(tensor, name, result);
 }
 
-void refill(std::string_view function, const char* name, const Tensor& tensor,
-            std::string_view factory, const detail::Arguments& arguments,
-            const GeneratorOption& options = {}) {
+void fill_as(std::string_view function, const char* name, const Tensor& tensor,
+             std::string_view factory, const detail::Arguments& arguments,
+             const GeneratorOption& options = {}) {
   detail::require_changeable(function, tensor, {});
-  detail::overwrite(tensor, factory, arguments, options);
+  detail::overwrite(function, tensor, factory, arguments, options);
   detail::record_overwrite(tensor, name, {});
 }
 
@@ -52,12 +55,12 @@ void refill(std::string_view function, const char* name, const Tensor& tensor,
 
 // NOLINTBEGIN(bugprone-return-const-ref-from-parameter): an assignment returns its left side
 const Tensor& operator+=(const Tensor& x, const Operand& other) {
-  update("add_", "AddBackward0", x, add(x, other));
+  update("add_", "AddBackward0", x, [&] { return add(x, other); });
   return x;
 }
 
 const Tensor& operator-=(const Tensor& x, const Operand& other) {
-  update("sub_", "SubBackward0", x, sub(x, other));
+  update("sub_", "SubBackward0", x, [&] { return sub(x, other); });
   return x;
 }
 
@@ -66,7 +69,7 @@ const Tensor& operator*=(const Tensor& x, const Operand& other) {
   const Tensor* factor = other.tensor();
   const Tensor before = factor != nullptr && detail::is_tracked(*factor) ? x.clone() : x;
   update("mul_", "MulBackward0", x,
-         mul(before, factor != nullptr && factor->is_same(x) ? before : other));
+         [&] { return mul(before, factor != nullptr && factor->is_same(x) ? before : other); });
   return x;
 }
 // NOLINTEND(bugprone-return-const-ref-from-parameter)
@@ -80,32 +83,45 @@ const Tensor& Tensor::mul_(const Scalar& other) const { return *this *= other; }
 
 const Tensor& Tensor::copy_(const Tensor& source) const {
   require_assignable("copy_", *this, source);
-  assign(*this, "CopyBackwards", source.impl().storage == impl_->storage ? source.clone() : source);
+  detail::on_behalf_of("copy_", [&] {
+    assign(*this, "CopyBackwards",
+           source.impl().storage == impl_->storage ? source.clone() : source);
+  });
+  return *this;
+}
+
+Tensor& Tensor::operator=(const Tensor& source) && {
+  detail::on_behalf_of("operator=", [&] { copy_(source); });
+  return *this;
+}
+
+Tensor& Tensor::operator=(const Scalar& value) && {
+  detail::on_behalf_of("operator=", [&] { fill_(value); });
   return *this;
 }
 
 const Tensor& Tensor::zero_() const {
-  refill("zero_", "ZeroBackward0", *this, "zeros", {});
+  fill_as("zero_", "ZeroBackward0", *this, "zeros", {});
   return *this;
 }
 
 const Tensor& Tensor::fill_(const Scalar& value) const {
-  refill("fill_", "FillBackward2", *this, "full", {value});
+  fill_as("fill_", "FillBackward2", *this, "full", {value});
   return *this;
 }
 
 const Tensor& Tensor::normal_(double mean, double std, const GeneratorOption& options) const {
-  refill("normal_", "NormalBackward0", *this, "normal", {mean, std}, options);
+  fill_as("normal_", "NormalBackward0", *this, "normal", {mean, std}, options);
   return *this;
 }
 
 const Tensor& Tensor::uniform_(double low, double high, const GeneratorOption& options) const {
-  refill("uniform_", "UniformBackward0", *this, "uniform", {low, high}, options);
+  fill_as("uniform_", "UniformBackward0", *this, "uniform", {low, high}, options);
   return *this;
 }
 
 const Tensor& Tensor::bernoulli_(double p, const GeneratorOption& options) const {
-  refill("bernoulli_", "BernoulliBackward2", *this, "bernoulli", {p}, options);
+  fill_as("bernoulli_", "BernoulliBackward2", *this, "bernoulli", {p}, options);
   return *this;
 }
 

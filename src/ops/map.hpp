@@ -1,13 +1,14 @@
-#pragma once
-
 // Runs a pointwise function over broadcast, strided tensors.
+
+#pragma once
 
 #include <Kokkos_Complex.hpp>
 
-#include "core/fail.hpp"
-#include "core/spaces.hpp"
-#include "core/tensor_impl.hpp"
+#include "backend/profiling.hpp"
+#include "base/fail.hpp"
+#include "fill/each_element.hpp"
 #include "ops/promotion.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
 

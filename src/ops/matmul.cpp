@@ -1,13 +1,15 @@
+// matmul's shapes, batches and gradient rules.
+
 #include <kindling/factories/factories.hpp>
 #include <span>
 
-#include "core/backend.hpp"
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
+#include "backend/profiling.hpp"
+#include "base/fail.hpp"
 #include "ops/blas.hpp"
 #include "ops/promotion.hpp"
 #include "ops/recording.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 namespace {

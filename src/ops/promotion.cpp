@@ -1,8 +1,12 @@
+// Finds the dtype and device of an operation, by PyTorch's rules.
+
 #include "ops/promotion.hpp"
 
-#include "core/fail.hpp"
-#include "core/tensor_impl.hpp"
-#include "factories/rules.hpp"
+#include <kindling/factories/factories.hpp>
+
+#include "base/fail.hpp"
+#include "tensor/element.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -44,10 +48,10 @@ Device common_device(std::string_view function, const Operand& a, const Operand&
 
 }  // namespace
 
-int category(DType dtype) {
-  if (is_complex(dtype)) return 3;
-  if (is_floating_point(dtype)) return 2;
-  return dtype == bool_ ? 0 : 1;
+Category category(DType dtype) {
+  if (is_complex(dtype)) return Category::complex;
+  if (is_floating_point(dtype)) return Category::real;
+  return dtype == bool_ ? Category::boolean : Category::integer;
 }
 
 DType working_dtype_of(DType dtype) {
@@ -59,7 +63,7 @@ DType working_dtype_of(DType dtype) {
 Promoted promote(std::string_view function, const Operand& a, const Operand& b, bool real_result) {
   const Device device = common_device(function, a, b);
   DType dtype = result_dtype(a, b);
-  if (real_result && category(dtype) < 2) dtype = get_default_dtype();
+  if (real_result && category(dtype) < Category::real) dtype = get_default_dtype();
   const auto as_tensor = [&](const Operand& operand) {
     if (operand.tensor() != nullptr) return operand.tensor()->to(device);
     const DType working = working_dtype_of(dtype);

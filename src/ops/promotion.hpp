@@ -1,3 +1,5 @@
+// Bringing two operands to one dtype and device.
+
 #pragma once
 
 #include <kindling/ops/ops.hpp>
@@ -5,8 +7,9 @@
 
 namespace kindling::detail {
 
-/// 0 for bool, 1 for integers, 2 for reals, 3 for complex numbers.
-int category(DType dtype);
+/// Each holds the values of those before it.
+enum class Category : std::uint8_t { boolean, integer, real, complex };
+Category category(DType dtype);
 
 /// The dtype in which kernels compute: int64, float32, float64 or complex128.
 DType working_dtype_of(DType dtype);

@@ -1,17 +1,17 @@
+// Adds results, views and in-place changes to the gradient graph.
+
 #include "ops/recording.hpp"
 
 #include <kindling/autograd/grad_mode.hpp>
 #include <kindling/factories/factories.hpp>
 #include <kindling/ops/ops.hpp>
 
-#include "core/backend.hpp"
-#include "core/copy.hpp"
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
+#include "base/fail.hpp"
+#include "fill/copy.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
-namespace kindling {
-namespace detail {
+namespace kindling::detail {
 namespace {
 
 /// Sums a gradient over the dimensions along which a tensor of `sizes` was broadcast.
@@ -75,6 +75,21 @@ std::shared_ptr<Node> new_leaf(const Tensor& tensor) {
   return node;
 }
 
+Edge edge_to(const Dependence& dependence) {
+  const Tensor& input = dependence.input;
+  Edge edge{node_of(input),
+            [rule = dependence.rule, sizes = input.sizes(), dtype = input.dtype(),
+             device = input.device()](const Tensor& gradient) {
+              return sum_to_size(rule(gradient), sizes).to(dtype).to(device);
+            },
+            {}};
+  for (const Tensor& read : dependence.reads)
+    edge.watched.push_back({read.impl().storage, read.version()});
+  return edge;
+}
+
+}  // namespace
+
 std::shared_ptr<Node> node_of(const Tensor& tensor) {
   TensorImpl& impl = tensor.impl();
   if (impl.is_outdated_view()) {
@@ -92,21 +107,6 @@ void require_real_gradient(std::string_view function, const Tensor& tensor) {
   fail(function, "gradients need a strided tensor of a real floating-point dtype, got ",
        tensor.layout(), ' ', tensor.dtype(), "; detach() it or use NoGradGuard");
 }
-
-Edge edge_to(const Dependence& dependence) {
-  const Tensor& input = dependence.input;
-  Edge edge{node_of(input),
-            [rule = dependence.rule, sizes = input.sizes(), dtype = input.dtype(),
-             device = input.device()](const Tensor& gradient) {
-              return sum_to_size(rule(gradient), sizes).to(dtype).to(device);
-            },
-            {}};
-  for (const Tensor& read : dependence.reads)
-    edge.watched.push_back({read.impl().storage, read.version()});
-  return edge;
-}
-
-}  // namespace
 
 bool is_tracked(const Tensor& tensor) {
   return is_grad_enabled() && tensor.defined() && tensor.requires_grad();
@@ -176,51 +176,4 @@ void record_overwrite(const Tensor& tensor, const char* name, const Tensor& sour
   ++base.impl().rewrites;
 }
 
-}  // namespace detail
-
-using detail::fail;
-
-const Tensor& Tensor::requires_grad_(bool requires_grad) const {
-  if (!is_leaf()) {
-    if (requires_grad) return *this;
-    fail("requires_grad_", "only a leaf can stop requiring grad; use detach()");
-  }
-  if (requires_grad) {
-    detail::require_differentiable("requires_grad_", dtype());
-    impl_->base = {};
-    impl_->unrecorded = false;
-  }
-  impl_->requires_grad = requires_grad;
-  return *this;
-}
-
-Tensor Tensor::grad() const { return impl().node ? impl_->node->grad : Tensor(); }
-
-void Tensor::reset_grad() const {
-  if (impl().node) impl_->node->grad = {};
-}
-
-void Tensor::backward(const BackwardOptions& options) const {
-  if (numel() != 1) {
-    fail("backward", "expected a scalar, got size ", sizes(), "; reduce it or pass a gradient");
-  }
-  backward(ones(sizes(), {.dtype = dtype(), .device = device()}), options);
-}
-
-void Tensor::backward(const Tensor& gradient, const BackwardOptions& options) const {
-  const detail::Region region("backward");
-  if (!requires_grad()) fail("backward", "the tensor does not require grad, so it has no graph");
-  detail::require_real_gradient("backward", *this);
-  detail::require_strided("backward", gradient);
-  if (gradient.sizes() != sizes()) {
-    fail("backward", "expected a gradient of size ", sizes(), ", got ", gradient.sizes());
-  }
-  if (impl_->is_outdated_view() && !is_grad_enabled()) {
-    fail("backward", "the base of this view has changed; call backward() outside NoGradGuard");
-  }
-  detail::propagate(*detail::node_of(*this), gradient.detach().to(dtype()).to(device()),
-                    options.retain_graph,
-                    [](const Tensor& first, const Tensor& second) { return first + second; });
-}
-
-}  // namespace kindling
+}  // namespace kindling::detail

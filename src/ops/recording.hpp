@@ -1,6 +1,6 @@
-#pragma once
-
 // How an operation enters the gradient graph.
+
+#pragma once
 
 #include <initializer_list>
 #include <kindling/core/tensor.hpp>
@@ -19,6 +19,10 @@ struct Dependence {
   /// The tensors whose values the rule reads.
   std::vector<Tensor> reads{};
 };
+
+/// The tensor's place in the graph, made or renewed if need be.
+std::shared_ptr<Node> node_of(const Tensor& tensor);
+void require_real_gradient(std::string_view function, const Tensor& tensor);
 
 /// Whether an operation on this tensor would be recorded.
 bool is_tracked(const Tensor& tensor);

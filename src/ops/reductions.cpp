@@ -1,12 +1,16 @@
+// sum and mean.
+
 #include <kindling/factories/factories.hpp>
 #include <kindling/ops/ops.hpp>
 
-#include "core/element.hpp"
-#include "core/fail.hpp"
-#include "core/spaces.hpp"
-#include "core/tensor_impl.hpp"
+#include "backend/profiling.hpp"
+#include "backend/spaces.hpp"
+#include "base/fail.hpp"
+#include "fill/walk.hpp"
 #include "ops/promotion.hpp"
 #include "ops/recording.hpp"
+#include "tensor/element.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 namespace detail {
@@ -91,21 +95,22 @@ struct Reduction {
   std::int64_t count = 1;
 };
 
-Reduction plan_reduction(std::string_view function, const Tensor& x, const ReduceOptions& options) {
+Reduction reduction_of(std::string_view function, const Tensor& x, const ReduceOptions& options) {
   require_strided(function, x);
-  Reduction plan{options.dim.empty() ? ~std::uint64_t{0} : 0, {}, {}};
+  Reduction reduction{options.dim.empty() ? ~std::uint64_t{0} : 0, {}, {}};
   for (const std::int64_t dim : options.dim) {
     const std::uint64_t bit = std::uint64_t{1} << wrap_dim(function, dim, x.dim());
-    if ((plan.dims & bit) != 0) fail(function, "expected each dimension once, got ", options.dim);
-    plan.dims |= bit;
+    if ((reduction.dims & bit) != 0)
+      fail(function, "expected each dimension once, got ", options.dim);
+    reduction.dims |= bit;
   }
   for (std::int64_t d = 0; d < x.dim(); ++d) {
-    const bool summed = (plan.dims >> d & 1) != 0;
-    plan.with_ones.push_back(summed ? 1 : x.sizes()[d]);
-    if (summed) plan.count *= x.sizes()[d];
-    if (!summed || options.keepdim) plan.result_sizes.push_back(plan.with_ones.back());
+    const bool summed = (reduction.dims >> d & 1) != 0;
+    reduction.with_ones.push_back(summed ? 1 : x.sizes()[d]);
+    if (summed) reduction.count *= x.sizes()[d];
+    if (!summed || options.keepdim) reduction.result_sizes.push_back(reduction.with_ones.back());
   }
-  return plan;
+  return reduction;
 }
 
 }  // namespace
@@ -113,27 +118,28 @@ Reduction plan_reduction(std::string_view function, const Tensor& x, const Reduc
 
 Tensor Tensor::sum(const ReduceOptions& options) const {
   const detail::Region region("sum");
-  const auto plan = detail::plan_reduction("sum", *this, options);
+  const auto reduction = detail::reduction_of("sum", *this, options);
   const Tensor total =
-      detail::wide_sums(*this, plan.dims).to(detail::category(dtype()) < 2 ? int64 : dtype());
-  const auto rule = [plan, all = sizes()](const Tensor& g) {
-    return g.reshape(plan.with_ones).expand(all);
+      detail::wide_sums(*this, reduction.dims)
+          .to(detail::category(dtype()) < detail::Category::real ? int64 : dtype());
+  const auto rule = [reduction, all = sizes()](const Tensor& g) {
+    return g.reshape(reduction.with_ones).expand(all);
   };
-  return detail::record(total.reshape(plan.result_sizes).detach(),
+  return detail::record(total.reshape(reduction.result_sizes).detach(),
                         options.dim.empty() ? "SumBackward0" : "SumBackward1", {{*this, rule}});
 }
 
 Tensor Tensor::mean(const ReduceOptions& options) const {
   const detail::Region region("mean");
-  const auto plan = detail::plan_reduction("mean", *this, options);
-  if (detail::category(dtype()) < 2) {
+  const auto reduction = detail::reduction_of("mean", *this, options);
+  if (detail::category(dtype()) < detail::Category::real) {
     detail::fail("mean", "expected a floating-point or complex dtype, got ", dtype());
   }
-  const Tensor average = (detail::wide_sums(*this, plan.dims) / plan.count).to(dtype());
-  const auto rule = [plan, all = sizes()](const Tensor& g) {
-    return (g / plan.count).reshape(plan.with_ones).expand(all);
+  const Tensor average = (detail::wide_sums(*this, reduction.dims) / reduction.count).to(dtype());
+  const auto rule = [reduction, all = sizes()](const Tensor& g) {
+    return (g / reduction.count).reshape(reduction.with_ones).expand(all);
   };
-  return detail::record(average.reshape(plan.result_sizes).detach(),
+  return detail::record(average.reshape(reduction.result_sizes).detach(),
                         options.dim.empty() ? "MeanBackward0" : "MeanBackward1", {{*this, rule}});
 }
 

@@ -5,12 +5,13 @@
 #include <kindling/ops/sparse.hpp>
 #include <numeric>
 
-#include "core/copy.hpp"
-#include "core/element.hpp"
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
+#include "base/fail.hpp"
+#include "base/float_mode.hpp"
+#include "fill/copy.hpp"
 #include "ops/recording.hpp"
+#include "tensor/element.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 using detail::fail;
 
 /// What every layout can be turned into: values by their row-major position.
-struct Entries {
+struct Nonzeros {
   std::vector<std::int64_t> positions;
   std::vector<std::byte> values;
 };
@@ -27,19 +28,19 @@ std::span<const std::int64_t> integers(const Tensor& host) {
   return {host.data<std::int64_t>(), static_cast<std::size_t>(host.numel())};
 }
 
-Entries nonzero_entries(const Tensor& dense) {
+Nonzeros dense_nonzeros(const Tensor& dense) {
   const Tensor host = detail::on_host(dense);
   const Tensor nonzero = host.to(bool_);
   const bool* keep = nonzero.data<bool>();
   const std::int64_t width = host.element_size();
   const auto* bytes = static_cast<const std::byte*>(host.data_ptr());
-  Entries entries;
+  Nonzeros nonzeros;
   for (std::int64_t i = 0, count = host.numel(); i < count; ++i) {
     if (!keep[i]) continue;
-    entries.positions.push_back(i);
-    entries.values.insert(entries.values.end(), bytes + i * width, bytes + (i + 1) * width);
+    nonzeros.positions.push_back(i);
+    nonzeros.values.insert(nonzeros.values.end(), bytes + i * width, bytes + (i + 1) * width);
   }
-  return entries;
+  return nonzeros;
 }
 
 std::vector<std::int64_t> coo_positions(const Tensor& tensor) {
@@ -84,6 +85,7 @@ std::vector<std::int64_t> csr_positions(const Tensor& tensor) {
 }
 
 void add_element(DType dtype, std::byte* total, const std::byte* term) {
+  const detail::StandardFloatMode float_mode;
   detail::visit_dtype(dtype, [&](auto sum) {
     using T = decltype(sum);
     T other;
@@ -101,8 +103,8 @@ void add_element(DType dtype, std::byte* total, const std::byte* term) {
 }
 
 /// Sorted, with each position once.
-Entries entries_of(const Tensor& tensor) {
-  if (tensor.layout() == strided) return nonzero_entries(tensor.detach());
+Nonzeros nonzeros_of(const Tensor& tensor) {
+  if (tensor.layout() == strided) return dense_nonzeros(tensor.detach());
   const auto positions =
       tensor.layout() == sparse_coo ? coo_positions(tensor) : csr_positions(tensor);
   const Tensor values = detail::on_host(tensor.values());
@@ -112,36 +114,36 @@ Entries entries_of(const Tensor& tensor) {
   std::sort(order.begin(), order.end(), [&](auto a, auto b) {
     return std::pair(positions[a], a) < std::pair(positions[b], b);
   });
-  Entries entries;
+  Nonzeros nonzeros;
   for (const std::int64_t k : order) {
     const std::byte* value = static_cast<const std::byte*>(values.data_ptr()) + k * width;
-    if (!entries.positions.empty() && entries.positions.back() == positions[k]) {
-      add_element(values.dtype(), &entries.values[entries.values.size() - width], value);
+    if (!nonzeros.positions.empty() && nonzeros.positions.back() == positions[k]) {
+      add_element(values.dtype(), &nonzeros.values[nonzeros.values.size() - width], value);
     } else {
-      entries.positions.push_back(positions[k]);
-      entries.values.insert(entries.values.end(), value, value + width);
+      nonzeros.positions.push_back(positions[k]);
+      nonzeros.values.insert(nonzeros.values.end(), value, value + width);
     }
   }
-  return entries;
+  return nonzeros;
 }
 
-std::vector<Tensor> coo_indices(const Entries& entries, const Shape& sizes) {
-  const std::size_t nnz = entries.positions.size();
+std::vector<Tensor> coo_indices(const Nonzeros& nonzeros, const Shape& sizes) {
+  const std::size_t nnz = nonzeros.positions.size();
   std::vector<std::int64_t> indices(sizes.size() * nnz);
   for (std::size_t k = 0; k < nnz; ++k) {
-    const Shape index = detail::unravel(entries.positions[k], sizes);
+    const Shape index = detail::unravel(nonzeros.positions[k], sizes);
     for (std::size_t d = 0; d < sizes.size(); ++d) indices[d * nnz + k] = index[d];
   }
   return {from_values(indices, {sizes.size(), nnz}, {.device = "cpu"})};
 }
 
-std::vector<Tensor> csr_indices(const Entries& entries, const Shape& sizes) {
+std::vector<Tensor> csr_indices(const Nonzeros& nonzeros, const Shape& sizes) {
   const Tensor row_starts = zeros(detail::part_sizes("to_sparse", sparse_csr, sizes, 0)[0],
                                   {.dtype = int64, .device = "cpu"});
   auto* start = row_starts.data<std::int64_t>();
   const std::int64_t height = sizes[sizes.size() - 2];
   std::vector<std::int64_t> columns;
-  for (const std::int64_t position : entries.positions) {
+  for (const std::int64_t position : nonzeros.positions) {
     const std::int64_t row = position / sizes.back();
     ++start[row + row / height + 1];
     columns.push_back(position % sizes.back());
@@ -193,12 +195,12 @@ Tensor Tensor::to_dense() const {
   if (layout() == strided) return *this;
   refuse_gradient("to_dense", *this);
   if (device().is_meta()) return empty(sizes(), {.dtype = dtype(), .device = device()});
-  const Entries entries = entries_of(*this);
+  const Nonzeros nonzeros = nonzeros_of(*this);
   const Tensor dense = zeros(sizes(), {.dtype = dtype(), .device = "cpu"});
   auto* bytes = static_cast<std::byte*>(dense.data_ptr());
   const std::int64_t width = element_size();
-  for (std::size_t k = 0; k < entries.positions.size(); ++k) {
-    std::memcpy(bytes + entries.positions[k] * width, &entries.values[k * width], width);
+  for (std::size_t k = 0; k < nonzeros.positions.size(); ++k) {
+    std::memcpy(bytes + nonzeros.positions[k] * width, &nonzeros.values[k * width], width);
   }
   return dense.to(device());
 }
@@ -208,11 +210,11 @@ Tensor Tensor::to_sparse(Layout layout) const {
   if (layout == this->layout()) return *this;
   refuse_gradient("to_sparse", *this);
   if (device().is_meta()) fail("to_sparse", "a meta tensor has no values to tell from zero");
-  const Entries entries = entries_of(*this);
-  std::vector<Tensor> parts = (layout == sparse_coo ? coo_indices : csr_indices)(entries, sizes());
+  const Nonzeros nonzeros = nonzeros_of(*this);
+  std::vector<Tensor> parts = (layout == sparse_coo ? coo_indices : csr_indices)(nonzeros, sizes());
   const Shape stored =
-      layout == sparse_coo ? Shape{entries.positions.size()} : parts.back().sizes();
-  parts.push_back(detail::from_elements(entries.values.data(), entries.positions.size(), dtype(),
+      layout == sparse_coo ? Shape{nonzeros.positions.size()} : parts.back().sizes();
+  parts.push_back(detail::from_elements(nonzeros.values.data(), nonzeros.positions.size(), dtype(),
                                         stored, {.device = "cpu"}));
   return detail::new_sparse(layout, sizes(), std::move(parts)).to(device());
 }

@@ -1,4 +1,7 @@
-#include "core/spaces.hpp"
+// Products of a sparse matrix and vectors.
+
+#include "backend/spaces.hpp"
+#include "base/float_mode.hpp"
 #include "ops/blas.hpp"
 
 #ifdef KINDLING_HAS_KOKKOS_SPARSE
@@ -12,7 +15,9 @@ namespace {
 #ifdef KINDLING_HAS_KOKKOS_SPARSE
 
 template <class T>
-void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const Tensor& vectors) {
+void multiply_by_library(const Tensor& result, const Tensor& matrix, bool transposed,
+                         const Tensor& vectors) {
+  const StandardFloatMode float_mode;
   visit_space(executor_for(result.device()), [&](const auto& exec) {
     using Exec = std::remove_cvref_t<decltype(exec)>;
     using Matrix =
@@ -33,9 +38,10 @@ void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const
   });
 }
 
-#else
+#endif
 
-/// For a Kokkos Kernels whose sparse headers do not compile against this Kokkos.
+/// For a call from inside a parallel region, and for a Kokkos Kernels whose sparse headers do not
+/// compile against this Kokkos.
 template <class T>
 struct RowProducts {
   T* result;
@@ -63,7 +69,12 @@ struct RowProducts {
 };
 
 template <class T>
-void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const Tensor& vectors) {
+void multiply_sparse(const Tensor& result, const Tensor& matrix, bool transposed,
+                     const Tensor& vectors) {
+#ifdef KINDLING_HAS_KOKKOS_SPARSE
+  if (result.device().is_gpu() || !is_inside_parallel_region())
+    return multiply_by_library<T>(result, matrix, transposed, vectors);
+#endif
   launch(executor_for(result.device()), "kindling::spmv",
          transposed ? vectors.size(0) : result.numel(), matrix.nbytes() * vectors.size(0),
          RowProducts<T>{result.data<T>(), vectors.data<T>(),
@@ -72,14 +83,12 @@ void multiply(const Tensor& result, const Tensor& matrix, bool transposed, const
                         matrix.size(0), matrix.size(1), transposed});
 }
 
-#endif
-
 }  // namespace
 
 void sparse_product(const Tensor& result, const Tensor& matrix, bool transposed,
                     const Tensor& vectors) {
-  if (result.dtype() == float32) return multiply<float>(result, matrix, transposed, vectors);
-  multiply<double>(result, matrix, transposed, vectors);
+  if (result.dtype() == float32) return multiply_sparse<float>(result, matrix, transposed, vectors);
+  multiply_sparse<double>(result, matrix, transposed, vectors);
 }
 
 }  // namespace kindling::detail

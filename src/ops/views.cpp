@@ -1,11 +1,13 @@
+// The operations that give other geometry over the same memory.
+
 #include <kindling/factories/factories.hpp>
 #include <numeric>
 
-#include "core/copy.hpp"
-#include "core/fail.hpp"
-#include "core/strides.hpp"
-#include "core/tensor_impl.hpp"
+#include "base/fail.hpp"
+#include "fill/copy.hpp"
 #include "ops/recording.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace kindling {
 namespace {

@@ -1,3 +1,5 @@
+// Gradients against finite differences, and the operations' own promises.
+
 #include <cmath>
 
 #include "support.hpp"
@@ -84,6 +86,16 @@ TEST(Autograd, AFactorysOutCountsAsAChangeInPlace) {
   kd::randn(2, {.out = factor});
   EXPECT_ERROR(loss.backward(), "changed in place");
   EXPECT_FALSE(x.grad().defined());
+}
+
+TEST(Autograd, GradientsPassThroughAnAssignmentToAView) {
+  const kd::Tensor step = leaf({2}, 1);
+  const kd::Tensor path = kd::zeros(4, 2, {.dtype = kd::float64});
+  for (int t = 1; t < 4; ++t) path[t] = path[t - 1] + step;
+  path[3][0] = 0;
+  path.sum().backward();
+  EXPECT_EQ(values_of(step.grad()), (std::vector<double>{3, 6}));
+  EXPECT_ERROR(step[0] = 1, "leaf");
 }
 
 TEST(Autograd, NoGradGuardStopsRecordingAndAllowsUpdates) {

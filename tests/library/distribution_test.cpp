@@ -6,7 +6,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "random/scalar_transforms.hpp"
+#include "pinned_bits.hpp"
+#include "random/transforms/scalar.hpp"
 #include "support.hpp"
 
 namespace {
@@ -231,6 +232,28 @@ TEST(Initialisers, HaveTheVarianceOfTheirFans) {
               1, 0.03);
   EXPECT_TRUE(weight.is_leaf());
   EXPECT_ERROR(kd::init::xavier_normal_(kd::empty(3)), "2 dimensions");
+}
+
+TEST(Initialisers, OrthogonalGivesOrthonormalRowsOrColumns) {
+  for (const kd::Shape& size : std::vector<kd::Shape>{{1, 1}, {40, 40}, {300, 70}, {33, 5, 9}}) {
+    const kd::Tensor weight = kd::empty(size, {.dtype = kd::float64, .requires_grad = true});
+    kd::Tensor q =
+        kd::init::orthogonal_(weight, 2, {kd::Generator(1)}).detach().reshape({size[0], -1});
+    if (q.size(0) > q.size(1)) q = q.transpose(0, 1);
+    for (const double error : values_of(kd::matmul(q, q.transpose(0, 1)) - 4 * kd::eye(q.size(0))))
+      ASSERT_LT(std::abs(error), 1e-14) << size;
+  }
+  const kd::Tensor large = kd::init::orthogonal_(kd::empty(300, 200), 1, {kd::Generator(2)});
+  EXPECT_EQ(hash_of(bytes_of(large).data(), large.nbytes()), pinned_orthogonal);
+}
+
+TEST(Initialisers, SparseZeroesAsManyInEachColumnAndDrawsFromOneGenerator) {
+  const std::string untouched = kd::default_generator().get_state();
+  const kd::Tensor weight = kd::init::sparse_(kd::empty(50, 30), 0.25, 2, {kd::Generator(3)});
+  EXPECT_EQ(values_of(weight.to(kd::bool_).sum({.dim = {0}})), std::vector<double>(30, 37));
+  EXPECT_EQ(hash_of(bytes_of(weight).data(), weight.nbytes()), pinned_sparse);
+  EXPECT_EQ(kd::default_generator().get_state(), untouched);
+  EXPECT_ERROR(kd::init::sparse_(weight, 1.5), "[0, 1]");
 }
 
 TEST(StockPools, DrawNormalsThatDifferBetweenBoxesAndCalls) {

@@ -1,4 +1,8 @@
-#include "random/mt19937_words.hpp"
+// Generators, their state, and jumps in mt19937.
+
+#include <malloc.h>
+
+#include "random/mt19937/words.hpp"
 #include "support.hpp"
 
 namespace {
@@ -81,6 +85,31 @@ TEST(Mt19937, OneLongJumpEqualsManyShorterOnes) {
     kd::detail::mt_words(other_seed, 0, 64, hopped);  // forgets the first
   kd::detail::mt_words(5, 1'000'000'000'000, 64, hopped);
   EXPECT_TRUE(std::equal(direct, direct + 64, hopped));
+}
+
+TEST(Mt19937, TheOrderOfARandpermIsKeptOnlyWhileItsBoxesNeedIt) {
+  const auto held = [] {
+    return static_cast<std::int64_t>(mallinfo2().hblkhd + mallinfo2().uordblks) >> 20;
+  };
+  if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
+  constexpr std::int64_t n = 1 << 21;  // 16 MiB
+  const std::int64_t before = held();
+  {
+    const kd::Recipe recipe =
+        kd::recipe::randperm(n, {.generator = kd::Generator(1, kd::Engine::mt19937)});
+    recipe.materialize({{0}, {9}});
+    EXPECT_GE(held() - before, 15);
+    recipe.materialize({{9}, {n - 9}});
+    EXPECT_LT(held() - before, 8);
+    std::ostringstream() << recipe;
+    EXPECT_LT(held() - before, 8);
+    recipe.materialize({{0}, {9}});
+  }
+  EXPECT_LT(held() - before, 8);
+}
+
+TEST(Generator, AnEngineWithoutARowIsRefused) {
+  EXPECT_ERROR(kd::Generator(1, static_cast<kd::Engine>(99)), "none of number 99");
 }
 
 TEST(Mt19937, ARandpermThatCannotFitIsRefused) {

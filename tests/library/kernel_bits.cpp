@@ -7,15 +7,16 @@
 #include <random>
 #include <vector>
 
-#include "core/simd.hpp"
+#include "backend/simd.hpp"
 // After the line above, which chooses the targets.
 #include <hwy/targets.h>
 
-#include "factories/scatter.hpp"
-#include "io/digest_kernel.hpp"
-#include "pinned_bits.hpp"
-#include "random/host_kernels.hpp"
-#include "random/mt19937_kernels.hpp"
+#include "fill/scatter.hpp"
+#include "fnv_hash.hpp"
+#include "job/digest_kernel.hpp"
+#include "random/mt19937/kernels.hpp"
+#include "random/permutation_host.hpp"
+#include "random/xorshift64/host_kernel.hpp"
 
 using namespace kindling;
 using namespace kindling::detail;
@@ -33,22 +34,22 @@ void show(const char* what, const std::vector<T>& values) {
 
 void show_draws() {
   std::vector<std::int64_t> out(count);
-  const auto run = [&](const char* what, const Draw& draw) {
-    draw_run(draw, key, (1LL << 40) + 17, count, out.data());
+  const auto run = [&](const char* what, const Distribution& distribution) {
+    draw_run(distribution, key, (1LL << 40) + 17, count, out.data());
     show(what, out);
   };
   for (const DType dtype : {float16, bfloat16, float32, float64}) {
     for (const double scale : {1.0, 1e-6, 3e4, 1e-39})
       run("normal", {.dtype = dtype, .scale = scale});
     run("truncated",
-        {.dtype = dtype, .lowest = -1, .highest = 2, .truncation = plan_truncation(0, 1, -1, 2)});
-    run("uniform", {.kind = Draw::Kind::uniform, .dtype = dtype, .highest = 0.875});
+        {.dtype = dtype, .lowest = -1, .highest = 2, .truncation = choose_truncation(0, 1, -1, 2)});
+    run("uniform", {.kind = Distribution::Kind::uniform, .dtype = dtype, .highest = 0.875});
   }
   for (const DType dtype : {int8, int16, int32, int64})
-    run("integer", {.kind = Draw::Kind::integer, .dtype = dtype, .range = 101});
-  run("wide", {.kind = Draw::Kind::integer, .dtype = int64, .range = ~0ULL / 3});
-  run("bernoulli", {.kind = Draw::Kind::bernoulli, .dtype = bool_, .range = 1ULL << 51});
-  permute_run(keyed_permutation(1'000'003, key), 5, count, out.data());
+    run("integer", {.kind = Distribution::Kind::integer, .dtype = dtype, .range = 101});
+  run("wide", {.kind = Distribution::Kind::integer, .dtype = int64, .range = ~0ULL / 3});
+  run("bernoulli", {.kind = Distribution::Kind::bernoulli, .dtype = bool_, .range = 1ULL << 51});
+  permute_run(keyed_feistel(1'000'003, key), 5, count, out.data());
   show("permutation", out);
 }
 

@@ -1,10 +1,11 @@
+// Kindling on an application's Views and pools, and as Kokkos Tools sees it.
+
 #include <kindling/kokkos.hpp>
 #ifdef KINDLING_HAS_KOKKOS_SPARSE
 #include <kindling/kokkos_sparse.hpp>
 #endif
 
-#include "factories/plan.hpp"
-#include "random/scalar_transforms.hpp"
+#include "random/transforms/scalar.hpp"
 #include "support.hpp"
 
 namespace {
@@ -22,8 +23,10 @@ struct Events {
         [](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
     tools::set_begin_parallel_reduce_callback(
         [](const char* name, std::uint32_t, std::uint64_t*) { kernels.emplace_back(name); });
-    tools::set_begin_fence_callback(
-        [](const char* name, std::uint32_t, std::uint64_t*) { fences.emplace_back(name); });
+    tools::set_begin_fence_callback([](const char* name, std::uint32_t, std::uint64_t*) {
+      // Kokkos itself fences around each kernel that it reports to a tool.
+      if (!std::string_view(name).starts_with("Kokkos::Tools::")) fences.emplace_back(name);
+    });
     tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char* name,
                                          const void*,
                                          std::uint64_t) { allocations.emplace_back(name); });
@@ -62,8 +65,9 @@ TEST(Kokkos, FillMakesNoAllocationAndNoFence) {
   kd::fill(Exec(), view, field, {.offset = {100, -2, 500}, .periodic = {1}});
   EXPECT_FALSE(Events::kernels.empty());
   EXPECT_EQ(Events::allocations, std::vector<std::string>());
-  for (const std::string& name : Events::fences)
-    EXPECT_EQ(name.find("kindling"), std::string::npos) << name;
+  EXPECT_EQ(Events::fences, std::vector<std::string>());
+  Kokkos::fence("seen");
+  EXPECT_FALSE(Events::fences.empty());
 }
 
 template <class View>
@@ -114,9 +118,10 @@ TEST(Kokkos, FromViewKeepsTheViewAlive) {
 TEST(Kokkos, TheDefaultEngineIsKokkosOwnGenerator) {
   const kd::Recipe recipe = kd::recipe::rand({1024}, {.dtype = kd::float64});
   const auto values = values_of(recipe.materialize());
+  const std::string json = recipe.to_json();
+  const kd::detail::Key key = kd::detail::parse_key(json.substr(json.size() - 34, 32));
   for (int index = 0; index < 64; ++index) {
-    Kokkos::Random_XorShift64<Exec> lane(
-        kd::detail::scalar::lane_state(recipe.plan().stream.key, index));
+    Kokkos::Random_XorShift64<Exec> lane(kd::detail::scalar::lane_state(key, index));
     for (int step = 0; step < 16; ++step) {
       ASSERT_EQ(values[index / 32 * 512 + step * 32 + index % 32],
                 static_cast<double>(lane.urand64() >> 11) * 0x1p-53);

@@ -1,3 +1,5 @@
+// Runs the library's tests once on each device.
+
 #include "support.hpp"
 
 int main(int argc, char** argv) {

@@ -8,3 +8,7 @@
 /// Of recipes_of_every_kind({5003}) and ({7, 11}), one after another.
 inline constexpr std::uint64_t pinned_xorshift64 = 0x73142e64c5a006f4;
 inline constexpr std::uint64_t pinned_mt19937 = 0xfbe2d8c4d664f7e9;
+
+/// Of the initialisers that have no recipe, as distribution_test.cpp calls them.
+inline constexpr std::uint64_t pinned_orthogonal = 0x6b43287b633bbb71;
+inline constexpr std::uint64_t pinned_sparse = 0x3ba693da3a01ff20;

@@ -4,8 +4,9 @@
 #include <numeric>
 #include <thread>
 
-#include "core/simd.hpp"
+#include "backend/simd.hpp"
 #include "pinned_bits.hpp"
+#include "random/tile_runs.hpp"
 #include "support.hpp"
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -134,6 +135,17 @@ TEST(SameBits, IndicesBeyondTwoToThe32DoNotWrap) {
         recipe({1'000'000, 1'000'000}).materialize({{700'000, 999'000}, {2, 1000}});
     EXPECT_TRUE(same_bits(rows[1], flat.materialize({{700'001'999'000}, {1000}})));
     EXPECT_FALSE(same_bits(flat.materialize({{1LL << 32}, {64}}), flat.materialize({{0}, {64}})));
+  }
+}
+
+TEST(SameBits, ThePortableKernelCountsAHugeFillWithoutOverflow) {
+  for (const int bits : {20, 34, 40, 58}) {
+    const kd::detail::Arrangement whole{{1LL << bits}, kd::float32, {1}};
+    const kd::detail::Memory memory{nullptr, kd::float32, whole.sizes, {1}};
+    const auto runs =
+        kd::detail::tile_runs_of(kd::detail::traverse({{}, memory, {0}, whole}), 1024);
+    EXPECT_EQ(runs.items(), (1LL << (bits - 5)) + 32);
+    EXPECT_GE(runs.bytes_for(runs.items()), 1LL << std::min(bits, 40)) << bits;
   }
 }
 

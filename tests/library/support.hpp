@@ -1,3 +1,5 @@
+// What the C++ tests share.
+
 #pragma once
 
 #include <gtest/gtest.h>

@@ -1,3 +1,5 @@
+// Tensors: their making, views, storage and sparse layouts.
+
 #include <cmath>
 #include <fstream>
 #include <list>
@@ -49,6 +51,33 @@ TEST(Tensor, ViewsShareMemoryAndCopiesDoNot) {
   EXPECT_EQ(x[0][0].expand({5, -1}).strides(), (kd::Shape{0, 1}));
   EXPECT_ERROR(x.permute({0, 0, 1}), "once");
   EXPECT_ERROR(x[0][0].expand({5, 4}).add_(1), "share memory");
+}
+
+static_assert(!std::is_assignable_v<kd::Tensor&, int>, "x = 5 could mean either");
+static_assert(!std::is_assignable_v<kd::Scalar, int> &&
+                  !std::is_assignable_v<kd::Device, const char*>,
+              "assigning to x.at(i) or x.device() would do nothing");
+
+TEST(Tensor, AssigningToAViewWritesThroughIt) {
+  const kd::Tensor path = kd::zeros(4, 2);
+  for (int t = 1; t < 4; ++t) path[t] = path[t - 1] + kd::tensor({1.0, 10.0});
+  EXPECT_EQ(values_of(path), (std::vector<double>{0, 0, 1, 10, 2, 20, 3, 30}));
+  path.slice(0, 0, 2) = kd::tensor({7, 8});
+  path[0][1] = 5;
+  path.slice(0, 2) = path.slice(0, 1, 3);
+  EXPECT_EQ(values_of(path), (std::vector<double>{7, 5, 7, 8, 7, 8, 2, 20}));
+  EXPECT_EQ(path.version(), 6U);
+}
+
+TEST(Tensor, AssigningToAHandleRebindsIt) {
+  const kd::Tensor x = kd::zeros(2, 2);
+  kd::Tensor row = x[0];
+  row = kd::ones(3);
+  std::vector<kd::Tensor> rows{x[1], row, x[0]};
+  rows.erase(rows.begin());
+  std::swap(rows[0], rows[1]);
+  EXPECT_TRUE(rows[1].is_same(row));
+  EXPECT_TRUE(same_bits(x, kd::zeros(2, 2)));
 }
 
 TEST(Tensor, SixteenBitFloatsRoundToNearestEven) {

@@ -1,3 +1,5 @@
+// Someone else's program, which uses Kindling as an installed package or a subdirectory.
+
 #include <kindling/kokkos.hpp>
 #ifdef WITH_HDF5
 #include <kindling/hdf5.hpp>

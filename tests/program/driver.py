@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def run(arguments, ranks=None, status=0, faults=None, env=None, prefix=()):
 
 
 def refusal(arguments, status=2, **options):
-    """The one message with which the program fails."""
+    """The one message with which the program fails, in which no subject stands twice."""
     result = run(arguments, status=status, **options)
     messages = [
         line
@@ -48,6 +49,7 @@ def refusal(arguments, status=2, **options):
         if line.startswith("kindling: ") and "% of" not in line
     ]
     assert len(messages) == 1, result.stderr
+    assert not re.search(r"\b(\w+): \1: ", messages[0].replace("-", "_").replace("__", ""))
     return messages[0]
 
 

@@ -1,3 +1,4 @@
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,8 @@ AS_SAVED = {
     "CR": CLEAN.replace("\n", "\r").encode(),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "UTF-16LE without a mark": CLEAN.encode("utf-16-le"),
+    "UTF-16BE": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "Latin-1 comment": CLEAN.encode() + b"# gr\xf6\xdfe\n",
 }
 AS_TYPED = [
@@ -69,7 +72,9 @@ MISTAKES = {
     "count": (CLEAN.replace("𝛼", "{0..99999999999}"), ":4", "100000 tensors"),
     "dots": ("a" + ".a" * 50_000 + " = 1", ":1", "deep"),
     "brackets": ("a = " + "[" * 50_000, ":1", "deep"),
-    "slab": (CLEAN + '[io]\nslab_size = "3GiB"', ":9", "1 GiB"),
+    "mean": (CLEAN.replace("randn", "normal") + 'mean = "x"', ":8: mean: expected", "a number"),
+    "chunks": (CLEAN + "[io]\nchunks = [0]", ":9: chunks: expected", "above 0"),
+    "slab": (CLEAN + '[io]\nslab_size = "3GiB"', ":9: slab_size: expected", "1 GiB"),
     "length": ("#" * 2**25, "", "16 MiB"),
     "returns": ("\r" * 2**23, "", "no [[tensor]]"),
     "empty": ("", "", "no [[tensor]]"),
@@ -83,6 +88,46 @@ def test_a_bad_deck_is_refused_with_its_line_and_cause(mistake):
     message = refusal("run deck.toml -o x.h5")
     assert f"deck.toml{line}" in message and cause in message
     assert files() == ["deck.toml"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (CLEAN.replace("𝛼", "a").encode("latin-1"), "deck.toml:4: is not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "cut short"),
+        (CLEAN.replace("𝛼", "\ud835").encode("utf-16", "surrogatepass"), "damaged"),
+    ],
+)
+def test_letters_that_cannot_be_decoded_are_refused(data, cause):
+    Path("deck.toml").write_bytes(data)
+    assert cause in refusal("run deck.toml --discard")
+
+
+def test_python_agrees_on_which_names_are_in_normal_form():
+    # A bar on x, a dot on q, a tone on a nasal vowel, and an old Korean syllable have no other form.
+    names = ["x\u0304", "q\u0307", "\u025b\u0303\u0301", "\u1113\u1161"]
+    assert all(unicodedata.is_normalized("NFC", name) for name in names)
+    tensors = [{"name": name, "factory": "rand", "size": 3} for name in names]
+    assert run(f"run {deck(*tensors)} --discard").stderr == ""
+    for name in ["o\u0308", "\u304b\u3099", "\u1100\u1161", "q\u0307\u0323"]:
+        assert not unicodedata.is_normalized("NFC", name)
+        assert "NFC" in refusal(f"rand 3 --stream {name} --discard")
+
+
+# The signs for ohm and angstrom, and Bengali's "ko" in two pieces, with what 1.0.0 gave them.
+RELEASED_SPELLINGS = {
+    "\u2126": "515d4ce44df8174c",
+    "\u212b": "51d0a74946bbcd65",
+    "\u0995\u09c7\u09be": "532167d16c35feae",
+}
+
+
+@pytest.mark.parametrize("name", RELEASED_SPELLINGS)
+def test_a_name_that_was_released_in_another_form_keeps_its_values_and_gets_a_note(name):
+    assert not unicodedata.is_normalized("NFC", name)
+    job = f"run {deck({'name': name, 'factory': 'rand', 'size': 3})} --discard"
+    assert digests(job) == {name: RELEASED_SPELLINGS[name]}
+    assert run(job, ranks=2).stderr.count("note: deck.toml:3: name:") == 1
 
 
 def test_ranges_advance_together_and_settings_override():

@@ -3,6 +3,7 @@
 import errno
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from driver import MPIEXEC, files, refusal, run
@@ -18,21 +19,18 @@ def using(layer):
     return {"OMPI_MCA_io": layer} if layer else {}
 
 
-def on_mounted(options, folder="disk"):
-    """A prefix that runs a command with a small file system of its own."""
-    os.makedirs(folder, exist_ok=True)
-    prefix = [
-        "unshare",
-        "--mount",
-        "--map-root-user",
-        "sh",
-        "-c",
-        f'mount -t tmpfs -o {options} none {folder} && exec "$@"',
-        "sh",
-    ]
+def mounting(arguments):
+    """A prefix that runs a command with a mount of its own."""
+    script = f'mount {arguments} && exec "$@"'
+    prefix = ["unshare", "--mount", "--map-root-user", "sh", "-c", script, "sh"]
     if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
-        pytest.skip("cannot mount a private tmpfs here")
+        pytest.skip("cannot make a private mount here")
     return prefix
+
+
+def on_mounted(options):
+    os.makedirs("disk", exist_ok=True)
+    return mounting(f"-t tmpfs -o {options} none disk")
 
 
 @pytest.mark.parametrize("flags", ["", "--compress"])
@@ -87,12 +85,13 @@ def test_a_disk_that_fills_on_every_rank_harms_no_earlier_file(layer):
 def test_a_collective_write_that_silently_loses_data_is_caught(flags):
     with open("deck.toml", "w") as file:
         file.write('[[tensor]]\nname = "x"\nfactory = "randn"\nsize = [4096, 2048]')
-    refusal(
+    message = refusal(
         f"run deck.toml -o x.h5 {flags}",
         status=1,
         ranks=4,
         faults={"after": 5 << 20, "errno": 0, "rank": 2},
     )
+    assert "does not hold what was written" in message
     assert files() == ["deck.toml"]
 
 
@@ -101,3 +100,13 @@ def test_a_colon_in_the_path_is_no_fault(layer):
     os.mkdir("12:30")
     run("randn 640 640 -o 12:30/x.h5", ranks=2, env=using(layer))
     assert "1 regenerated" in run("verify 12:30/x.h5").stdout
+
+
+def test_the_orders_of_a_nodes_ranks_must_fit_together():
+    Path("meminfo").write_text("MemAvailable: 200000 kB\n")
+    prefix = mounting("--bind meminfo /proc/meminfo")
+    job = "randperm 1e7 --engine mt19937 -o x.h5"
+    assert "3 on one node need 240000000 bytes" in refusal(job, ranks=3, prefix=prefix)
+    assert files() == ["meminfo"]
+    run(job, ranks=2, prefix=prefix)
+    assert "3 on one node need" in refusal("verify x.h5", ranks=3, prefix=prefix)

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
-from driver import BUILD, MPIEXEC, PROGRAM, ROOT, deck, run
+from driver import BUILD, MPIEXEC, PROGRAM, ROOT, command, deck, run
 
 sys.path.insert(0, str(ROOT / "examples"))
 import load_state_dict  # noqa: E402
@@ -104,3 +104,25 @@ def test_the_spack_recipe_is_in_step_with_cmake():
         re.findall(r"option\((\w+)", cmake)
     )
     assert re.search(r"project\(kindling VERSION (\S+)", cmake)[1] in texts
+
+
+def test_a_kokkos_for_another_kind_of_gpu_is_refused_when_configuring():
+    Path("KokkosConfig.cmake").write_text("set(Kokkos_VERSION 5.0)\nset(Kokkos_ENABLE_SYCL ON)\n")
+    result = subprocess.run(
+        ["cmake", "-S", ROOT, "-B", "build", f"-DKokkos_DIR={Path.cwd()}"],
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode != 0 and "this Kokkos has SYCL" in " ".join(result.stderr.split())
+
+
+def test_the_stencil_ends_all_ranks_when_one_cannot_write():
+    faults = command("", ranks=2, faults={"after": 0, "rank": 1})[:-1]
+    result = subprocess.run(
+        [*faults, BUILD / "examples/example_stencil", "u.h5"],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert result.returncode == 1 and "No space left" in result.stderr
+    assert "Segmentation" not in result.stderr and not Path("u.h5").exists()

@@ -1,3 +1,5 @@
+// Turns each recorded call into a call of Kindling.
+
 #include "calls.hpp"
 
 namespace conformance {
@@ -131,6 +133,10 @@ std::optional<Result> Steps::call_generator() const {
     return kd::init::kaiming_uniform_(tensor(0), {.a = real(1)}, given());
   if (is("kaiming_normal_", 2))
     return kd::init::kaiming_normal_(tensor(0), {.a = real(1)}, given());
+  if (is("eye_", 1)) return kd::init::eye_(tensor(0));
+  if (is("dirac_", 2)) return kd::init::dirac_(tensor(0), integer(1));
+  if (is("orthogonal_", 2)) return kd::init::orthogonal_(tensor(0), real(1), given());
+  if (is("sparse_", 3)) return kd::init::sparse_(tensor(0), real(1), real(2), given());
   if (is("trunc_normal_", 3))
     return kd::init::trunc_normal_(tensor(0), real(1), real(2), -2, 2, given());
   return std::nullopt;

@@ -1,3 +1,5 @@
+// Making the calls of a case.
+
 #pragma once
 
 #include <map>

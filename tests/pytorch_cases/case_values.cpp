@@ -1,9 +1,11 @@
+// Builds numbers and tensors from their descriptions.
+
 #include "case_values.hpp"
 
 #include <cmath>
 
-#include "core/copy.hpp"
-#include "core/tensor_impl.hpp"
+#include "fill/copy.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace conformance {
 
@@ -97,8 +99,8 @@ kd::Tensor tensor_from(const Json& description, kd::Device device) {
 }
 
 kd::Tensor whole_storage(const kd::Tensor& tensor) {
-  return kd::detail::alias(tensor, {tensor.impl().storage->block.bytes / tensor.element_size()},
-                           {1}, 0);
+  return kd::detail::alias(
+      tensor, {tensor.impl().storage->allocation.bytes / tensor.element_size()}, {1}, 0);
 }
 
 }  // namespace conformance

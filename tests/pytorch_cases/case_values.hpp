@@ -1,6 +1,6 @@
-#pragma once
-
 // Reads the values in a case. Whatever is not understood throws NotUnderstood.
+
+#pragma once
 
 #include <kindling/kindling.hpp>
 #include <nlohmann/json.hpp>

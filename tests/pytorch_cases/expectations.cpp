@@ -1,3 +1,5 @@
+// Compares properties and values with those on record.
+
 #include "expectations.hpp"
 
 #include <openssl/sha.h>
@@ -5,9 +7,9 @@
 #include <cmath>
 #include <iomanip>
 
-#include "core/copy.hpp"
-#include "core/element.hpp"
-#include "core/fail.hpp"
+#include "base/fail.hpp"
+#include "fill/copy.hpp"
+#include "tensor/element.hpp"
 
 namespace conformance {
 namespace {

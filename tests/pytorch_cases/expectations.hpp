@@ -1,3 +1,5 @@
+// Checking the result of a call.
+
 #pragma once
 
 #include "calls.hpp"

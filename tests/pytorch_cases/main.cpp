@@ -1,10 +1,12 @@
 // Runs every *.jsonl file of cases recorded from PyTorch, on every device of the build.
-// The folder is $KINDLING_CONFORMANCE_DIR if that is set. data/README.md gives the format.
+// Usage: conformance FOLDER, or with the folder in $KINDLING_CONFORMANCE_DIR.
+// data/README.md gives the format.
 
 #include <filesystem>
 #include <fstream>
 #include <set>
 
+#include "causes.hpp"
 #include "expectations.hpp"
 
 namespace conformance {
@@ -47,9 +49,13 @@ void run_step(Steps& steps, const Json& step, const std::string& quirk, kd::Devi
   Result result;
   try {
     result = steps.call();
-  } catch (const kd::Error&) {
-    if (must_fail) return;
-    throw;
+  } catch (const kd::Error& error) {
+    if (!must_fail) throw;
+    const std::string label = step.value("quirk", quirk);
+    const bool has_own_cause =
+        departure == Departure::refuses || label == "negative_size_called_overflow";
+    return require_cause(has_own_cause ? label : expected.at("cause").get<std::string>(),
+                         error.what());
   } catch (const DoesNotCompile&) {
     if (expected.value("cause", "") == "bad_argument") return;
     throw Mismatch("the call does not compile");
@@ -104,7 +110,8 @@ int run_folder(const std::filesystem::path& folder) {
 int main(int argc, char** argv) try {
   const kindling::ScopeGuard guard(argc, argv);
   const char* folder = std::getenv("KINDLING_CONFORMANCE_DIR");
-  return conformance::run_folder(folder != nullptr ? folder : KINDLING_CONFORMANCE_DATA);
+  if (folder == nullptr && argc != 2) throw std::invalid_argument("usage: conformance FOLDER");
+  return conformance::run_folder(folder != nullptr ? folder : argv[1]);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -13,6 +13,18 @@ FLOATS = ["float16", "bfloat16", "float32", "float64"]
 INTEGERS = ["uint8", "int8", "int16", "int32", "int64"]
 DTYPES = ["bool", *INTEGERS, *FLOATS, "complex64", "complex128"]
 EPSILON = {"float16": 1e-3, "bfloat16": 8e-3, "float32": 1.2e-7, "complex64": 1.2e-7}
+# By a part of PyTorch's message.
+CAUSES = {
+    "inconsistent with step sign": "step_sign",
+    "required rank": "memory_format_rank",
+    "can't be cast to the desired": "result_dtype",
+    "doesn't match the broadcast shape": "shape_mismatch",
+    "out of bounds for": "bound_outside_dtype",
+    "dimensions are supported": "wrong_rank",
+    "divisible by groups": "groups_do_not_divide",
+    "could not infer output dtype": "unsupported_dtype",
+    "not supported": "unsupported_dtype",
+}
 dice = random.Random()
 
 
@@ -168,22 +180,44 @@ def random_steps():
     )
 
 
+def initialiser_steps():
+    """For the initialisers that work on a whole matrix or kernel."""
+    size = [dice.choice([1, 2, 4, 6]) for _ in range(dice.choice([1, 2, 2, 2, 2, 3, 4]))]
+    if len(size) > 2:
+        size[2:] = [dice.randint(1, 3) for _ in size[2:]]
+    single, double = (layout([dtype], size[:2]) for dtype in FLOATS[2:])
+    kernel = layout(FLOATS + INTEGERS, size)
+    made = dice.choice(
+        [
+            step("eye_", input=kernel),
+            step("dirac_", dice.choice([1, 2, 3]), input=kernel),
+            step("orthogonal_", 1.5, input=single, slack=100),
+            step("orthogonal_", 0.5, input=double, slack=1000),
+            step("sparse_", dice.choice([0.0, 0.3, 0.5, 1.0]), 0.5, input=single, slack=1),
+        ]
+    )
+    return [step("manual_seed", dice.getrandbits(32)), made, step("randint", 0, 2**27, [2])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--initialisers", action="store_true", help="record those instead")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     dice.seed(options.seed)
     for number in range(options.count):
         named, steps = {}, []
-        for made, slack in random_steps():
+        for made, slack in initialiser_steps() if options.initialisers else random_steps():
             try:
                 named["$" + made.get("as", "")] = result = call(made, named)
                 steps.append(made | {"expected": expectation(result, slack)})
-            except RuntimeError:
-                steps.append(made | {"expected": {"error": True}})
-        case = {"id": f"recorded.{options.seed}.{number}", "fn": "steps", "steps": steps}
+            except (RuntimeError, ValueError) as error:
+                cause = next(label for part, label in CAUSES.items() if part in str(error))
+                steps.append(made | {"expected": {"error": True, "cause": cause}})
+        group = "initialisers" if options.initialisers else "recorded"
+        case = {"id": f"{group}.{options.seed}.{number}", "fn": "steps", "steps": steps}
         print(json.dumps(case, separators=(",", ":")))
 
 

@@ -1,3 +1,5 @@
+// Turning the recording of operations off.
+
 #pragma once
 
 namespace kindling {

@@ -1,3 +1,5 @@
+// The types of elements, and the C++ types that stand for them.
+
 #pragma once
 
 #include <complex>
@@ -10,6 +12,7 @@
 
 namespace kindling {
 
+/// The type of a tensor's elements. Each is also a constant of this namespace.
 enum class DType : std::uint8_t {
   bool_,
   uint8,
@@ -44,13 +47,18 @@ inline constexpr DType float64 = DType::float64;
 inline constexpr DType complex64 = DType::complex64;
 inline constexpr DType complex128 = DType::complex128;
 
+/// In the order of the enumeration.
 inline constexpr DType all_dtypes[] = {bool_,    uint8,   uint16,  uint32,    uint64,
                                        int8,     int16,   int32,   int64,     float16,
                                        bfloat16, float32, float64, complex64, complex128};
 
+/// Signed or unsigned, but not bool.
 constexpr bool is_integer(DType dtype) { return dtype >= uint8 && dtype <= int64; }
+/// uint8 to uint64.
 constexpr bool is_unsigned(DType dtype) { return dtype >= uint8 && dtype <= uint64; }
+/// Real, not complex.
 constexpr bool is_floating_point(DType dtype) { return dtype >= float16 && dtype <= float64; }
+/// complex64 or complex128.
 constexpr bool is_complex(DType dtype) { return dtype >= complex64; }
 
 /// The dtype of one part of a complex number; any other dtype is its own.
@@ -59,6 +67,7 @@ constexpr DType real_dtype(DType dtype) {
   return dtype == complex64 ? float32 : float64;
 }
 
+/// In bytes.
 constexpr std::int64_t element_size(DType dtype) {
   constexpr std::int64_t bytes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
   return bytes[static_cast<int>(dtype)];
@@ -66,7 +75,8 @@ constexpr std::int64_t element_size(DType dtype) {
 
 /// PyTorch's name, without "torch.".
 std::string_view name(DType dtype);
-std::ostream& operator<<(std::ostream& stream, DType dtype);
+/// Prints that name.
+std::ostream& operator<<(std::ostream& out, DType dtype);
 
 /// Accepts any letter case, a "torch." prefix, and aliases such as "double", "half" and "bf16".
 DType parse_dtype(std::string_view text);
@@ -74,7 +84,9 @@ DType parse_dtype(std::string_view text);
 /// The dtype of an operation between tensors of these two, by PyTorch's rules.
 DType promote_types(DType first, DType second);
 
+/// What a factory of reals gives unless it is told: at first, float32.
 DType get_default_dtype();
+/// For all threads. It must be a floating-point dtype.
 void set_default_dtype(DType dtype);
 
 namespace detail {
@@ -109,6 +121,7 @@ constexpr DType find_dtype() {
 
 }  // namespace detail
 
+/// The dtype of a C++ type.
 template <class T>
 inline constexpr DType dtype_of = detail::find_dtype<std::remove_cv_t<T>>();
 

@@ -1,3 +1,5 @@
+// What Kindling throws.
+
 #pragma once
 
 #include <stdexcept>

@@ -1,3 +1,5 @@
+// The two-byte floating-point types.
+
 #pragma once
 
 #include <cstdint>

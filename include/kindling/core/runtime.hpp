@@ -1,3 +1,5 @@
+// Starting Kokkos, and waiting for it.
+
 #pragma once
 
 #include <cstdint>
@@ -6,6 +8,7 @@
 namespace kindling {
 
 /// Starts Kokkos unless the host program already has, and finalizes only what it started.
+/// Kokkos' warnings are off, unless KOKKOS_DISABLE_WARNINGS or its flag turns them on.
 class ScopeGuard {
  public:
   ScopeGuard();
@@ -19,6 +22,7 @@ class ScopeGuard {
   bool started_ = false;
 };
 
+/// Of the library, such as "1.0.0".
 std::string_view version();
 
 /// Waits for the work that Kindling has queued on the GPU. Does nothing in a CPU-only build.

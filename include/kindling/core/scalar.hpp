@@ -1,3 +1,5 @@
+// A number of any kind, as an argument or a result.
+
 #pragma once
 
 #include <complex>
@@ -8,6 +10,16 @@
 #include <variant>
 
 namespace kindling {
+namespace detail {
+
+/// Keeps a subnormal, even where the caller's floating-point mode would take it for zero.
+double widen(float value);
+template <class Other>
+double widen(Other value) {
+  return static_cast<double>(value);
+}
+
+}  // namespace detail
 
 /// A number argument that remembers, as Python does, whether it is a bool, integer, real or
 /// complex.
@@ -28,15 +40,24 @@ class Scalar {
     }
   }
   template <std::floating_point T>
-  Scalar(T value) : value_(static_cast<double>(value)) {}
+  Scalar(T value) : value_(detail::widen(value)) {}
   Scalar(Float16 value) : Scalar(static_cast<float>(value)) {}
   Scalar(BFloat16 value) : Scalar(static_cast<float>(value)) {}
   template <detail::ComplexNumber T>
-  Scalar(const T& value) : value_(std::complex<double>(value.real(), value.imag())) {}
+  Scalar(const T& value)
+      : value_(std::complex<double>(detail::widen(value.real()), detail::widen(value.imag()))) {}
 
+  Scalar(const Scalar&) = default;
+  /// Not to a temporary: `x.at({0}) = 5` would change nothing.
+  Scalar& operator=(const Scalar&) & = default;
+
+  /// For std::visit and std::get.
   const Value& value() const { return value_; }
+  /// Whether it is true or false.
   bool is_bool() const { return std::holds_alternative<bool>(value_); }
+  /// Whether it is a real, even a whole one.
   bool is_floating_point() const { return std::holds_alternative<double>(value_); }
+  /// Whether it is complex, even with no imaginary part.
   bool is_complex() const { return std::holds_alternative<std::complex<double>>(value_); }
   /// True for a bool as well.
   bool is_integral() const { return !is_floating_point() && !is_complex(); }
@@ -49,6 +70,7 @@ class Scalar {
     return result;
   }
 
+  /// Equal only if the kinds are too.
   bool operator==(const Scalar&) const = default;
 
  private:
@@ -58,6 +80,6 @@ class Scalar {
 };
 
 /// Prints the shortest text that reads back as the same value and kind.
-std::ostream& operator<<(std::ostream& stream, const Scalar& scalar);
+std::ostream& operator<<(std::ostream& out, const Scalar& scalar);
 
 }  // namespace kindling

@@ -1,3 +1,5 @@
+// Sizes, indices and boxes.
+
 #pragma once
 
 #include <algorithm>
@@ -46,12 +48,14 @@ class Shape {
     for (const Integer each : values) push_back(each.value);
   }
 
+  /// `count` times the value.
   static Shape filled(std::size_t count, std::int64_t value) {
     Shape result;
     while (result.size() < count) result.push_back(value);
     return result;
   }
 
+  /// This and those below are as in std::vector.
   std::size_t size() const { return many_.empty() ? count_ : many_.size(); }
   bool empty() const { return size() == 0; }
   std::int64_t* data() { return many_.empty() ? few_.data() : many_.data(); }
@@ -63,6 +67,7 @@ class Shape {
   std::int64_t& operator[](std::size_t dimension) { return data()[dimension]; }
   std::int64_t operator[](std::size_t dimension) const { return data()[dimension]; }
   std::int64_t back() const { return data()[size() - 1]; }
+  /// A copy.
   std::vector<std::int64_t> vec() const { return {begin(), end()}; }
 
   void push_back(std::int64_t value) {
@@ -85,7 +90,7 @@ class Shape {
 };
 
 /// Prints as "[2, 3]".
-std::ostream& operator<<(std::ostream& stream, const Shape& shape);
+std::ostream& operator<<(std::ostream& out, const Shape& shape);
 
 /// A rectangular part of a tensor.
 struct Box {

@@ -1,3 +1,5 @@
+// The tensor.
+
 #pragma once
 
 #include <cstdint>
@@ -19,11 +21,13 @@ struct TensorImpl;
 }
 struct GeneratorOption;
 
+/// The keywords of sum and mean.
 struct ReduceOptions {
   Shape dim{};  ///< Empty means all dimensions.
   bool keepdim = false;
 };
 
+/// The keywords of backward.
 struct BackwardOptions {
   bool retain_graph = false;
 };
@@ -33,24 +37,52 @@ class Tensor {
  public:
   /// An undefined tensor, such as a gradient that does not exist yet.
   Tensor() = default;
+  /// For the library's own use.
   explicit Tensor(std::shared_ptr<detail::TensorImpl> impl) : impl_(std::move(impl)) {}
 
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  ~Tensor() = default;
+
+  /// `x = y` makes x another handle to y's tensor.
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
+  /// `x[i] = y` writes through the view, as copy_ does.
+  Tensor& operator=(const Tensor& source) &&;
+  /// `x[i] = 5` writes through the view, as fill_ does.
+  Tensor& operator=(const Scalar& value) &&;
+
+  /// Whether it is a handle to anything. Most calls on an undefined tensor throw.
   bool defined() const { return impl_ != nullptr; }
+  /// Whether both are handles to one tensor.
   bool is_same(const Tensor& other) const { return impl_ == other.impl_; }
+  /// One for each dimension.
   const Shape& sizes() const;
   /// In elements.
   const Shape& strides() const;
+  /// Of one dimension; a negative one counts from the last.
   std::int64_t size(std::int64_t dim) const;
+  /// Of one dimension, in elements.
   std::int64_t stride(std::int64_t dim) const;
+  /// The number of dimensions.
   std::int64_t dim() const;
+  /// The number of elements.
   std::int64_t numel() const;
+  /// In bytes.
   std::int64_t element_size() const;
+  /// Of the elements or, if it is sparse, of its indices and values.
   std::int64_t nbytes() const;
+  /// Elements from the start of the memory that it shares.
   std::int64_t storage_offset() const;
+  /// The type of the elements.
   DType dtype() const;
+  /// Where the elements are.
   Device device() const;
+  /// strided, or one of the sparse layouts.
   Layout layout() const;
+  /// Whether the elements lie in that order without gaps.
   bool is_contiguous(MemoryFormat format = contiguous_format) const;
+  /// Whether it is in page-locked host memory.
   bool is_pinned() const;
 
   /// The first element, in the device's memory. T must match the dtype.
@@ -58,88 +90,148 @@ class Tensor {
   T* data() const {
     return static_cast<T*>(typed_data(dtype_of<T>));
   }
+  /// The same for any dtype. Null on meta.
   void* data_ptr() const;
 
   /// The value of a one-element tensor.
   Scalar item() const;
+  /// The same as a T. Throws if T cannot hold it.
   template <class T>
   T item() const {
     return item().to<T>();
   }
   /// The value of one element. Negative indices count from the end.
   Scalar at(const Shape& index) const;
+  /// The same as a T. Throws if T cannot hold it.
   template <class T>
   T at(const Shape& index) const {
     return at(index).to<T>();
   }
 
-  // Views, which share memory. reshape copies when no view has the shape.
+  // Views, which share memory.
+
+  /// One size may be -1. It copies when no view has the shape.
   Tensor reshape(const Shape& shape) const;
+  /// Swaps two dimensions.
   Tensor transpose(std::int64_t dim0, std::int64_t dim1) const;
+  /// Dimension d of the result is dims[d].
   Tensor permute(const Shape& dims) const;
+  /// Python's start:end:step along one dimension. The step must be positive.
   Tensor slice(std::int64_t dim, std::int64_t start = 0,
                std::int64_t end = std::numeric_limits<std::int64_t>::max(),
                std::int64_t step = 1) const;
+  /// One index along a dimension, which the result loses.
   Tensor select(std::int64_t dim, std::int64_t index) const;
+  /// One index along the first dimension.
   Tensor operator[](std::int64_t index) const { return select(0, index); }
+  /// Repeats dimensions of size 1, and adds leading ones. -1 keeps a size.
   Tensor expand(const Shape& sizes) const;
 
   // Copies. All but clone return the tensor itself when there is nothing to change.
+
+  /// In new memory.
   Tensor clone(MemoryFormat format = preserve_format) const;
+  /// In that order without gaps.
   Tensor contiguous(MemoryFormat format = contiguous_format) const;
+  /// In another dtype: integers wrap, and reals are truncated toward zero to become integers.
   Tensor to(DType dtype) const;
+  /// On another device.
   Tensor to(Device device) const;
+  /// In page-locked host memory.
   Tensor pin_memory() const;
 
   // Sparse tensors.
+
+  /// As a strided tensor.
   Tensor to_dense() const;
+  /// With only the elements that are not zero.
   Tensor to_sparse(Layout layout = sparse_coo) const;
+  /// to_sparse(sparse_csr).
   Tensor to_sparse_csr() const { return to_sparse(sparse_csr); }
+  /// The number of stored values.
   std::int64_t nnz() const;
+  /// Of sparse_coo: a row for each dimension.
   Tensor indices() const;
+  /// Of sparse_csr: where each row's values start.
   Tensor crow_indices() const;
+  /// Of sparse_csr: each value's column.
   Tensor col_indices() const;
+  /// The stored values.
   Tensor values() const;
 
-  // In place.
+  // In place. Each returns the tensor.
+
+  /// Sets every element to 0.
   const Tensor& zero_() const;
+  /// Sets every element to the value.
   const Tensor& fill_(const Scalar& value) const;
+  /// Takes the values of a tensor of any dtype and device, broadcast.
   const Tensor& copy_(const Tensor& source) const;
+  /// Draws normals from the default generator.
   const Tensor& normal_(double mean = 0, double std = 1) const;
+  /// Draws normals.
   const Tensor& normal_(double mean, double std, const GeneratorOption& options) const;
+  /// Draws uniforms in [low, high) from the default generator.
   const Tensor& uniform_(double low = 0, double high = 1) const;
+  /// Draws uniforms in [low, high).
   const Tensor& uniform_(double low, double high, const GeneratorOption& options) const;
+  /// Draws ones with probability p from the default generator.
   const Tensor& bernoulli_(double p = 0.5) const;
+  /// Draws ones with probability p, and otherwise zeros.
   const Tensor& bernoulli_(double p, const GeneratorOption& options) const;
+  /// Adds a tensor, broadcast.
   const Tensor& add_(const Tensor& other) const;
+  /// Adds a number.
   const Tensor& add_(const Scalar& other) const;
+  /// Subtracts a tensor, broadcast.
   const Tensor& sub_(const Tensor& other) const;
+  /// Subtracts a number.
   const Tensor& sub_(const Scalar& other) const;
+  /// Multiplies by a tensor, broadcast.
   const Tensor& mul_(const Tensor& other) const;
+  /// Multiplies by a number.
   const Tensor& mul_(const Scalar& other) const;
 
-  // The functions of <kindling/ops/ops.hpp> that read well in a chain.
+  // Operations that give a new tensor.
+
+  /// Each element negated.
   Tensor neg() const;
+  /// Each element to this power.
   Tensor pow(const Scalar& exponent) const;
+  /// e to the power of each element.
   Tensor exp() const;
+  /// Natural logarithms.
   Tensor log() const;
+  /// Square roots.
   Tensor sqrt() const;
+  /// Hyperbolic tangents.
   Tensor tanh() const;
+  /// Negative elements become 0.
   Tensor relu() const;
+  /// Accumulated in 64 bits and in a fixed order.
   Tensor sum(const ReduceOptions& options = {}) const;
+  /// The sum over the count.
   Tensor mean(const ReduceOptions& options = {}) const;
+  /// The matrix product.
   Tensor matmul(const Tensor& other) const;
 
   // Gradients.
+
+  /// Whether operations on it are recorded.
   bool requires_grad() const;
+  /// Makes a leaf gather a gradient, or stop doing so.
   const Tensor& requires_grad_(bool requires_grad = true) const;
+  /// Whether no recorded operation made it.
   bool is_leaf() const;
   /// Undefined until backward() has reached this leaf.
   Tensor grad() const;
   /// Makes grad() undefined again.
   void reset_grad() const;
+  /// The same memory, outside the gradient graph.
   Tensor detach() const;
+  /// Adds the gradient of this one element to each leaf's grad().
   void backward(const BackwardOptions& options = {}) const;
+  /// The same for any size, given the gradient with respect to this tensor.
   void backward(const Tensor& gradient, const BackwardOptions& options = {}) const;
   /// Counts in-place changes to the memory, through any view of it.
   std::uint64_t version() const;
@@ -171,6 +263,7 @@ Tensor borrow(const Memory& memory, Device device, std::shared_ptr<void> owner,
 
 /// The text that PyTorch prints.
 std::string to_string(const Tensor& tensor);
-std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
+/// Prints that text.
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
 
 }  // namespace kindling

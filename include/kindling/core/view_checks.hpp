@@ -1,3 +1,5 @@
+// For the library's own use: the checks behind as_view.
+
 #pragma once
 
 #include <kindling/core/tensor.hpp>

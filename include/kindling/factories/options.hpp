@@ -1,6 +1,6 @@
-#pragma once
-
 // The factories' keywords, under PyTorch's names and in the order of its signatures.
+
+#pragma once
 
 #include <kindling/core/tensor.hpp>
 #include <kindling/random/generator.hpp>
@@ -8,6 +8,7 @@
 
 namespace kindling {
 
+/// For the factories that draw nothing. docs/library.md describes each keyword.
 struct Options {
   std::optional<Tensor> out{};
   std::optional<DType> dtype{};
@@ -18,6 +19,7 @@ struct Options {
   std::optional<MemoryFormat> memory_format{};
 };
 
+/// For the random factories.
 struct RandomOptions {
   std::optional<Generator> generator{};
   std::optional<Tensor> out{};
@@ -29,6 +31,7 @@ struct RandomOptions {
   std::optional<MemoryFormat> memory_format{};
 };
 
+/// For the `_like` forms that draw nothing. What is not given is the input's.
 struct LikeOptions {
   std::optional<DType> dtype{};
   std::optional<Layout> layout{};
@@ -38,6 +41,7 @@ struct LikeOptions {
   std::optional<MemoryFormat> memory_format{};
 };
 
+/// For the random `_like` forms.
 struct RandomLikeOptions {
   std::optional<Generator> generator{};
   std::optional<DType> dtype{};
@@ -48,6 +52,7 @@ struct RandomLikeOptions {
   std::optional<MemoryFormat> memory_format{};
 };
 
+/// For bernoulli of a tensor.
 struct BernoulliOptions {
   std::optional<Generator> generator{};
   std::optional<Tensor> out{};
@@ -70,6 +75,7 @@ struct PlacementOptions {
 
 /// Which fan the Kaiming initialisers divide by.
 enum class FanMode : std::uint8_t { fan_in, fan_out };
+/// What follows a layer, which decides its gain.
 enum class Nonlinearity : std::uint8_t { linear, sigmoid, tanh, relu, leaky_relu, selu };
 
 /// The arguments of the Kaiming initialisers.
@@ -83,12 +89,14 @@ namespace recipe {
 
 // A recipe has no storage, so the keywords about storage wait until it is materialised.
 
+/// For the recipes that draw nothing.
 struct Options {
   std::optional<DType> dtype{};
   std::optional<Layout> layout{};
   std::optional<MemoryFormat> memory_format{};
 };
 
+/// For the random recipes.
 struct RandomOptions {
   std::optional<Generator> generator{};
   std::optional<DType> dtype{};
@@ -96,6 +104,7 @@ struct RandomOptions {
   std::optional<MemoryFormat> memory_format{};
 };
 
+/// The `_like` forms have the same keywords.
 using LikeOptions = Options;
 using RandomLikeOptions = RandomOptions;
 

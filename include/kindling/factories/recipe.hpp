@@ -1,3 +1,5 @@
+// A tensor without storage.
+
 #pragma once
 
 #include <iosfwd>
@@ -17,14 +19,20 @@ struct Plan;
 /// Any box of it can be made alone, in any order, on any device. Immutable, and cheap to copy.
 class Recipe {
  public:
+  /// For the library's own use.
   explicit Recipe(std::shared_ptr<const detail::Plan> plan) : plan_(std::move(plan)) {}
 
+  /// The name of the factory that made it, without "_like".
   std::string_view factory() const;
+  /// Of the whole tensor.
   const Shape& sizes() const;
+  /// The number of its elements.
   std::int64_t numel() const;
   /// Of the dense tensor; 0 for a sparse one.
   std::int64_t nbytes() const;
+  /// The type of its elements.
   DType dtype() const;
+  /// strided, or one of the sparse layouts.
   Layout layout() const;
   /// Whether all elements are equal.
   bool is_constant() const;
@@ -33,12 +41,14 @@ class Recipe {
 
   /// The whole tensor.
   Tensor materialize(const PlacementOptions& options = {}) const;
+  /// One box, which equals that slice of the whole.
   Tensor materialize(const Box& box, const PlacementOptions& options = {}) const;
   /// Fills a tensor of this dtype and the box's extent, whatever its strides.
   void materialize_into(const Tensor& out, const Box& box) const;
 
   /// All that is needed to make the values again, in this or any later release.
   std::string to_json() const;
+  /// The inverse of to_json.
   static Recipe from_json(std::string_view text);
 
   /// For the library's own use.
@@ -49,7 +59,7 @@ class Recipe {
 };
 
 /// Prints as the tensor would, making only the elements that are shown.
-std::ostream& operator<<(std::ostream& stream, const Recipe& recipe);
+std::ostream& operator<<(std::ostream& out, const Recipe& recipe);
 
 /// What a recipe's `_like` form copies its properties from: a tensor, or another recipe.
 class Prototype {

@@ -1,3 +1,5 @@
+// The options of a write, and its report.
+
 #pragma once
 
 #include <cstdint>
@@ -28,23 +30,26 @@ struct WriteOptions {
   std::optional<Device> device{};              ///< Where recipes are materialised.
   std::string deck{};                          ///< Stored at the file's root.
   /// Asked between slabs. Once it is true on any rank, all stop and leave a file that can be
-  /// resumed.
+  /// resumed. If this or `progress` throws on any rank, all stop likewise, and then throw.
   std::function<bool()> should_stop{};
   /// Told, a few times a second, the bytes that the whole job has done and has in all.
   std::function<void(std::int64_t done, std::int64_t total)> progress{};
 };
 
+/// The least, mean and greatest of what the ranks found.
 struct OverRanks {
   double min = 0;
   double mean = 0;
   double max = 0;
 };
 
+/// The time that one part of a job's work took, and its rate.
 struct Phase {
   OverRanks seconds{};
   OverRanks bytes_per_second{};  ///< Over the ranks that had work.
 };
 
+/// What a write did. It is the same on all ranks.
 struct WriteReport {
   enum class Outcome : std::uint8_t { complete, already_complete, stopped };
   Outcome outcome = Outcome::complete;

@@ -1,6 +1,6 @@
-#pragma once
-
 // Operations with PyTorch's broadcasting and type promotion, recorded for backward().
+
+#pragma once
 
 #include <kindling/core/tensor.hpp>
 #include <variant>
@@ -14,29 +14,42 @@ class Operand {
   template <std::convertible_to<Scalar> T>
   Operand(const T& number) : value_(Scalar(number)) {}
 
+  /// Null for a number.
   const Tensor* tensor() const { return std::get_if<Tensor>(&value_); }
+  /// Only if there is no tensor.
   const Scalar& number() const { return std::get<Scalar>(value_); }
 
  private:
   std::variant<Tensor, Scalar> value_;
 };
 
+/// a + b.
 Tensor add(const Operand& a, const Operand& b);
+/// a - b.
 Tensor sub(const Operand& a, const Operand& b);
+/// a * b, element by element.
 Tensor mul(const Operand& a, const Operand& b);
 /// True division: integers give the default dtype.
 Tensor div(const Operand& a, const Operand& b);
+/// Each base to its exponent.
 Tensor pow(const Operand& base, const Operand& exponent);
 
+/// Each element negated.
 inline Tensor neg(const Tensor& x) { return x.neg(); }
+/// e to the power of each element.
 inline Tensor exp(const Tensor& x) { return x.exp(); }
+/// Natural logarithms.
 inline Tensor log(const Tensor& x) { return x.log(); }
+/// Square roots.
 inline Tensor sqrt(const Tensor& x) { return x.sqrt(); }
+/// Hyperbolic tangents.
 inline Tensor tanh(const Tensor& x) { return x.tanh(); }
+/// Negative elements become 0.
 inline Tensor relu(const Tensor& x) { return x.relu(); }
 
 /// Accumulated in double and in a fixed order, so the same on any number of threads.
 inline Tensor sum(const Tensor& x, const ReduceOptions& options = {}) { return x.sum(options); }
+/// The sum over the count.
 inline Tensor mean(const Tensor& x, const ReduceOptions& options = {}) { return x.mean(options); }
 
 /// Vectors, matrices and batches of them. `a` may also be a sparse_csr matrix.
@@ -48,33 +61,41 @@ concept Operands = (std::same_as<A, Tensor> || std::same_as<B, Tensor>) &&
                    std::convertible_to<A, Operand> && std::convertible_to<B, Operand>;
 }
 
+/// add(a, b).
 template <class A, class B>
   requires detail::Operands<A, B>
 Tensor operator+(const A& a, const B& b) {
   return add(a, b);
 }
 
+/// sub(a, b).
 template <class A, class B>
   requires detail::Operands<A, B>
 Tensor operator-(const A& a, const B& b) {
   return sub(a, b);
 }
 
+/// mul(a, b).
 template <class A, class B>
   requires detail::Operands<A, B>
 Tensor operator*(const A& a, const B& b) {
   return mul(a, b);
 }
 
+/// div(a, b).
 template <class A, class B>
   requires detail::Operands<A, B>
 Tensor operator/(const A& a, const B& b) {
   return kindling::div(a, b);
 }
 
+/// neg(x).
 inline Tensor operator-(const Tensor& x) { return x.neg(); }
+/// x.add_(other).
 const Tensor& operator+=(const Tensor& x, const Operand& other);
+/// x.sub_(other).
 const Tensor& operator-=(const Tensor& x, const Operand& other);
+/// x.mul_(other).
 const Tensor& operator*=(const Tensor& x, const Operand& other);
 
 }  // namespace kindling

@@ -1,3 +1,5 @@
+// Sparse tensors from their parts.
+
 #pragma once
 
 #include <kindling/core/tensor.hpp>

@@ -1,3 +1,5 @@
+// Generators and their engines.
+
 #pragma once
 
 #include <concepts>
@@ -11,8 +13,9 @@
 
 namespace kindling {
 
+/// Where a generator's random words come from. docs/stream.md says what each promises.
 enum class Engine : std::uint8_t {
-  xorshift64,       ///< Kokkos::Random_XorShift64 streams indexed by position.
+  xorshift64,       ///< Kokkos::Random_XorShift64 generators indexed by position.
   mt19937,          ///< PyTorch's CPU stream.
   xorshift64_pool,  ///< Kokkos' stock pools, whose values follow the thread schedule.
   xorshift1024_pool
@@ -20,8 +23,10 @@ enum class Engine : std::uint8_t {
 
 /// The name used in decks and files, such as "xorshift64-pool".
 std::string_view name(Engine engine);
+/// The inverse of name(), in any letter case and with '-' or '_'.
 Engine parse_engine(std::string_view text);
-std::ostream& operator<<(std::ostream& stream, Engine engine);
+/// Prints its name.
+std::ostream& operator<<(std::ostream& out, Engine engine);
 
 namespace detail {
 
@@ -40,7 +45,7 @@ struct WordSupply {
 
 }  // namespace detail
 
-/// A shared handle to a random stream. Threads may share one.
+/// A shared handle to the state of an engine. Threads may share one.
 class Generator {
  public:
   /// PyTorch's seed for a new generator.
@@ -51,7 +56,9 @@ class Generator {
   /// See generator_from_pool in <kindling/kokkos.hpp>.
   explicit Generator(std::shared_ptr<const detail::WordSupply> supply);
 
+  /// As constructed, or as set_state left it.
   Engine engine() const;
+  /// The last seed that it was given; a fork has its parent's.
   std::uint64_t initial_seed() const;
   /// Starts again as a new Generator(seed) would.
   const Generator& manual_seed(std::uint64_t seed) const;
@@ -60,10 +67,11 @@ class Generator {
 
   /// An independent generator that depends only on this one's key and the argument, not on the
   /// calls made so far. mt19937 cannot fork.
-  Generator fork(std::string_view stream) const;
+  Generator fork(std::string_view name) const;
+  /// The same by a number, such as a time step.
   template <std::integral T>
-  Generator fork(T stream) const {
-    return fork_number(static_cast<std::uint64_t>(stream));
+  Generator fork(T number) const {
+    return fork_number(static_cast<std::uint64_t>(number));
   }
 
   /// One line of text, valid on any machine and in any later release.
@@ -75,7 +83,7 @@ class Generator {
   detail::GeneratorImpl& impl() const { return *impl_; }
 
  private:
-  Generator fork_number(std::uint64_t stream) const;
+  Generator fork_number(std::uint64_t number) const;
 
   std::shared_ptr<detail::GeneratorImpl> impl_;
 };
@@ -87,8 +95,11 @@ struct GeneratorOption {
 
 /// Used by every call that names no generator.
 const Generator& default_generator();
+/// Seeds the default generator.
 const Generator& manual_seed(std::uint64_t seed);
+/// Seeds the default generator from the system's entropy, and returns the seed.
 std::uint64_t seed();
+/// The default generator's.
 std::uint64_t initial_seed();
 /// Restarts the default generator from its seed, on another engine.
 void set_default_engine(Engine engine);

@@ -1,3 +1,5 @@
+// For the library's own use: a Kokkos random pool as a supply of words.
+
 #pragma once
 
 #include <Kokkos_Core.hpp>

@@ -45,6 +45,8 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("hdf5@1.10: +mpi", when="+io")
     depends_on("cli11", type="build", when="+io")
     depends_on("tomlplusplus@3.3:", when="+io")
+    depends_on("fmt@9:", when="+io")
+    depends_on("icu4c@60:", when="+io")
     depends_on("googletest", type="test")
     depends_on("openssl", type="test")
 

@@ -1,0 +1,177 @@
+// The factories that give a Recipe: they take their turn on the generator, and make no value yet.
+
+#pragma once
+
+#include <kindling/factories/call.hpp>
+
+namespace kindling::recipe {
+
+/// Zeros.
+inline Recipe zeros(const Shape& size, const Options& options = {}) {
+  return detail::build({"zeros", size}, options);
+}
+
+/// Ones.
+inline Recipe ones(const Shape& size, const Options& options = {}) {
+  return detail::build({"ones", size}, options);
+}
+
+/// Values that are not specified. A file stores zeros for them.
+inline Recipe empty(const Shape& size, const Options& options = {}) {
+  return detail::build({"empty", size}, options);
+}
+
+/// Uniform reals in [0, 1).
+inline Recipe rand(const Shape& size, const RandomOptions& options = {}) {
+  return detail::build({"rand", size}, options);
+}
+
+/// Standard normals.
+inline Recipe randn(const Shape& size, const RandomOptions& options = {}) {
+  return detail::build({"randn", size}, options);
+}
+
+/// One value. Without a dtype, the value's kind chooses it.
+inline Recipe full(const Shape& size, const Scalar& fill_value, const Options& options = {}) {
+  return detail::build({"full", size, {fill_value}}, options);
+}
+
+/// Uniform integers in [low, high).
+inline Recipe randint(Integer low, std::integral auto high, const Shape& size,
+                      const RandomOptions& options = {}) {
+  return detail::build({"randint", size, {low.value, high}}, options);
+}
+
+/// Uniform integers in [0, high).
+inline Recipe randint(Integer high, const Shape& size, const RandomOptions& options = {}) {
+  return randint(0, high.value, size, options);
+}
+
+/// 0 to n - 1 in a random order.
+inline Recipe randperm(Integer n, const RandomOptions& options = {}) {
+  return detail::build({"randperm", {}, {n.value}}, options);
+}
+
+/// Normals of this mean and standard deviation.
+inline Recipe normal(double mean, double std, const Shape& size,
+                     const RandomOptions& options = {}) {
+  return detail::build({"normal", size, {mean, std}}, options);
+}
+
+/// Uniform reals in [low, high).
+inline Recipe uniform(double low, double high, const Shape& size,
+                      const RandomOptions& options = {}) {
+  return detail::build({"uniform", size, {low, high}}, options);
+}
+
+/// Ones with probability p, and otherwise zeros.
+inline Recipe bernoulli(double p, const Shape& size, const RandomOptions& options = {}) {
+  return detail::build({"bernoulli", size, {p}}, options);
+}
+
+/// Normals restricted to [a, b].
+inline Recipe trunc_normal(double mean, double std, double a, double b, const Shape& size,
+                           const RandomOptions& options = {}) {
+  return detail::build({"trunc_normal", size, {mean, std, a, b}}, options);
+}
+
+/// From start up to end, which is left out, by step.
+inline Recipe arange(const Scalar& start, const Scalar& end, std::convertible_to<Scalar> auto step,
+                     const Options& options = {}) {
+  return detail::build({"arange", {}, {start, end, step}}, options);
+}
+
+/// From start up to end, by 1.
+inline Recipe arange(const Scalar& start, std::convertible_to<Scalar> auto end,
+                     const Options& options = {}) {
+  return arange(start, end, 1, options);
+}
+
+/// From 0 up to end, by 1.
+inline Recipe arange(const Scalar& end, const Options& options = {}) {
+  return arange(0, end, 1, options);
+}
+
+/// Evenly spaced values from start to end, both included.
+inline Recipe linspace(const Scalar& start, const Scalar& end, Integer steps,
+                       const Options& options = {}) {
+  return detail::build({"linspace", {}, {start, end, steps.value}}, options);
+}
+
+/// An n by m matrix with ones on its diagonal.
+inline Recipe eye(Integer n, std::integral auto m, const Options& options = {}) {
+  return detail::build({"eye", {}, {n.value, m}}, options);
+}
+
+/// The identity matrix.
+inline Recipe eye(Integer n, const Options& options = {}) { return eye(n, n.value, options); }
+
+/// Glorot's uniform weights, of variance 2 gain^2 / (fan_in + fan_out).
+inline Recipe xavier_uniform(const Shape& size, double gain = 1,
+                             const RandomOptions& options = {}) {
+  return detail::build({"xavier_uniform", size, {gain}}, options);
+}
+
+/// Glorot's normal weights, of variance 2 gain^2 / (fan_in + fan_out).
+inline Recipe xavier_normal(const Shape& size, double gain = 1, const RandomOptions& options = {}) {
+  return detail::build({"xavier_normal", size, {gain}}, options);
+}
+
+/// He's uniform weights, of variance gain^2 / fan.
+inline Recipe kaiming_uniform(const Shape& size, const Kaiming& arguments = {},
+                              const RandomOptions& options = {}) {
+  return detail::build({"kaiming_uniform", size, detail::arguments_of(arguments)}, options);
+}
+
+/// He's normal weights, of variance gain^2 / fan.
+inline Recipe kaiming_normal(const Shape& size, const Kaiming& arguments = {},
+                             const RandomOptions& options = {}) {
+  return detail::build({"kaiming_normal", size, detail::arguments_of(arguments)}, options);
+}
+
+// The `_like` forms take the sizes, dtype, layout and order in memory of a tensor or a recipe.
+
+/// Zeros, like the input.
+inline Recipe zeros_like(const Prototype& input, const LikeOptions& options = {}) {
+  return detail::build_like({"zeros_like"}, input, options);
+}
+
+/// Ones, like the input.
+inline Recipe ones_like(const Prototype& input, const LikeOptions& options = {}) {
+  return detail::build_like({"ones_like"}, input, options);
+}
+
+/// Values that are not specified, like the input.
+inline Recipe empty_like(const Prototype& input, const LikeOptions& options = {}) {
+  return detail::build_like({"empty_like"}, input, options);
+}
+
+/// One value, like the input.
+inline Recipe full_like(const Prototype& input, const Scalar& fill_value,
+                        const LikeOptions& options = {}) {
+  return detail::build_like({"full_like", {}, {fill_value}}, input, options);
+}
+
+/// Uniform reals in [0, 1), like the input.
+inline Recipe rand_like(const Prototype& input, const RandomLikeOptions& options = {}) {
+  return detail::build_like({"rand_like"}, input, options);
+}
+
+/// Standard normals, like the input.
+inline Recipe randn_like(const Prototype& input, const RandomLikeOptions& options = {}) {
+  return detail::build_like({"randn_like"}, input, options);
+}
+
+/// Uniform integers in [low, high), like the input.
+inline Recipe randint_like(const Prototype& input, Integer low, std::integral auto high,
+                           const RandomLikeOptions& options = {}) {
+  return detail::build_like({"randint_like", {}, {low.value, high}}, input, options);
+}
+
+/// Uniform integers in [0, high), like the input.
+inline Recipe randint_like(const Prototype& input, Integer high,
+                           const RandomLikeOptions& options = {}) {
+  return randint_like(input, 0, high.value, options);
+}
+
+}  // namespace kindling::recipe

@@ -1,0 +1,14 @@
+// What a build of Kindling is made of.
+
+#pragma once
+
+#include <string>
+
+#include "distributed/team.hpp"
+
+namespace kindling::detail {
+
+/// A table of versions, backends and devices. `threads` are a rank's.
+std::string about_text(const Team& team, int threads, bool has_device);
+
+}  // namespace kindling::detail

@@ -1,0 +1,71 @@
+// An inspection as JSON.
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "analysis/inspection.hpp"
+#include "base/fail.hpp"
+#include "base/json.hpp"
+
+namespace kindling::detail {
+namespace {
+
+/// JSON has no complex or non-finite numbers: those are pairs and strings.
+Json json_of(const Scalar& value) {
+  if (value.is_complex())
+    return {json_of(value.to<std::complex<double>>().real()),
+            json_of(value.to<std::complex<double>>().imag())};
+  return std::isfinite(value.to<double>()) ? Json::parse(concat(value)) : Json(concat(value));
+}
+
+Json recipe_json(const std::string& text) {
+  // Nesting from a foreign file could overflow the stack when it is printed.
+  const Json parsed = text.size() <= 4096 ? Json::parse(text, nullptr, false) : Json();
+  return parsed.is_object() ? parsed : Json(text);
+}
+
+Json json_of(const Inspection& found) {
+  const Statistics& numbers = found.statistics;
+  const auto if_any = [&](const Json& value) { return numbers.finite > 0 ? value : Json(); };
+  const auto if_spread = [&](double value) { return numbers.deviation > 0 ? Json(value) : Json(); };
+  Json json{{"name", found.name},
+            {"shape", found.sizes.vec()},
+            {"dtype", name(found.dtype)},
+            {"recipe", found.recipe ? recipe_json(*found.recipe) : Json()},
+            {"digest", found.digest ? Json(*found.digest) : Json()},
+            {"mean", if_any(numbers.mean)},
+            {"std", if_any(numbers.deviation)},
+            {"min", if_any(json_of(numbers.least))},
+            {"max", if_any(json_of(numbers.greatest))},
+            {"skewness", if_spread(numbers.skewness)},
+            {"excess_kurtosis", if_spread(numbers.excess_kurtosis)},
+            {"finite_count", numbers.finite},
+            {"nan_count", numbers.nans},
+            {"inf_count", numbers.infinities},
+            {"histogram",
+             {{"edges", numbers.edges},
+              {"counts", numbers.counts},
+              {"expected", found.expected.empty() ? Json() : Json(found.expected)}}}};
+  if (!found.slice) return json;
+  json["slice"] = {{"range", found.slice->slice},
+                   {"shape", found.slice->sizes.vec()},
+                   {"values", Json::array()}};
+  for (const Scalar& value : found.slice->values) json["slice"]["values"].push_back(json_of(value));
+  return json;
+}
+
+}  // namespace
+
+std::string inspection_json(const InspectedFile& file) {
+  Json json{{"inspect_version", 1},
+            {"file", file.path},
+            {"unfinished", file.unfinished},
+            {"tensors", Json::array()},
+            {"others", Json::array()}};
+  for (const Inspection& found : file.datasets) json["tensors"].push_back(json_of(found));
+  for (const auto& [other, what] : file.others)
+    json["others"].push_back({{"name", other}, {"note", what}});
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace kindling::detail

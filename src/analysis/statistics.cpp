@@ -1,0 +1,166 @@
+// Finds the range, moments and histogram of a dataset in two passes.
+
+#include "analysis/statistics.hpp"
+
+#include <cmath>
+
+#include "distributed/grid.hpp"
+#include "tensor/element.hpp"
+#include "tensor/strides.hpp"
+
+namespace kindling::detail {
+namespace {
+
+constexpr std::int64_t usual_bins = 32;
+
+/// Orders the values of any real dtype as signed integers, so that extremes stay exact.
+template <class T>
+std::int64_t order_key(T value) {
+  if constexpr (std::is_same_v<T, std::uint64_t>) {
+    return static_cast<std::int64_t>(value) ^ INT64_MIN;
+  } else if constexpr (std::is_integral_v<T>) {
+    return value;
+  } else {
+    const auto bits = same_bits<std::int64_t>(convert<double>(value));
+    return bits ^ (bits >> 63 & INT64_MAX);
+  }
+}
+
+Scalar from_order_key(std::int64_t key, DType dtype) {
+  if (dtype == uint64) return static_cast<std::uint64_t>(key ^ INT64_MIN);
+  return is_floating_point(dtype) ? Scalar(same_bits<double>(key ^ (key >> 63 & INT64_MAX)))
+                                  : Scalar(key);
+}
+
+/// Calls visit(values, count, weight) on this rank's share. A dataset that stores nothing is one
+/// element of great weight.
+template <class Visitor>
+void stream_values(const Dataset& dataset, const Team& team, std::int64_t turn,
+                   const Visitor& visit) {
+  const std::int64_t total = product(dataset.sizes());
+  if (total == 0) return;
+  const bool unwritten = dataset.is_unwritten();
+  const Slabs slabs = unwritten ? Slabs::runs(dataset.sizes(), 1) : dataset.slabs(1 << 20);
+  const Box own =
+      block_of({unwritten ? 1 : slabs.count()}, {team.size()}, (team.rank() + turn) % team.size());
+  const DType real = dataset.dtype() == bool_ ? uint8 : real_dtype(dataset.dtype());
+  const std::int64_t parts = is_complex(dataset.dtype()) ? 2 : 1;
+  std::vector<std::byte> buffer(
+      own.extent[0] == 0 ? 0 : slabs.most_elements() * element_size(dataset.dtype()));
+  for (std::int64_t i = 0; i < own.extent[0]; ++i) {
+    for (const Box& box : slabs.slab(own.offset[0] + i)) {
+      dataset.read(box, buffer.data());
+      visit_dtype(real, [&](auto element) {
+        using T = decltype(element);
+        if constexpr (!has_parts<T>)
+          visit(reinterpret_cast<const T*>(buffer.data()), product(box.extent) * parts,
+                unwritten ? total : 1);
+      });
+    }
+  }
+}
+
+void find_range_and_mean(const Dataset& dataset, const Team& team, std::int64_t turn,
+                         Statistics& result) {
+  std::int64_t counts[3] = {};
+  std::int64_t extremes[] = {INT64_MIN, INT64_MIN};  // the least is complemented
+  long double sum = 0;
+  team.agree([&] {
+    stream_values(dataset, team, turn,
+                  [&](const auto* values, std::int64_t count, std::int64_t weight) {
+                    long double part = 0;
+                    std::int64_t least = INT64_MAX;
+                    std::int64_t greatest = INT64_MIN;
+                    counts[0] += count * weight;
+                    for (std::int64_t i = 0; i < count; ++i) {
+                      const auto value = convert<double>(values[i]);
+                      if (!std::isfinite(value)) {
+                        counts[std::isnan(value) ? 1 : 2] += weight;
+                        continue;
+                      }
+                      part += value;
+                      least = std::min(least, order_key(values[i]));
+                      greatest = std::max(greatest, order_key(values[i]));
+                    }
+                    sum += part * weight;
+                    extremes[0] = std::max(extremes[0], ~least);
+                    extremes[1] = std::max(extremes[1], greatest);
+                  });
+  });
+  team.reduce(counts, MPI_SUM);
+  team.reduce(extremes, MPI_MAX);
+  result.nans = counts[1];
+  result.infinities = counts[2];
+  result.finite = counts[0] - counts[1] - counts[2];
+  if (result.finite == 0) return;
+  result.least = from_order_key(~extremes[0], real_dtype(dataset.dtype()));
+  result.greatest = from_order_key(extremes[1], real_dtype(dataset.dtype()));
+  result.mean = std::clamp(team.reduced(static_cast<double>(sum / result.finite), MPI_SUM),
+                           result.least.to<double>(), result.greatest.to<double>());
+}
+
+/// Bins of integers hold equally many of them, or the histogram would show teeth that are not
+/// there.
+std::vector<double> bin_edges(const Statistics& found) {
+  const auto low = found.least.to<double>();
+  const auto high = found.greatest.to<double>();
+  if (low == high) return {low, high};
+  std::vector<double> edges;
+  if (found.least.is_integral() && std::max(-low, high) < 0x1p51) {
+    const double width = std::ceil((high - low + 1) / usual_bins);
+    do edges.push_back(low - 0.5 + width * static_cast<double>(edges.size()));
+    while (edges.back() < high);
+    return edges;
+  }
+  for (int i = 0; i <= usual_bins; ++i)
+    edges.push_back(std::lerp(low, high, static_cast<double>(i) / usual_bins));
+  return edges;
+}
+
+}  // namespace
+
+Statistics statistics_of(const Dataset& dataset, const Team& team, std::int64_t turn) {
+  Statistics result;
+  find_range_and_mean(dataset, team, turn, result);
+  if (result.finite == 0) return result;
+  result.edges = bin_edges(result);
+  result.counts.resize(result.edges.size() - 1);
+  // Halved, so that the widest range of doubles does not overflow.
+  const double half_start = result.edges.front() / 2;
+  const double half_span = result.edges.back() / 2 - half_start;
+  if (!(half_span > 0x1p-1000)) {
+    result.counts[0] = result.finite;
+    return result;
+  }
+  const double to_unit = 1 / half_span;
+  const auto bins = std::ssize(result.counts);
+  const double centre = (result.mean / 2 - half_start) * to_unit;
+  double powers[4] = {};
+  team.agree([&] {
+    stream_values(
+        dataset, team, turn, [&](const auto* values, std::int64_t count, std::int64_t weight) {
+          double sums[4] = {};
+          for (std::int64_t i = 0; i < count; ++i) {
+            const auto value = convert<double>(values[i]);
+            if (!std::isfinite(value)) continue;
+            const double place = (value / 2 - half_start) * to_unit;
+            result.counts[std::min(static_cast<std::int64_t>(place * static_cast<double>(bins)),
+                                   bins - 1)] += weight;
+            const double y = place - centre;
+            sums[1] += y * y;
+            sums[2] += y * y * y;
+            sums[3] += y * y * (y * y);
+          }
+          for (int p = 1; p < 4; ++p)
+            powers[p] += sums[p] * static_cast<double>(weight) / static_cast<double>(result.finite);
+        });
+  });
+  team.reduce(result.counts, MPI_SUM);
+  team.reduce(powers, MPI_SUM);
+  result.deviation = std::sqrt(powers[1]) * half_span * 2;
+  result.skewness = powers[2] / std::pow(powers[1], 1.5);
+  result.excess_kurtosis = powers[3] / (powers[1] * powers[1]) - 3;
+  return result;
+}
+
+}  // namespace kindling::detail

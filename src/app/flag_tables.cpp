@@ -1,0 +1,51 @@
+// Lists the flags.
+
+#include "app/flag_tables.hpp"
+
+#include "random/engine_names.hpp"
+
+namespace kindling::app {
+
+std::vector<Flag> job_flags() {
+  std::string engines;
+  for (const std::string_view name : detail::engine_names()) {
+    engines += engines.empty() ? std::string(name) + " (default)" : ", " + std::string(name);
+  }
+  return {{"-o,--output", "FILE", "The HDF5 file to write"},
+          {"--force", "", "Replace an existing or unfinished file"},
+          {"--resume", "",
+           "Continue FILE.partial, start if there is none, succeed if FILE is finished"},
+          {"--time-limit", "TIME", "Stop in order, with exit status 75, after e.g. 55m"},
+          {"--grid", "AxBxC", "Give the ranks blocks on this process grid, not slabs"},
+          {"--compress", "", "Shuffle and deflate"},
+          {"--no-sync", "", "Do not wait for the disk; a killed job then starts over"},
+          {"--write-constants", "", "Store every element of constant tensors"},
+          {"--xdmf", "", "Add a sidecar for ParaView and VisIt"},
+          {"--report", "FILE", "Write digests, bytes and times as JSON"},
+          {"--discard", "", "Generate, and write nothing"},
+          {"--as-rank", "R/N", "Do only the share of rank R of N, and write nothing"},
+          {"--dry-run", "", "Print tensors, bytes, partition and memory, and stop"},
+          {"--device", "NAME",
+           "Generate on cpu, cuda or hip; by default on the GPU if the build has one"},
+          {"--seed", "N|random", "The seed; by default the deck's, or 0"},
+          {"--engine", "NAME", "One of " + engines},
+          {"-q,--quiet", "", "Print no progress or summary"}};
+}
+
+std::vector<Flag> tensor_flags() {
+  return {{"--name", "NAME", "The dataset's name (default: tensor)"},
+          {"--dtype", "NAME", "float32, bfloat16, int64, ..."},
+          {"--layout", "NAME", "strided, sparse_coo or sparse_csr"},
+          {"--memory-format", "NAME",
+           "contiguous_format, preserve_format, channels_last or channels_last_3d"},
+          {"--requires-grad", "", "Mark the tensor as requiring grad"},
+          {"--pin-memory", "", "Accepted as in PyTorch; a file has nothing to pin"}};
+}
+
+std::vector<Flag> inspect_flags() {
+  return {{"--slice", "A:B,C:D", "Also print these elements"},
+          {"--json", "", "Print JSON"},
+          {"--plot", "FILE", "Distribution histograms and heat maps as SVG"}};
+}
+
+}  // namespace kindling::app

@@ -1,0 +1,20 @@
+// The flags of the commands, with their help. A factory's parameters come from the catalog.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace kindling::app {
+
+struct Flag {
+  std::string names;
+  std::string value;  ///< What the help calls its value. Empty for a switch.
+  std::string help;
+};
+
+std::vector<Flag> job_flags();
+std::vector<Flag> tensor_flags();
+std::vector<Flag> inspect_flags();
+
+}  // namespace kindling::app

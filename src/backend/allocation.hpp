@@ -1,0 +1,32 @@
+// Memory on any device.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <kindling/core/device.hpp>
+#include <memory>
+#include <string_view>
+
+namespace kindling::detail {
+
+struct Placement {
+  Device device{};
+  bool pinned = false;
+};
+
+/// Memory with its owner.
+struct Allocation {
+  std::shared_ptr<void> owner;
+  std::byte* data = nullptr;
+  std::int64_t bytes = 0;
+  /// New pages from the system: they read as zero, and the thread that first writes one gets it.
+  bool untouched = false;
+};
+
+Allocation allocate(std::string_view function, std::int64_t bytes, Placement placement);
+
+/// Faults in an untouched allocation from the threads that will later work on each part.
+void touch_pages(const Allocation& allocation);
+
+}  // namespace kindling::detail

@@ -1,0 +1,19 @@
+// Whether Kokkos runs, and which Kokkos it is.
+
+#pragma once
+
+#include <kindling/core/runtime.hpp>
+#include <string>
+#include <string_view>
+
+namespace kindling::detail {
+
+bool kokkos_is_running();
+/// Throws unless Kokkos is between initialize and finalize.
+void require_kokkos(std::string_view function);
+
+std::string kokkos_version();
+/// The names of the execution spaces in use, the host's first.
+std::string kokkos_backends();
+
+}  // namespace kindling::detail

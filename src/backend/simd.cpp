@@ -1,0 +1,49 @@
+// Asks Highway for its targets, and chooses one.
+
+#include "backend/simd.hpp"
+
+#include <hwy/targets.h>
+
+#include "base/names.hpp"
+
+namespace kindling::detail {
+namespace {
+
+bool portable = false;
+
+std::string name_of(std::int64_t target) {
+  if (target == HWY_AVX3) return "avx512";
+  if (target == HWY_AVX2) return "avx2";
+  return target == HWY_NEON ? "neon" : "scalar";
+}
+
+const std::vector<std::int64_t>& supported() {
+  static const auto targets = hwy::SupportedAndGeneratedTargets();
+  return targets;
+}
+
+}  // namespace
+
+std::vector<std::string> simd_targets() {
+  std::vector<std::string> names;
+  for (const std::int64_t target : supported()) names.push_back(name_of(target));
+  names.emplace_back("portable");
+  return names;
+}
+
+std::string simd_target() {
+  return portable ? "portable" : name_of(hwy::SupportedAndGeneratedTargets().front());
+}
+
+void select_simd_target(std::string_view name) {
+  const auto names = simd_targets();
+  const std::vector<std::string_view> valid(names.begin(), names.end());
+  const std::size_t chosen = find_name("SIMD target", name, valid);
+  portable = chosen == supported().size();
+  hwy::SetSupportedTargetsForTest(portable ? 0 : supported()[chosen]);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+}
+
+bool portable_kernel_selected() { return portable; }
+
+}  // namespace kindling::detail

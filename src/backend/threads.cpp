@@ -1,0 +1,81 @@
+// Shares work among Kokkos' host threads, where they can be had.
+
+#include "backend/threads.hpp"
+
+#include <atomic>
+#include <exception>
+
+#include "backend/profiling.hpp"
+#include "backend/runtime.hpp"
+#include "backend/spaces.hpp"
+#include "base/arithmetic.hpp"
+#include "base/fail.hpp"
+#include "base/float_mode.hpp"
+
+namespace kindling::detail {
+namespace {
+
+/// Carries the first exception out of a parallel region, which none may leave by itself.
+class FirstFailure {
+ public:
+  void guard(FunctionRef<void()> work) noexcept {
+    try {
+      in_standard_mode(work);
+    } catch (...) {
+      if (!taken_.test_and_set()) failure_ = std::current_exception();
+    }
+  }
+
+  void rethrow(const std::string& label) const {
+    try {
+      if (failure_) std::rethrow_exception(failure_);
+    } catch (const std::bad_alloc&) {
+      fail<SystemError>(label, "out of host memory");
+    }
+  }
+
+ private:
+  std::atomic_flag taken_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+bool is_inside_parallel_region() {
+#ifdef KOKKOS_ENABLE_OPENMP
+  return omp_get_level() > 0;
+#else
+  return false;
+#endif
+}
+
+int host_concurrency() { return is_inside_parallel_region() ? 1 : HostExec().concurrency(); }
+
+void split_among_threads(Executor executor, const std::string& label, std::int64_t items,
+                         std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body) {
+  constexpr std::int64_t least_bytes_a_thread = std::int64_t{64} << 10;
+  const std::int64_t worthwhile = std::min(items, bytes / least_bytes_a_thread);
+  FirstFailure failure;
+  const auto run = [&](std::int64_t part, std::int64_t parts) {
+    failure.guard(
+        [&] { body(share_start(items, parts, part), share_start(items, parts, part + 1)); });
+  };
+  if (worthwhile <= 1 || executor.kind == Executor::Kind::calling_thread ||
+      is_inside_parallel_region()) {
+    run(0, 1);
+    return failure.rethrow(label);
+  }
+  require_kokkos(label);
+  const auto exec = instance_of<HostExec>(executor);
+  const std::int64_t parts = std::min<std::int64_t>(exec.concurrency(), worthwhile);
+  if (parts == 1) {
+    // Kokkos would hold the instance's lock, and so the application's other threads, meanwhile.
+    run_as_kernel(label, [&] { run(0, 1); });
+  } else {
+    Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, parts),
+                         [&](std::int64_t part) { run(part, parts); });
+  }
+  failure.rethrow(label);
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,26 @@
+// Sharing work among the host's threads.
+
+#pragma once
+
+#include <cstdint>
+#include <kindling/core/runtime.hpp>
+#include <string>
+
+#include "base/function_ref.hpp"
+
+namespace kindling::detail {
+
+/// Whether the application has called from an OpenMP region, where Kokkos' host threads must not be
+/// used, or even named.
+bool is_inside_parallel_region();
+
+/// The threads that a call from here would have.
+int host_concurrency();
+
+/// Gives each host thread one range of [0, items), in StandardFloatMode. Work of few `bytes`, or
+/// from inside a parallel region, stays on the calling thread. What `body` throws is thrown from
+/// here, and a want of memory as a SystemError.
+void split_among_threads(Executor executor, const std::string& label, std::int64_t items,
+                         std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body);
+
+}  // namespace kindling::detail

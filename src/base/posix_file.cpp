@@ -1,0 +1,117 @@
+// System calls on a file, retried and checked.
+
+#include "base/posix_file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/fail.hpp"
+
+namespace kindling::detail {
+namespace {
+
+struct stat status_of(int descriptor) {
+  struct stat status{};
+  fstat(descriptor, &status);
+  return status;
+}
+
+}  // namespace
+
+PosixFile::PosixFile(std::string path, int flags)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_with((flags & O_CREAT) != 0 ? "create" : "open", errno);
+}
+
+PosixFile::~PosixFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void PosixFile::fail_with(const char* action, int code) const {
+  throw SystemError(concat("cannot ", action, ' ', path_, ": ", std::strerror(code)));
+}
+
+std::int64_t PosixFile::size() const { return status_of(descriptor_).st_size; }
+
+void PosixFile::read_at(std::int64_t offset, void* data, std::size_t bytes) const {
+  std::memset(data, 0, bytes);
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t got = pread(descriptor_, static_cast<char*>(data) + done, bytes - done,
+                              offset + static_cast<off_t>(done));
+    if (got == 0) return;
+    if (got < 0 && errno != EINTR) fail_with("read", errno);
+    done += std::max<ssize_t>(got, 0);
+  }
+}
+
+void PosixFile::write_at(std::int64_t offset, const void* data, std::size_t bytes) const {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t put = pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done,
+                               offset + static_cast<off_t>(done));
+    if (put < 0 && errno != EINTR) fail_with("write", errno);
+    done += std::max<ssize_t>(put, 0);
+  }
+}
+
+void PosixFile::truncate(std::int64_t bytes) const {
+  if (ftruncate(descriptor_, bytes) != 0) fail_with("resize", errno);
+}
+
+void PosixFile::sync() const {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) fail_with("sync", errno);
+}
+
+void PosixFile::reserve() const {
+  const struct stat status = status_of(descriptor_);
+  require_room(status.st_size - status.st_blocks * 512, status.st_size);
+  // Not posix_fallocate, which falls back on writing every block. In steps, since a signal undoes
+  // one.
+  constexpr std::int64_t step = std::int64_t{1} << 30;
+  for (std::int64_t done = 0; done < status.st_size;) {
+    if (fallocate(descriptor_, 0, done, std::min(step, status.st_size - done)) == 0) {
+      done += step;
+    } else if (errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL) {
+      return;
+    } else if (errno != EINTR) {
+      fail_with("reserve space for", errno);
+    }
+  }
+}
+
+void PosixFile::require_room(std::int64_t bytes, std::int64_t size) const {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(size) > limit.rlim_cur) {
+    fail<SystemError>(path_, std::strerror(EFBIG), ": it needs ", size,
+                      " bytes, and the file size limit (ulimit -f) is ", limit.rlim_cur);
+  }
+  struct statvfs disk{};
+  if (bytes <= 0 || fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return;
+  const std::uint64_t free = (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize;
+  if (static_cast<std::uint64_t>(bytes) > free) {
+    fail<SystemError>(path_, std::strerror(ENOSPC), ": it needs ", bytes, " more bytes, and ", free,
+                      " are free");
+  }
+}
+
+PosixFile::Lock PosixFile::try_lock() const {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Lock::held;
+  return errno == EWOULDBLOCK ? Lock::busy : Lock::unsupported;
+}
+
+bool PosixFile::is_linked() const {
+  struct stat named{};
+  return stat(path_.c_str(), &named) == 0 && named.st_ino == status_of(descriptor_).st_ino;
+}
+
+bool path_exists(const std::string& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,46 @@
+// Files by their descriptors.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace kindling::detail {
+
+/// An open file descriptor. Failures throw SystemError with the path and the system's reason.
+class PosixFile {
+ public:
+  PosixFile(std::string path, int flags);
+  PosixFile(PosixFile&& other) noexcept
+      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  PosixFile& operator=(PosixFile&&) = delete;
+  ~PosixFile();
+
+  std::int64_t size() const;
+  /// Bytes beyond the end read as zero.
+  void read_at(std::int64_t offset, void* data, std::size_t bytes) const;
+  void write_at(std::int64_t offset, const void* data, std::size_t bytes) const;
+  void truncate(std::int64_t bytes) const;
+  void sync() const;
+  /// Claims disk space for the whole file, so that a full disk shows now and not in mid-write.
+  /// Where the file system cannot, it only checks that there is room at the moment.
+  void reserve() const;
+  /// Throws unless the disk has room for `bytes` more, and this process may make the file `size`.
+  void require_room(std::int64_t bytes, std::int64_t size) const;
+
+  enum class Lock : std::uint8_t { held, busy, unsupported };
+  Lock try_lock() const;
+  /// Whether the path still leads to this file.
+  bool is_linked() const;
+
+ private:
+  [[noreturn]] void fail_with(const char* action, int code) const;
+
+  std::string path_;
+  int descriptor_;
+};
+
+bool path_exists(const std::string& path);
+
+}  // namespace kindling::detail

@@ -1,0 +1,33 @@
+// Cutting text up, and reading and writing numbers in it.
+
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kindling::detail {
+
+std::string_view trimmed(std::string_view text);
+/// The trimmed parts between any of the separators.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+/// The number that is the whole of the text.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (status != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// Sixteen hexadecimal digits.
+std::string hex_text(std::uint64_t value);
+/// The inverse of hex_text.
+std::optional<std::uint64_t> parse_hex(std::string_view text);
+
+}  // namespace kindling::detail

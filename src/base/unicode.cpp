@@ -1,0 +1,79 @@
+// Decoding, checking and cleaning text, by ICU.
+
+#include "base/unicode.hpp"
+
+#include <unicode/normalizer2.h>
+#include <unicode/ucnv.h>
+#include <unicode/uniset.h>
+#include <unicode/unistr.h>
+
+#include "base/fail.hpp"
+
+namespace kindling::detail {
+namespace {
+
+/// Stray bytes become U+FFFD.
+icu::UnicodeString letters_of(std::string_view text) { return icu::UnicodeString::fromUTF8(text); }
+
+std::string utf8_of(const icu::UnicodeString& letters) {
+  std::string text;
+  return letters.toUTF8String(text);
+}
+
+void check_icu(UErrorCode status) {
+  if (U_FAILURE(status)) fail<SystemError>("ICU", u_errorName(status));
+}
+
+icu::UnicodeSet set_of(std::string_view pattern) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::UnicodeSet set(letters_of(pattern), status);
+  check_icu(status);
+  return set;
+}
+
+}  // namespace
+
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer decoder(ucnv_open(encoding, &status));
+  ucnv_setToUCallBack(decoder.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                      &status);
+  const icu::UnicodeString letters(bytes.data(), static_cast<std::int32_t>(bytes.size()),
+                                   decoder.getAlias(), status);
+  return U_SUCCESS(status) ? std::optional(utf8_of(letters)) : std::nullopt;
+}
+
+std::optional<std::size_t> find_invalid_utf8(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  for (std::ptrdiff_t at = 0; at < std::ssize(text);) {
+    UChar32 letter = 0;
+    U8_NEXT(bytes, at, std::ssize(text), letter);
+    if (letter < 0) return at - 1;
+  }
+  return std::nullopt;
+}
+
+bool is_composed(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* form = icu::Normalizer2::getNFCInstance(status);
+  check_icu(status);
+  return form->isNormalized(letters_of(text), status) != 0;
+}
+
+bool has_letter_of(std::string_view text, std::string_view set) {
+  return set_of(set).containsSome(letters_of(text)) != 0;
+}
+
+std::size_t count_letters(std::string_view text) { return letters_of(text).countChar32(); }
+
+std::string printable(std::string_view text) {
+  // XML cannot hold the last two.
+  static const icu::UnicodeSet unprintable = set_of(R"([[:Cc:]\ufffe\uffff])");
+  icu::UnicodeString letters = letters_of(text);
+  for (std::int32_t at = 0; at < letters.length(); ++at) {
+    if (unprintable.contains(letters[at]) != 0) letters.setCharAt(at, u'\ufffd');
+  }
+  return utf8_of(letters);
+}
+
+}  // namespace kindling::detail

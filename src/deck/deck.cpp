@@ -1,0 +1,218 @@
+// Turns a deck's tables into one specification for each tensor.
+
+#include "deck/deck.hpp"
+
+#include <set>
+
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "base/unicode.hpp"
+#include "deck/io_table.hpp"
+#include "deck/name_pattern.hpp"
+#include "deck/spelling.hpp"
+#include "deck/typed_values.hpp"
+#include "factories/catalog.hpp"
+#include "job/tensor_names.hpp"
+#include "random/engine.hpp"
+#include "tensor/strides.hpp"
+
+namespace kindling::detail {
+namespace {
+
+constexpr std::int64_t most_tensors = 100'000;
+
+Device parse_device(const std::string& text) {
+  // Which GPU is for Kokkos to say, and it has not started yet.
+  if (text.find(':') != std::string::npos && plain_name(text) != "cpu:0") {
+    throw Error(
+        "name the device without a number: each rank takes a GPU by its place on the node, or by "
+        "--kokkos-device-id");
+  }
+  return {text};
+}
+
+std::string_view function_of(const Settings& settings) {
+  const auto names = function_names();
+  const auto found = settings.read(
+      "factory", [&](const std::string& text) { return names[find_name("factory", text, names)]; });
+  if (found) return *found;
+  for (const auto& [key, setting] : settings.by_key) {
+    constexpr std::string_view wanted[] = {"factory"};
+    if (key.starts_with("fa") || key.ends_with("ory"))
+      fail(setting.where, unknown_name("key", key, wanted));
+  }
+  fail(settings.where, "the tensor has no factory, such as factory = \"randn\"");
+}
+
+void require_known_keys(const Settings& settings, std::string_view function) {
+  const Factory& factory = factory_named(function);
+  std::vector<std::string_view> keys = {"name",          "factory", "dtype",         "layout",
+                                        "memory_format", "device",  "requires_grad", "pin_memory"};
+  if (factory.sized) keys.emplace_back(is_like(function) ? "input" : "size");
+  if (factory.random) keys.emplace_back("stream");
+  for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
+  for (const char* key : {"seed", "engine", "output"}) {
+    if (const Setting* setting = settings.find(key))
+      fail(setting->where, "belongs at the top of the deck, before the first table");
+  }
+  if (const Setting* setting = settings.find("shape"); setting != nullptr && factory.sized) {
+    fail(setting->where, "unknown key 'shape'; did you mean 'size'?");
+  }
+  settings.require_only(keys);
+}
+
+Arguments read_arguments(const Settings& settings, std::string_view function) {
+  const auto& parameters = factory_named(function).parameters;
+  Arguments arguments;
+  for (std::size_t p = 0; p < parameters.size(); ++p) {
+    const auto& parameter = parameters[p];
+    const auto given = settings.read(std::string(parameter.name), [&](const std::string& text) {
+      return parameter.parse(text);
+    });
+    if (!given && parameter.required()) fail(settings.where, function, " needs ", parameter.name);
+    arguments[p] = given ? *given : parameter.fallback ? *parameter.fallback : arguments[p - 1];
+  }
+  return arguments;
+}
+
+/// The value of `input` or `stream`, whose ranges advance with the name's.
+std::optional<std::string> in_step(const Settings& settings, const std::string& key,
+                                   const Shape& counts, const Shape& places) {
+  return settings.read(key, [&](const std::string& text) {
+    const NamePattern pattern(text);
+    const Shape& own = pattern.counts();
+    if (own.size() > counts.size() || !std::equal(own.begin(), own.end(), counts.begin())) {
+      throw Error(concat("its ranges have ", own, " numbers, but the name's have ", counts));
+    }
+    return pattern.at(places);
+  });
+}
+
+class DeckReader {
+ public:
+  explicit DeckReader(const DeckTables& tables) : tables_(tables) {}
+
+  Deck read() {
+    constexpr std::string_view keys[] = {"seed", "engine", "output", "device", "io", "tensor"};
+    tables_.top.require_only(keys);
+    for (const char* key : {"io", "tensor"}) {
+      if (const Setting* setting = tables_.top.find(key))
+        fail(setting->where, "is a table; name a key inside it");
+    }
+    deck_.seed = tables_.top.read("seed", parse_seed).value_or(0);
+    deck_.engine = tables_.top.read("engine", parse_engine).value_or(Engine::xorshift64);
+    deck_.output = tables_.top.text("output");
+    deck_.io = read_io(tables_);
+    deck_.io.device = tables_.top.read("device", parse_device);
+    if (tables_.tensors.empty()) fail(tables_.top.where, "the deck has no [[tensor]]");
+    for (const Settings& settings : tables_.tensors) expand(settings);
+    for (const auto& [name, settings] : tables_.overrides) {
+      if (used_overrides_.contains(name)) continue;
+      std::vector<std::string_view> names;
+      names.reserve(deck_.tensors.size());
+      for (const TensorSpec& tensor : deck_.tensors) names.emplace_back(tensor.name);
+      fail(settings.where, unknown_name("tensor", name, names));
+    }
+    return std::move(deck_);
+  }
+
+ private:
+  void note_spelling(const std::string& where, const std::string& name) {
+    // One note for each line, however many tensors its ranges make.
+    const auto note = check_spelling(name);
+    if (note && noted_.insert(where).second) deck_.notes.push_back(where + ": " + *note);
+  }
+
+  Settings overridden(Settings settings, const std::string& name) {
+    const auto found = tables_.overrides.find(name);
+    if (found == tables_.overrides.end()) return settings;
+    used_overrides_.insert(name);
+    for (const auto& [key, setting] : found->second.by_key) settings.by_key[key] = setting;
+    return settings;
+  }
+
+  void expand(const Settings& given) {
+    const Settings settings = overridden(given, given.text("name").value_or(""));
+    require_known_keys(settings, function_of(settings));
+    const auto pattern = settings.read(
+        "name", [](const std::string& text) { return NamePattern(std::string(trimmed(text))); });
+    if (!pattern) fail(settings.where, "the tensor has no name");
+    double count = 1;
+    for (const std::int64_t each : pattern->counts()) count *= static_cast<double>(each);
+    if (count > static_cast<double>(most_tensors - std::ssize(deck_.tensors))) {
+      fail(settings.find("name")->where, "a deck may have ", most_tensors, " tensors at most");
+    }
+    for (std::int64_t i = 0; i < static_cast<std::int64_t>(count); ++i) {
+      const Shape places = unravel(i, pattern->counts());
+      const std::string name = located(settings.find("name")->where, [&] {
+        std::string checked = checked_name(pattern->at(places));
+        if (find_invalid_utf8(checked)) throw Error("the name is not UTF-8");
+        note_spelling(settings.find("name")->where, checked);
+        names_.add(checked);
+        return checked;
+      });
+      if (pattern->counts().empty() || !tables_.overrides.contains(name)) {
+        add(settings, name, pattern->counts(), places);
+      } else {
+        const Settings own = overridden(settings, name);
+        require_known_keys(own, function_of(own));
+        add(own, name, pattern->counts(), places);
+      }
+    }
+  }
+
+  void add(const Settings& settings, const std::string& name, const Shape& counts,
+           const Shape& places) {
+    const std::string_view function = function_of(settings);
+    const Factory& factory = factory_named(function);
+    const char* source = is_like(function) ? "input" : "size";
+    if (factory.sized && settings.find(source) == nullptr)
+      fail(settings.where, function, " needs ", source);
+    deck_.tensors.push_back(
+        {settings.where,
+         name,
+         function,
+         settings.shape("size").value_or(Shape()),
+         read_arguments(settings, function),
+         {settings.read("dtype", parse_dtype), settings.read("layout", parse_layout),
+          settings.read("memory_format", parse_memory_format)},
+         in_step(settings, "input", counts, places).value_or(""),
+         factory.random ? fork_name_of(settings, name, counts, places) : std::nullopt,
+         settings.read("requires_grad", parse_bool).value_or(false)});
+    settings.read("pin_memory", parse_bool);  // a file has nothing to pin
+    const auto device = settings.read("device", parse_device);
+    if (device && deck_.io.device.value_or(*device) != *device) {
+      fail(settings.find("device")->where, "a job runs on one device, and this one is on ",
+           deck_.io.device.value_or(*device));
+    }
+    if (device) deck_.io.device = device;
+  }
+
+  std::optional<std::string> fork_name_of(const Settings& settings, const std::string& name,
+                                          const Shape& counts, const Shape& places) {
+    const Setting* setting = settings.find("stream");
+    if (setting != nullptr && setting->is_bool && setting->text() == "false") return std::nullopt;
+    if (setting != nullptr && setting->is_bool)
+      fail(setting->where, "expected a name, or false for no fork");
+    if (!row_of(deck_.engine).forks) {
+      if (setting == nullptr) return std::nullopt;
+      fail(setting->where, deck_.engine,
+           " cannot fork: its tensors are calls in order on one generator");
+    }
+    if (setting == nullptr) return name;
+    located(setting->where, [&] { note_spelling(setting->where, setting->text()); });
+    return in_step(settings, "stream", counts, places);
+  }
+
+  const DeckTables& tables_;
+  Deck deck_;
+  NameRegister names_;
+  std::set<std::string> used_overrides_;
+  std::set<std::string> noted_;
+};
+
+}  // namespace
+
+Deck read_deck(const DeckTables& tables) { return DeckReader(tables).read(); }
+
+}  // namespace kindling::detail

@@ -1,0 +1,45 @@
+// A deck, once every value in it has been read.
+
+#pragma once
+
+#include <kindling/factories/call.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "deck/tables.hpp"
+#include "job/options.hpp"
+
+namespace kindling::detail {
+
+struct TensorSpec {
+  std::string where;
+  std::string name;
+  std::string_view function;
+  Shape sizes;
+  Arguments arguments;
+  recipe::Options options;
+  /// Of a `_like` form: another tensor's name, or "FILE:DATASET".
+  std::string input;
+  /// What the seed's generator is forked by: the key `stream`, or else the name.
+  /// Without one, the tensor is its first call.
+  std::optional<std::string> fork_name;
+  bool requires_grad = false;
+};
+
+/// What to make, from a deck or from a subcommand's flags.
+struct Deck {
+  /// Nothing means that one is to be drawn.
+  std::optional<std::uint64_t> seed;
+  Engine engine = Engine::xorshift64;
+  std::optional<std::string> output;
+  WriteOptions io;
+  std::vector<TensorSpec> tensors;
+  /// What its author should know, though it stops nothing.
+  std::vector<std::string> notes;
+};
+
+/// Reads every value, expands the ranges, and checks the names.
+Deck read_deck(const DeckTables& tables);
+
+}  // namespace kindling::detail

@@ -1,0 +1,77 @@
+// Turns a request into recipes, and runs them as the request's mode says.
+
+#include "deck/deck_job.hpp"
+
+#include "deck/stored_deck.hpp"
+#include "hdf5/side_file.hpp"
+#include "hdf5/write_file.hpp"
+#include "job/claim.hpp"
+#include "job/discard.hpp"
+#include "recipe/print.hpp"
+
+namespace kindling::detail {
+namespace {
+
+/// A random seed is the one on record, if there is a file to be resumed.
+std::uint64_t choose_seed(const JobRequest& request, const Team& team) {
+  if (request.deck.seed) return *request.deck.seed;
+  std::uint64_t seed = 0;
+  team.on_first([&] {
+    const bool resumes = request.deck.io.resume && request.output;
+    auto recorded = resumes ? recorded_seed(*request.output) : std::nullopt;
+    if (resumes && !recorded) recorded = recorded_seed(partial_path(*request.output));
+    seed = recorded ? *recorded : Generator().seed();
+  });
+  team.add_up({&seed, 1});
+  return seed;
+}
+
+}  // namespace
+
+DeckJob::DeckJob(JobRequest request, const Team& team)
+    : request_(std::move(request)), team_(team), seed_(choose_seed(request_, team)) {
+  if (!request_.deck.io.device) request_.deck.io.device = available_devices().back();
+  team.agree([&] { recipes_ = make_recipes(request_.deck, seed_); });
+}
+
+void DeckJob::check_paths() const {
+  std::vector<std::string> precious = recipes_.input_files;
+  if (request_.deck_file) precious.push_back(*request_.deck_file);
+  if (const auto& output = request_.output) {
+    for (const std::string& input : precious) {
+      if (same_file(*output, input))
+        fail(*output, "is an input of this job, so it cannot be its output");
+    }
+    precious.insert(precious.end(), {*output, partial_path(*output), journal_path(*output)});
+  }
+  if (request_.xdmf) {
+    require_safe_to_write("--xdmf", *request_.xdmf, precious);
+    precious.push_back(*request_.xdmf);
+  }
+  if (request_.report) require_safe_to_write("--report", *request_.report, precious);
+}
+
+std::string DeckJob::printed() const {
+  std::string text;
+  for (std::size_t t = 0; t < items().size(); ++t) {
+    const auto& made = std::get<Recipe>(items()[t].content);
+    const bool requires_grad = request_.deck.tensors[t].requires_grad;
+    text += device().is_meta()
+                ? to_string(made.materialize({.device = device(), .requires_grad = requires_grad}))
+                : print_recipe(made, requires_grad);
+    text += '\n';
+  }
+  return text;
+}
+
+WriteReport DeckJob::run(const Terms& terms, std::function<bool()> should_stop,
+                         std::function<void(std::int64_t, std::int64_t)> progress) const {
+  WriteOptions options = request_.deck.io;
+  options.should_stop = std::move(should_stop);
+  options.progress = std::move(progress);
+  if (!request_.output) return generate_only(items(), team_, options, place());
+  options.deck = deck_to_store(request_.deck, seed_, items());
+  return write_file(*request_.output, items(), team_, options, terms);
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,114 @@
+// Joins a deck and flags, and refuses what they contradict.
+
+#include "deck/job_request.hpp"
+
+#include <filesystem>
+
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "deck/flags.hpp"
+#include "deck/text.hpp"
+#include "deck/typed_values.hpp"
+#include "distributed/grid.hpp"
+#include "tensor/scalar_text.hpp"
+
+namespace kindling::detail {
+namespace {
+
+using Mode = JobRequest::Mode;
+
+void refuse_flags(const Command& command, std::initializer_list<const char*> flags,
+                  std::string_view why) {
+  for (const char* flag : flags) {
+    if (const Setting* setting = command.flags.find(flag)) fail(setting->where, why);
+  }
+}
+
+Place parse_as_rank(const std::string& text) {
+  const auto parts = split(text, "/");
+  const std::int64_t rank = parts.size() == 2 ? parse_integer(parts[0]) : -1;
+  if (rank < 0 || rank >= parse_integer(parts[1]) || parse_integer(parts[1]) > INT32_MAX) {
+    throw Error(concat("expected R/N with 0 <= R < N < 2^31, got ", in_quotes(text)));
+  }
+  return {rank, parse_integer(parts[1])};
+}
+
+void require_hdf5_name(const std::string& output) {
+  const std::string extension = plain_name(std::filesystem::path(output).extension().string());
+  for (const char* other : {".pt", ".pth", ".npy", ".npz", ".safetensors"}) {
+    if (extension == other)
+      fail(output, "Kindling writes HDF5, which a file named ", other, " would hide; name it .h5");
+  }
+  if (extension == ".partial" || extension == ".journal")
+    fail(output, "name the finished file; Kindling adds ", extension, " by itself");
+  if (output.empty() || output == "-" || output.find('\0') != std::string::npos)
+    fail("output", "expected the name of a file, got ", in_quotes(output));
+}
+
+void choose_mode(const Command& command, int ranks, JobRequest& request) {
+  const bool discards = command.has("discard") || request.as_rank;
+  if (discards) request.mode = Mode::discard;
+  if (!discards && request.deck.output) request.mode = Mode::write;
+  if (command.has("force"))
+    refuse_flags(command, {"resume"}, "contradicts --force: one continues what the other discards");
+  if (request.dry_run)
+    refuse_flags(command, {"report"}, "--dry-run writes nothing, so there is no report");
+  if (request.as_rank && ranks > 1) fail("--as-rank", "is for one process, but there are ", ranks);
+  if (request.dry_run && !discards) return;
+  if (request.mode != Mode::write) {
+    refuse_flags(command, {"output", "force", "resume", "compress", "no_sync", "xdmf"},
+                 discards ? "has no meaning with --discard or --as-rank, which write no file"
+                          : "needs an output; add -o FILE");
+  }
+  if (request.mode != Mode::print) return;
+  if (command.name == "run")
+    fail("run", "needs an output: -o FILE, output = \"FILE\" in the deck, or --discard");
+  refuse_flags(command, {"report", "grid", "time_limit", "write_constants"},
+               "has no meaning when only printing; add -o FILE or --discard");
+}
+
+}  // namespace
+
+JobRequest read_request(const Command& command, const Team& team) {
+  JobRequest request;
+  std::string text;
+  team.agree([&] {
+    if (command.name != "run") return;
+    if (command.operands.size() != 1)
+      fail("run", "expected one deck, got ", command.operands.size());
+    request.deck_file = command.operands[0];
+    if (team.is_first()) text = read_deck_text(command.operands[0]);
+  });
+  text = team.broadcast(text);
+  team.agree([&] {
+    DeckTables tables =
+        request.deck_file ? parse_deck(*request.deck_file, text) : deck_of_flags(command);
+    apply_job_flags(command, tables);
+    request.deck = read_deck(tables);
+    request.deck.io.force = command.has("force");
+    request.deck.io.resume = command.has("resume");
+    request.dry_run = command.has("dry_run");
+    request.quiet = command.has("quiet");
+    request.report = command.flags.text("report");
+    request.time_limit = command.flags.read("time_limit", parse_duration);
+    request.as_rank = command.flags.read("as_rank", parse_as_rank);
+    choose_mode(command, team.size(), request);
+    if (const Setting* grid = tables.io.find("grid")) {
+      located(grid->where, [&] {
+        require_grid_of("grid", request.deck.io.grid,
+                        request.as_rank ? request.as_rank->ranks : team.size());
+      });
+    }
+    if (request.mode != Mode::write) return;
+    const std::string& output = request.output.emplace(request.deck.output.value());
+    require_hdf5_name(output);
+    if (command.has("xdmf"))
+      request.xdmf = std::filesystem::path(output).replace_extension(".xdmf");
+  });
+  team.require_same("command line", "what to do",
+                    concat(static_cast<int>(request.mode), request.dry_run,
+                           request.deck.seed.has_value(), ' ', request.output.value_or("")));
+  return request;
+}
+
+}  // namespace kindling::detail

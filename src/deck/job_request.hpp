@@ -1,0 +1,31 @@
+// What a command asks a job to do.
+
+#pragma once
+
+#include "deck/command.hpp"
+#include "deck/deck.hpp"
+#include "job/share.hpp"
+
+namespace kindling::detail {
+
+/// A job as the command line and its deck ask for it, with all contradictions refused.
+struct JobRequest {
+  enum class Mode : std::uint8_t { print, discard, write };
+
+  Deck deck;
+  Mode mode = Mode::print;
+  bool dry_run = false;
+  bool quiet = false;
+  std::optional<std::string> deck_file;
+  /// If the mode is write.
+  std::optional<std::string> output;
+  std::optional<std::string> report;
+  std::optional<std::string> xdmf;
+  std::optional<double> time_limit;
+  std::optional<Place> as_rank;
+};
+
+/// Collective: the first rank reads the deck for all.
+JobRequest read_request(const Command& command, const Team& team);
+
+}  // namespace kindling::detail

@@ -1,0 +1,91 @@
+// Writes the deck that goes into a file, and reads it back.
+
+#include "deck/stored_deck.hpp"
+
+#include <fmt/format.h>
+
+#include "deck/toml_setting.hpp"
+#include "deck/typed_values.hpp"
+#include "hdf5/attributes.hpp"
+#include "hdf5/format.hpp"
+#include "random/engine.hpp"
+#include "tensor/tensor_impl.hpp"
+
+namespace kindling::detail {
+namespace {
+
+constexpr std::string_view deck_heading = "# Kindling deck, with defaults filled in\n";
+
+std::string toml_value(const Parameter& parameter, const Scalar& argument) {
+  const std::string text = parameter.text_of(argument);
+  const bool needs_quotes = parameter.kind == Parameter::Kind::choice || argument.is_complex() ||
+                            std::holds_alternative<std::uint64_t>(argument.value());
+  return needs_quotes ? toml_string(text) : text;
+}
+
+std::string table_text(Engine engine, const TensorSpec& spec, const Plan& plan) {
+  const Factory& factory = *plan.factory;
+  std::string text = concat("\n[[tensor]]\nname = ", toml_string(spec.name), "\nfactory = \"",
+                            factory.name, "\"\n");
+  if (factory.sized) text += concat("size = ", plan.sizes, '\n');
+  text += concat("dtype = \"", plan.dtype, "\"\nlayout = \"", plan.layout, "\"\n");
+  if (!plan.contiguous)
+    text += concat("memory_format = \"", plan.sizes.size() == 4 ? channels_last : channels_last_3d,
+                   "\"\n");
+  for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
+    text += concat(factory.parameters[p].name, " = ",
+                   toml_value(factory.parameters[p], plan.arguments[p]), '\n');
+  }
+  if (factory.random && row_of(engine).forks)
+    text += "stream = " + (spec.fork_name ? toml_string(*spec.fork_name) : "false") + '\n';
+  return spec.requires_grad ? text + "requires_grad = true\n" : text;
+}
+
+std::optional<DeckTables> carried_deck(hid_t file, const std::string& path) {
+  const std::string text = h5::text(file, "deck").value_or("");
+  if (!text.starts_with(deck_heading)) return std::nullopt;
+  return parse_deck("the deck in " + path, text);
+}
+
+}  // namespace
+
+std::string deck_to_store(const Deck& deck, std::uint64_t seed,
+                          const std::vector<hdf5::Item>& items) {
+  // TOML's integers are signed.
+  std::string text = fmt::format("{0}seed = {1}{2}{1}\nengine = \"{3}\"\n", deck_heading,
+                                 seed > INT64_MAX ? "\"" : "", seed, name(deck.engine));
+  for (std::size_t t = 0; t < items.size(); ++t)
+    text += table_text(deck.engine, deck.tensors[t], std::get<Recipe>(items[t].content).plan());
+  return text;
+}
+
+std::optional<std::uint64_t> recorded_seed(const std::string& path) {
+  const h5::Quiet quiet;
+  try {
+    const auto deck = carried_deck(open_known_format(path), path);
+    return deck ? deck->top.read("seed", parse_seed).value_or(std::nullopt) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // the writer decides what becomes of a file that cannot be read
+  }
+}
+
+std::vector<std::string> missing_tensors(const std::string& path) {
+  const h5::Quiet quiet;
+  const auto file = open_known_format(path);
+  std::vector<std::string> missing;
+  for (const Settings& tensor : carried_deck(file, path).value_or(DeckTables()).tensors) {
+    const std::string name = tensor.text("name").value_or("");
+    const Layout layout = tensor.read("layout", parse_layout).value_or(strided);
+    std::vector<std::string> datasets{name};
+    if (layout != strided) {
+      for (const std::string_view part : part_names(layout))
+        datasets.push_back(concat(name, '/', part));
+    }
+    for (const std::string& dataset : datasets) {
+      if (H5Lexists(file, dataset.c_str(), H5P_DEFAULT) <= 0) missing.push_back(dataset);
+    }
+  }
+  return missing;
+}
+
+}  // namespace kindling::detail

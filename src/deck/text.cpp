@@ -1,0 +1,52 @@
+// Reads a deck file, and decodes it.
+
+#include "deck/text.hpp"
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "base/fail.hpp"
+#include "base/unicode.hpp"
+#include "deck/prelexer.hpp"
+
+namespace kindling::detail {
+namespace {
+
+std::string bytes_in(const std::string& path) {
+  constexpr std::size_t largest_deck = std::size_t{16} << 20;
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail(path, std::strerror(errno));
+  if (std::filesystem::is_directory(path)) fail(path, "is a folder, not a deck");
+  std::string bytes;
+  for (char block[1 << 16]; file.read(block, sizeof block).gcount() > 0;) {
+    bytes.append(block, file.gcount());
+    if (bytes.size() > largest_deck)
+      fail(path, "a deck may have ", largest_deck >> 20,
+           " MiB at most; name ranges make it shorter");
+  }
+  if (bytes.starts_with("\x89HDF"))
+    fail(path, "is an HDF5 file, not a deck; try 'kindling inspect'");
+  return bytes;
+}
+
+}  // namespace
+
+std::string read_deck_text(const std::string& path) {
+  const std::string bytes = bytes_in(path);
+  // A deck starts with an ASCII letter or a byte-order mark, either of which tells UTF-16 and its
+  // order.
+  const bool is_big = bytes.starts_with("\xfe\xff") || bytes.find('\0') == 0;
+  const bool is_little = bytes.starts_with("\xff\xfe") || bytes.find('\0') == 1;
+  const auto decoded =
+      is_big || is_little ? to_utf8(bytes, is_big ? "UTF-16BE" : "UTF-16LE") : bytes;
+  if (!decoded) fail(path, "looks like UTF-16 but is damaged or cut short; save it again as UTF-8");
+  std::string text = tidied(*decoded);
+  if (const auto at = find_invalid_utf8(text)) {
+    fail(line_of(path, text, *at),
+         "is not UTF-8 or UTF-16, so its letters are ambiguous; save the deck as UTF-8");
+  }
+  return text;
+}
+
+}  // namespace kindling::detail

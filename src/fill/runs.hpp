@@ -1,0 +1,19 @@
+// Filling host memory from a kernel that makes consecutive elements.
+
+#pragma once
+
+#include "base/function_ref.hpp"
+#include "fill/traversal.hpp"
+
+namespace kindling::detail {
+
+/// Makes `count` elements, from number `first` on, in consecutive memory.
+using RunMaker = FunctionRef<void(std::int64_t first, std::int64_t count, void* out)>;
+
+/// The order in which each thread may ask for its runs.
+enum class RunOrder : std::uint8_t { any, ascending };
+
+/// Fills host memory of any strides from runs, on all threads.
+void fill_from_runs(Traversal traversal, RunOrder order, RunMaker make);
+
+}  // namespace kindling::detail

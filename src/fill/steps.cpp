@@ -1,0 +1,45 @@
+// Computes evenly spaced values, on any device.
+
+#include "fill/steps.hpp"
+
+#include "fill/from_number.hpp"
+
+namespace kindling::detail {
+namespace {
+
+struct IntegerFormula {
+  IntegerSteps steps;
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t number) const {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(steps.start) +
+                                     static_cast<std::uint64_t>(steps.step) * number);
+  }
+};
+
+KOKKOS_FUNCTION double along(double from, double step, std::int64_t count) {
+  const double value = __builtin_fma(step, static_cast<double>(count), from);
+  // Processors differ in the sign of the NaN that they make.
+  return Kokkos::isnan(value) ? same_bits<double>(std::uint64_t{0x7ff8} << 48) : value;
+}
+
+struct RealFormula {
+  RealSteps steps;
+  KOKKOS_FUNCTION ComplexParts<double> operator()(std::int64_t number) const {
+    const bool rising = number < steps.turning_point;
+    const auto from = rising ? steps.start : steps.end;
+    const std::int64_t count = rising ? number : number - steps.last;
+    return {along(from.re, steps.step.re, count),
+            steps.step.im == 0 ? from.im : along(from.im, steps.step.im, count)};
+  }
+};
+
+}  // namespace
+
+void fill_steps(const IntegerSteps& steps, const Destination& to) {
+  fill_from_number(IntegerFormula{steps}, traverse(to));
+}
+
+void fill_steps(const RealSteps& steps, const Destination& to) {
+  fill_from_number(RealFormula{steps}, traverse(to));
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,28 @@
+// Filling memory with evenly spaced values.
+
+#pragma once
+
+#include "fill/destination.hpp"
+#include "tensor/element.hpp"
+
+namespace kindling::detail {
+
+/// start + step * i, wrapping.
+struct IntegerSteps {
+  std::int64_t start;
+  std::int64_t step;
+};
+
+/// start + step * i below `turning_point`, and end - step * (last - i) from it on.
+struct RealSteps {
+  ComplexParts<double> start;
+  ComplexParts<double> step;
+  ComplexParts<double> end{};
+  std::int64_t turning_point = INT64_MAX;
+  std::int64_t last = 0;
+};
+
+void fill_steps(const IntegerSteps& steps, const Destination& to);
+void fill_steps(const RealSteps& steps, const Destination& to);
+
+}  // namespace kindling::detail

@@ -1,0 +1,82 @@
+// Attributes of text and of integers.
+
+#include "hdf5/attributes.hpp"
+
+#include "hdf5/types.hpp"
+
+namespace kindling::detail::h5 {
+namespace {
+
+void write_attribute(hid_t object, const char* name, hid_t type, const Shape& sizes,
+                     const void* value) {
+  const Handle attribute(
+      H5Aexists(object, name) > 0
+          ? H5Aopen(object, name, H5P_DEFAULT)
+          : H5Acreate2(object, name, type, space_of(sizes), H5P_DEFAULT, H5P_DEFAULT),
+      "create an attribute");
+  check(H5Awrite(attribute, type, value), "write an attribute");
+}
+
+struct Attribute {
+  Handle handle;
+  Handle type;
+  hssize_t count;
+};
+
+std::optional<Attribute> find_attribute(hid_t object, const char* name, H5T_class_t wanted) {
+  if (H5Aexists(object, name) <= 0) return std::nullopt;
+  Handle handle(H5Aopen(object, name, H5P_DEFAULT), "open an attribute");
+  Handle type(H5Aget_type(handle), "read an attribute");
+  if (H5Tget_class(type) != wanted) return std::nullopt;
+  const hssize_t count =
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(handle), "read an attribute"));
+  check(count, "read an attribute");
+  return Attribute{std::move(handle), std::move(type), count};
+}
+
+}  // namespace
+
+void set_text(hid_t object, const char* name, const std::string& text) {
+  const Handle type = copy_of(H5T_C_S1);
+  check(H5Tset_size(type, H5T_VARIABLE), "make a type");
+  check(H5Tset_cset(type, H5T_CSET_UTF8), "make a type");
+  const char* letters = text.c_str();
+  write_attribute(object, name, type, {}, static_cast<const void*>(&letters));
+}
+
+void set_fixed_text(hid_t object, const char* name, const std::string& text) {
+  const Handle type = copy_of(H5T_C_S1);
+  check(H5Tset_size(type, text.size()), "make a type");
+  check(H5Tset_strpad(type, H5T_STR_NULLPAD), "make a type");
+  write_attribute(object, name, type, {}, text.data());
+}
+
+void set_integers(hid_t object, const char* name, const Shape& sizes, const std::int64_t* values) {
+  write_attribute(object, name, H5T_STD_I64LE, sizes, values);
+}
+
+std::optional<std::string> text(hid_t object, const char* name) {
+  const auto attribute = find_attribute(object, name, H5T_STRING);
+  if (!attribute || attribute->count != 1) return std::nullopt;
+  if (H5Tis_variable_str(attribute->type) <= 0) {
+    std::string fixed(H5Tget_size(attribute->type), '\0');
+    check(H5Aread(attribute->handle, attribute->type, fixed.data()), "read an attribute");
+    return fixed.substr(0, fixed.find('\0'));
+  }
+  char* letters = nullptr;
+  check(H5Aread(attribute->handle, attribute->type, static_cast<void*>(&letters)),
+        "read an attribute");
+  std::string copy = letters != nullptr ? letters : "";
+  H5free_memory(letters);
+  return copy;
+}
+
+std::optional<Shape> integers(hid_t object, const char* name) {
+  const auto attribute = find_attribute(object, name, H5T_INTEGER);
+  if (!attribute || attribute->count > max_rank) return std::nullopt;
+  Shape values = Shape::filled(attribute->count, 0);
+  check(H5Aread(attribute->handle, H5T_NATIVE_INT64, values.data()), "read an attribute");
+  return values;
+}
+
+}  // namespace kindling::detail::h5

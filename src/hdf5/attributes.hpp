@@ -1,0 +1,22 @@
+// Reading and writing attributes.
+
+#pragma once
+
+#include <kindling/core/shape.hpp>
+#include <optional>
+#include <string>
+
+#include "hdf5/handle.hpp"
+
+namespace kindling::detail::h5 {
+
+/// A variable-length UTF-8 string.
+void set_text(hid_t object, const char* name, const std::string& text);
+/// A fixed-length string, which can later be overwritten without moving a byte of the file.
+void set_fixed_text(hid_t object, const char* name, const std::string& text);
+void set_integers(hid_t object, const char* name, const Shape& sizes, const std::int64_t* values);
+/// Nothing if the attribute is missing or of another kind.
+std::optional<std::string> text(hid_t object, const char* name);
+std::optional<Shape> integers(hid_t object, const char* name);
+
+}  // namespace kindling::detail::h5

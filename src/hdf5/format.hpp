@@ -1,0 +1,29 @@
+// What Kindling's files hold besides values, as docs/format.md describes it.
+
+#pragma once
+
+#include "hdf5/handle.hpp"
+#include "job/geometry.hpp"
+
+namespace kindling::detail {
+
+inline constexpr std::int64_t format_version = 1;
+
+/// Stands where the digest will, until the dataset is complete.
+inline constexpr const char* digest_placeholder = "unfinished......";
+
+/// Opens a file to read, refusing one of a later format than this release knows.
+h5::Handle open_known_format(const std::string& path);
+
+/// The groups and datasets with their attributes. Space is allocated for all but a fill value and
+/// what is compressed.
+void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry);
+void record_digests(hid_t root, const Contents& contents,
+                    const std::vector<std::uint64_t>& digests);
+
+/// Throws, saying why, unless Kindling wrote the file from just these recipes.
+void require_same_tensors(hid_t file, const Contents& contents);
+/// Each entry's, or nothing if the file is unfinished.
+std::optional<std::vector<std::uint64_t>> recorded_digests(hid_t file, const Contents& contents);
+
+}  // namespace kindling::detail

@@ -1,0 +1,69 @@
+// Turns HDF5's failures into errors, and opens files to read.
+
+#include "hdf5/handle.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/fail.hpp"
+
+namespace kindling::detail::h5 {
+
+Quiet::Quiet() {
+  H5Eget_auto2(H5E_DEFAULT, &handler_, &data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Quiet::~Quiet() { H5Eset_auto2(H5E_DEFAULT, handler_, data_); }
+
+std::string last_cause() {
+  std::string cause;
+  const auto keep_first = [](unsigned, const H5E_error2_t* error, void* text) -> herr_t {
+    auto& kept = *static_cast<std::string*>(text);
+    if (kept.empty() && error->desc != nullptr) kept = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
+  // A failed system call comes with a page of detail, of which this is the part that people need.
+  const std::string marker = "error message = '";
+  if (const auto at = cause.find(marker); at != std::string::npos) {
+    cause.erase(0, at + marker.size());
+    cause.resize(std::min(cause.size(), cause.find('\'')));
+  }
+  return cause.substr(0, cause.find('\n'));
+}
+
+void check(std::int64_t status, std::string_view action) {
+  if (status < 0) throw SystemError(concat("cannot ", action, ": ", last_cause()));
+}
+
+Handle properties(hid_t list_class) { return {H5Pcreate(list_class), "make a property list"}; }
+
+Handle file_access() {
+  Handle access = properties(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERS_MINOR == 10 && H5_VERS_RELEASE >= 7)
+  check(H5Pset_file_locking(access, false, true), "turn locking off");
+#endif
+  return access;
+}
+
+Handle open_to_read(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0)
+    fail(path, std::strerror(errno));
+  if (!S_ISREG(status.st_mode)) fail(path, "not a regular file");
+  const Handle settings = file_access();
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, settings);
+  if (file < 0) fail(path, "not a whole HDF5 file (", last_cause(), ')');
+  return {file, "open"};
+}
+
+std::string library_version() {
+  unsigned part[3] = {};
+  H5get_libversion(part, part + 1, part + 2);
+  return concat(part[0], '.', part[1], '.', part[2]);
+}
+
+}  // namespace kindling::detail::h5

@@ -1,0 +1,65 @@
+// Owners and checked calls for HDF5's C interface.
+
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kindling::detail::h5 {
+
+/// Keeps HDF5 from printing its error stack, and then restores the application's handler.
+class Quiet {
+ public:
+  Quiet();
+  Quiet(const Quiet&) = delete;
+  Quiet& operator=(const Quiet&) = delete;
+  ~Quiet();
+
+ private:
+  H5E_auto2_t handler_ = nullptr;
+  void* data_ = nullptr;
+};
+
+/// The most specific line of HDF5's error stack.
+std::string last_cause();
+
+/// Throws SystemError "cannot ACTION: cause" for a negative status.
+void check(std::int64_t status, std::string_view action);
+
+class Handle {
+ public:
+  Handle() = default;
+  /// Checks `id` as the result of `action`.
+  Handle(hid_t id, std::string_view action) : id_(id) { check(id, action); }
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  /// Closing a file writes to it, so it must be checked, which a destructor cannot do.
+  void close_file() { check(H5Fclose(std::exchange(id_, H5I_INVALID_HID)), "close the file"); }
+  /// For a file whose collective close could wait for ever.
+  void abandon() { id_ = H5I_INVALID_HID; }
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+Handle properties(hid_t list_class);
+/// Without HDF5's own locking, which some parallel file systems refuse.
+Handle file_access();
+/// Read-only, with the serial driver. A missing, foreign or truncated file is an Error.
+Handle open_to_read(const std::string& path);
+
+std::string library_version();
+
+}  // namespace kindling::detail::h5

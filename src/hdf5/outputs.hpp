@@ -1,0 +1,72 @@
+// The outputs that put values into HDF5 datasets.
+
+#pragma once
+
+#include <optional>
+
+#include "base/posix_file.hpp"
+#include "hdf5/dataset.hpp"
+#include "job/contents.hpp"
+#include "job/output.hpp"
+
+namespace kindling::detail {
+
+/// The datasets of a job's entries, of which the last one used stays open.
+class OpenDatasets {
+ public:
+  OpenDatasets(hid_t group, const Contents& contents) : group_(group), contents_(contents) {}
+
+  hid_t group() const { return group_; }
+  const Dataset& operator[](std::size_t entry);
+
+ private:
+  hid_t group_;
+  const Contents& contents_;
+  std::optional<Dataset> open_;
+  std::size_t open_entry_ = 0;
+};
+
+/// Datasets that exist in a group, to which each rank writes by itself.
+class GroupOutput : public Output {
+ public:
+  GroupOutput(hid_t group, const Contents& contents) : datasets_(group, contents) {}
+
+  void take(std::size_t entry, const Box& box, const std::byte* values) override {
+    datasets_[entry].write(box, values, transfer_);
+  }
+  bool stores() const override { return true; }
+
+ protected:
+  OpenDatasets datasets_;
+  h5::Handle transfer_ = h5::properties(H5P_DATASET_XFER);
+};
+
+/// A file of the job's own, which it can sync. `data` is the same file as this rank sees it.
+class FileOutput : public GroupOutput {
+ public:
+  FileOutput(hid_t file, const PosixFile& data, const Contents& contents, const Team& team)
+      : GroupOutput(file, contents), data_(data), team_(team) {}
+
+  void sync() override;
+
+ protected:
+  const PosixFile& data_;
+  const Team& team_;
+};
+
+/// The same through collective writes, which compression needs.
+class CollectiveFileOutput final : public FileOutput {
+ public:
+  /// A compressed file `grows` as it is written.
+  CollectiveFileOutput(hid_t file, const PosixFile& data, const Contents& contents,
+                       const Team& team, bool grows);
+
+  bool is_collective() const override { return true; }
+  void begin_turn(std::size_t entry, std::int64_t most_bytes) override;
+  void pass_turn(std::size_t entry) override { datasets_[entry].write_nothing(transfer_); }
+
+ private:
+  bool grows_;
+};
+
+}  // namespace kindling::detail

@@ -1,0 +1,61 @@
+// Writes a text file without ever costing the user another.
+
+#include "hdf5/side_file.hpp"
+
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "base/fail.hpp"
+#include "base/names.hpp"
+#include "base/posix_file.hpp"
+
+namespace kindling::detail {
+namespace fs = std::filesystem;
+
+bool same_file(const std::string& first, const std::string& second) {
+  std::error_code ignored;
+  const auto whole = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  return !first.empty() && !second.empty() && !whole(first).empty() &&
+         whole(first) == whole(second);
+}
+
+void require_safe_to_write(const std::string& what, const std::string& path,
+                           const std::vector<std::string>& precious) {
+  for (const std::string& other : precious) {
+    if (same_file(path, other))
+      fail(what, in_quotes(path), " would overwrite a file that this command reads or writes");
+  }
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) fail(what, in_quotes(path), " is a folder");
+  char signature[4] = {};
+  if (fs::is_regular_file(path, ignored) && std::ifstream(path).read(signature, 4) &&
+      std::memcmp(signature, "\x89HDF", 4) == 0) {
+    fail(what, in_quotes(path), " is an HDF5 file, which would be lost");
+  }
+  const fs::path needed =
+      fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path, ignored).parent_path();
+  if (access(needed.c_str(), W_OK) != 0)
+    fail<SystemError>(what, "cannot write ", path, ": ", std::strerror(errno));
+}
+
+void write_text_file(const std::string& path, const std::string& text) {
+  std::error_code ignored;
+  // Something like /dev/stdout is written to, not replaced.
+  const bool in_place = path_exists(path) && !is_regular_file(fs::symlink_status(path, ignored));
+  const std::string target = in_place ? path : concat(path, '.', getpid(), ".new");
+  std::ofstream file(
+      target, in_place && !fs::is_regular_file(path, ignored) ? std::ios::app : std::ios::out);
+  file << text;
+  file.close();
+  if (file && (in_place || std::rename(target.c_str(), path.c_str()) == 0)) return;
+  const int code = errno;
+  if (!in_place) fs::remove(target, ignored);
+  throw SystemError(concat("cannot write ", path, ": ", std::strerror(code)));
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,16 @@
+// Digesting what a file really holds.
+
+#pragma once
+
+#include "hdf5/handle.hpp"
+#include "job/contents.hpp"
+
+namespace kindling::detail {
+
+/// Of each entry's dataset, read by all ranks together. Collective.
+std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team);
+
+/// Read at a time.
+inline constexpr std::int64_t read_slab_bytes = 1 << 20;
+
+}  // namespace kindling::detail

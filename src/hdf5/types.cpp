@@ -1,0 +1,97 @@
+// Makes HDF5 types and dataspaces, and recognises the types of others.
+
+#include "hdf5/types.hpp"
+
+namespace kindling::detail::h5 {
+namespace {
+
+Handle half_type(std::size_t exponent_bits) {
+  Handle type = copy_of(H5T_IEEE_F32LE);
+  const std::size_t mantissa_bits = 15 - exponent_bits;
+  // HDF5 refuses a precision that the fields do not yet fit.
+  check(H5Tset_fields(type, 15, mantissa_bits, exponent_bits, 0, mantissa_bits), "make a type");
+  check(H5Tset_precision(type, 16), "make a type");
+  check(H5Tset_size(type, 2), "make a type");
+  check(H5Tset_ebias(type, (1U << (exponent_bits - 1)) - 1), "make a type");
+  return type;
+}
+
+Handle bool_type() {
+  Handle type(H5Tenum_create(H5T_STD_I8LE), "make a type");
+  const std::int8_t values[] = {0, 1};
+  check(H5Tenum_insert(type, "FALSE", values), "make a type");
+  check(H5Tenum_insert(type, "TRUE", values + 1), "make a type");
+  return type;
+}
+
+Handle complex_type(DType dtype) {
+  Handle type(H5Tcreate(H5T_COMPOUND, element_size(dtype)), "make a type");
+  const Handle part = type_of(real_dtype(dtype));
+  check(H5Tinsert(type, "r", 0, part), "make a type");
+  check(H5Tinsert(type, "i", element_size(dtype) / 2, part), "make a type");
+  return type;
+}
+
+bool has_two_members(hid_t type, const char* first, const char* second) {
+  return H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, first) >= 0 &&
+         H5Tget_member_index(type, second) >= 0;
+}
+
+DType float_dtype(hid_t type) {
+  if (H5Tget_size(type) > 4) return float64;
+  if (H5Tget_size(type) == 2 && H5Tget_ebias(type) == 15) return float16;
+  return H5Tget_size(type) == 2 && H5Tget_ebias(type) == 127 ? bfloat16 : float32;
+}
+
+}  // namespace
+
+Handle copy_of(hid_t type) { return {H5Tcopy(type), "make a type"}; }
+
+Handle type_of(DType dtype) {
+  if (dtype == bool_) return bool_type();
+  if (is_complex(dtype)) return complex_type(dtype);
+  if (dtype == float16 || dtype == bfloat16) return half_type(dtype == float16 ? 5 : 8);
+  if (is_floating_point(dtype)) return copy_of(dtype == float32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE);
+  const hid_t integers[] = {H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE,
+                            H5T_STD_I8LE, H5T_STD_I16LE, H5T_STD_I32LE, H5T_STD_I64LE};
+  return copy_of(integers[static_cast<int>(dtype) - static_cast<int>(uint8)]);
+}
+
+std::optional<DType> dtype_for(hid_t type) {
+  switch (H5Tget_class(type)) {
+    case H5T_FLOAT:
+      return float_dtype(type);
+    case H5T_INTEGER:
+      for (const DType dtype : all_dtypes) {
+        if (is_integer(dtype) && is_unsigned(dtype) == (H5Tget_sign(type) == H5T_SGN_NONE) &&
+            static_cast<std::size_t>(element_size(dtype)) >= H5Tget_size(type))
+          return dtype;
+      }
+      return std::nullopt;
+    case H5T_ENUM:
+      if (has_two_members(type, "FALSE", "TRUE")) return bool_;
+      return dtype_for(Handle(H5Tget_super(type), "read a type"));
+    case H5T_COMPOUND:
+      if (!has_two_members(type, "r", "i") || H5Tget_member_class(type, 0) != H5T_FLOAT)
+        return std::nullopt;
+      return H5Tget_size(type) <= 8 ? complex64 : complex128;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::vector<hsize_t> dimensions(const Shape& sizes) { return {sizes.begin(), sizes.end()}; }
+
+Handle space_of(const Shape& sizes) {
+  if (sizes.empty()) return {H5Screate(H5S_SCALAR), "make a dataspace"};
+  return {H5Screate_simple(static_cast<int>(sizes.size()), dimensions(sizes).data(), nullptr),
+          "make a dataspace"};
+}
+
+std::optional<DType> numeric_dtype(hid_t dataset) {
+  if (H5Sget_simple_extent_type(Handle(H5Dget_space(dataset), "read a shape")) == H5S_NULL)
+    return std::nullopt;
+  return dtype_for(Handle(H5Dget_type(dataset), "read a type"));
+}
+
+}  // namespace kindling::detail::h5

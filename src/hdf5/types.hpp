@@ -1,0 +1,23 @@
+// Kindling's dtypes and shapes as HDF5's types and dataspaces.
+
+#pragma once
+
+#include <kindling/core/dtype.hpp>
+#include <kindling/core/shape.hpp>
+#include <optional>
+#include <vector>
+
+#include "hdf5/handle.hpp"
+
+namespace kindling::detail::h5 {
+
+Handle copy_of(hid_t type);
+Handle type_of(DType dtype);
+/// The dtype that holds the values of a numeric HDF5 type.
+std::optional<DType> dtype_for(hid_t type);
+std::optional<DType> numeric_dtype(hid_t dataset);
+
+std::vector<hsize_t> dimensions(const Shape& sizes);
+Handle space_of(const Shape& sizes);
+
+}  // namespace kindling::detail::h5

@@ -1,0 +1,102 @@
+// The public functions that write and digest.
+
+#include <kindling/hdf5.hpp>
+
+#include "backend/runtime.hpp"
+#include "backend/threads.hpp"
+#include "base/fail.hpp"
+#include "base/names.hpp"
+#include "hdf5/format.hpp"
+#include "hdf5/outputs.hpp"
+#include "hdf5/write_file.hpp"
+#include "job/discard.hpp"
+#include "job/job.hpp"
+#include "job/tensor_names.hpp"
+
+namespace kindling {
+namespace detail {
+namespace {
+
+/// The ranks that have a file open.
+class FileRanks {
+ public:
+  explicit FileRanks(hid_t group) {
+    const hid_t file = H5Iget_file_id(group);
+    if (file < 0) fail("write", "expected an open HDF5 file or group");
+    const h5::Handle access(H5Fget_access_plist(h5::Handle(file, "find the file")),
+                            "read the file's properties");
+    if (H5Pget_driver(access) == H5FD_MPIO)
+      h5::check(H5Pget_fapl_mpio(access, &comm_, nullptr), "find the file's ranks");
+  }
+  FileRanks(const FileRanks&) = delete;
+  FileRanks& operator=(const FileRanks&) = delete;
+  ~FileRanks() {
+    if (comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
+  }
+  MPI_Comm comm() const { return comm_; }
+
+ private:
+  MPI_Comm comm_ = MPI_COMM_NULL;
+};
+
+std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
+  require_kokkos("write");
+  const h5::Quiet quiet;
+  const FileRanks ranks(group);
+  const Team team(ranks.comm());
+  const Contents contents = contents_of({item}, team);
+  // Under MPI-IO a dataset always takes its space, and a fill value would not reach it.
+  const WriteOptions options{.write_constants = team.uses_mpi()};
+  const Geometry geometry =
+      Geometry::choose(contents, options, team, team.size(), host_concurrency());
+  const Schedule schedule = schedule_of(contents, geometry);
+  Job job(contents, schedule, team, options);
+  team.agree_after_collective([&] {
+    if (H5Lexists(group, checked_name(item.name).c_str(), H5P_DEFAULT) > 0)
+      fail("write", in_quotes(item.name), " already exists");
+    create_tensors(group, contents, geometry);
+  });
+  {
+    GroupOutput output(group, contents);
+    job.hand_over_given_values(output);
+    job.run(Share::even(schedule, place_in(team)), output);
+  }
+  const std::vector<std::uint64_t> digests = job.digests();
+  team.agree_after_collective([&] { record_digests(group, contents, digests); });
+  return item_digests(contents, digests).at(0);
+}
+
+}  // namespace
+
+}  // namespace detail
+
+namespace hdf5 {
+
+WriteReport write(const std::string& path, const std::vector<Item>& items, MPI_Comm comm,
+                  const WriteOptions& options) {
+  return detail::write_file(path, items, detail::Team(comm), options,
+                            {.force = ".force = true", .resume = ".resume = true"});
+}
+
+WriteReport write(const std::string& path, const std::string& name, const Content& content,
+                  const WriteOptions& options) {
+  const auto* distributed = std::get_if<DistributedTensor>(&content);
+  return write(path, {{name, content}},
+               distributed != nullptr ? distributed->partition().comm() : MPI_COMM_NULL, options);
+}
+
+std::uint64_t write(hid_t group, const std::string& name, const Content& content) {
+  return detail::write_into(group, {name, content});
+}
+
+std::uint64_t digest(const Tensor& tensor) {
+  return detail::digest_given_values(tensor, detail::Team(MPI_COMM_NULL));
+}
+
+std::uint64_t digest(const DistributedTensor& tensor) {
+  return detail::digest_given_values(tensor, detail::Team(tensor.partition().comm()));
+}
+
+}  // namespace hdf5
+
+}  // namespace kindling

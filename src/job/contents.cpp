@@ -1,0 +1,135 @@
+// Turns items into entries, and checks that the ranks agree on them.
+
+#include "job/contents.hpp"
+
+#include "base/fail.hpp"
+#include "job/tensor_names.hpp"
+#include "random/transforms/scalar.hpp"
+#include "tensor/box.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
+
+namespace kindling::detail {
+namespace {
+
+Entry whole_tensor(std::string name, std::size_t item, const Tensor& tensor, const Team& team) {
+  if (tensor.device().is_meta()) fail(name, "a meta tensor has no values to write");
+  Entry entry{std::move(name), item, tensor.sizes(), tensor.dtype()};
+  if (team.is_first()) entry.local = tensor.detach();
+  entry.box = {Shape::filled(tensor.dim(), 0), tensor.sizes()};
+  return entry;
+}
+
+void add_recipe(Contents& contents, const std::string& name, std::size_t item,
+                const Recipe& whole) {
+  if (whole.layout() == strided) {
+    contents.entries.push_back({name, item, whole.sizes(), whole.dtype(), whole});
+    return;
+  }
+  contents.groups.push_back({name, whole.sizes(), whole.dtype(), whole.layout(), whole.to_json()});
+  const auto sizes = part_sizes(name, whole.layout(), whole.sizes(), 0);
+  for (std::size_t p = 0; p < sizes.size(); ++p) {
+    add_recipe(contents, concat(name, '/', part_names(whole.layout())[p]), item,
+               recipe::zeros(sizes[p], {.dtype = p + 1 == sizes.size() ? whole.dtype() : int64}));
+  }
+}
+
+void add_tensor(Contents& contents, const std::string& name, std::size_t item, const Tensor& tensor,
+                const Team& team) {
+  if (tensor.layout() == strided)
+    return contents.entries.push_back(whole_tensor(name, item, tensor, team));
+  contents.groups.push_back({name, tensor.sizes(), tensor.dtype(), tensor.layout()});
+  for (std::size_t p = 0; p < tensor.impl().parts.size(); ++p) {
+    add_tensor(contents, concat(name, '/', part_names(tensor.layout())[p]), item,
+               tensor.impl().parts[p], team);
+  }
+}
+
+void add_distributed(Contents& contents, const std::string& name, std::size_t item,
+                     const DistributedTensor& tensor, const Team& team) {
+  require_strided(name, tensor.local());
+  check_box(name, tensor.sizes(), {tensor.box().offset, tensor.box().extent});
+  Entry entry = whole_tensor(name, item, tensor.local(), team);
+  if (!tensor.sizes().empty()) entry.local = tensor.local().detach();
+  entry.sizes = tensor.sizes();
+  entry.box = tensor.box();
+  contents.entries.push_back(entry);
+}
+
+/// A sum over the box of products of one random number a dimension. Like a volume it adds up over
+/// disjoint boxes, but unlike a volume it tells a gap and an overlap from an exact cover.
+std::uint64_t random_volume(const Box& box) {
+  std::uint64_t volume = 1;
+  for (std::size_t d = 0; d < box.extent.size(); ++d) {
+    const auto level = [d](std::int64_t at) { return scalar::lane_state({d, scalar::golden}, at); };
+    volume *= level(box.offset[d] + box.extent[d]) - level(box.offset[d]);
+  }
+  return volume;
+}
+
+void require_exact_cover(const Entry& entry, const Team& team) {
+  std::uint64_t volumes[2] = {};
+  if (entry.local.defined()) {
+    volumes[0] = random_volume(entry.box);
+    volumes[1] = product(entry.box.extent);
+  }
+  team.add_up(volumes);
+  if (volumes[0] != random_volume({Shape::filled(entry.sizes.size(), 0), entry.sizes}) ||
+      volumes[1] != static_cast<std::uint64_t>(product(entry.sizes))) {
+    fail(entry.name, "the ranks' boxes must cover size ", entry.sizes,
+         " exactly once; leave out halos");
+  }
+}
+
+}  // namespace
+
+std::int64_t Entry::bytes() const { return product(sizes) * element_size(dtype); }
+
+std::int64_t logical_bytes(const Contents& contents) {
+  std::int64_t total = 0;
+  for (const Entry& entry : contents.entries) {
+    if (__builtin_add_overflow(total, entry.bytes(), &total))
+      throw Error("the tensors come to more than 2^63 bytes");
+  }
+  return total;
+}
+
+Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
+  Contents contents;
+  std::string description;
+  team.agree([&] {
+    NameRegister names;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const std::string name = checked_name(items[i].name);
+      names.add(name);
+      if (const auto* recipe = std::get_if<Recipe>(&items[i].content)) {
+        add_recipe(contents, name, i, *recipe);
+      } else if (const auto* tensor = std::get_if<Tensor>(&items[i].content)) {
+        add_tensor(contents, name, i, *tensor, team);
+      } else {
+        add_distributed(contents, name, i, std::get<DistributedTensor>(items[i].content), team);
+      }
+    }
+    logical_bytes(contents);
+    for (std::size_t e = 0; team.size() > 1 && e < contents.entries.size(); ++e) {
+      const Entry& entry = contents.entries[e];
+      description += concat(
+          entry.name, ' ',
+          entry.recipe ? entry.recipe->to_json() : concat(entry.dtype, ' ', entry.sizes), '\n');
+    }
+  });
+  team.require_same("write", "a tensor's name, shape or seed", description);
+  for (const Entry& entry : contents.entries) {
+    if (!entry.recipe) require_exact_cover(entry, team);
+  }
+  return contents;
+}
+
+std::vector<std::uint64_t> item_digests(const Contents& contents,
+                                        const std::vector<std::uint64_t>& digests) {
+  std::vector<std::uint64_t> sums(digests.empty() ? 0 : contents.entries.back().item + 1);
+  for (std::size_t e = 0; e < digests.size(); ++e) sums[contents.entries[e].item] += digests[e];
+  return sums;
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,54 @@
+// What a write puts in a file: one entry a dataset, and the groups of sparse tensors.
+
+#pragma once
+
+#include <kindling/io/item.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "distributed/team.hpp"
+#include "recipe/plan.hpp"
+
+namespace kindling::detail {
+
+struct Entry {
+  std::string name;
+  std::size_t item;  ///< Which of the caller's items it belongs to.
+  Shape sizes;
+  DType dtype;
+  /// The values: a recipe's, or else those of `local`, which is `box` of the whole.
+  std::optional<Recipe> recipe{};
+  Tensor local{};
+  Box box{};
+
+  std::int64_t bytes() const;
+  std::optional<Constant> constant() const {
+    return recipe ? recipe->plan().source->constant() : std::nullopt;
+  }
+};
+
+struct SparseGroup {
+  std::string name;
+  Shape sizes;
+  DType dtype;
+  Layout layout;
+  std::optional<std::string> recipe{};  ///< As JSON.
+};
+
+struct Contents {
+  std::vector<Entry> entries;
+  std::vector<SparseGroup> groups;
+};
+
+/// Of all entries. Throws if they come to 2^63 or more.
+std::int64_t logical_bytes(const Contents& contents);
+
+/// Checks the names, and that all ranks mean the same tensors. Collective.
+Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team);
+
+/// From one digest an entry to one an item.
+std::vector<std::uint64_t> item_digests(const Contents& contents,
+                                        const std::vector<std::uint64_t>& digests);
+
+}  // namespace kindling::detail

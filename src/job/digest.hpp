@@ -1,0 +1,19 @@
+// The digest that docs/format.md specifies. Those of disjoint boxes add up to that of their union.
+
+#pragma once
+
+#include <kindling/core/tensor.hpp>
+
+#include "tensor/element.hpp"
+
+namespace kindling::detail {
+
+inline constexpr const char* digest_kind = "kindling-weighted-sum-1";
+
+/// Of a box of a tensor of `sizes`, whose values lie row-major in host memory.
+std::uint64_t digest_box(const void* values, DType dtype, const Shape& sizes, const Box& box);
+
+/// Of `count` equal elements, in O(log count).
+std::uint64_t digest_constant(RawElement value, DType dtype, std::int64_t count);
+
+}  // namespace kindling::detail

@@ -1,0 +1,128 @@
+// Chooses the shapes of chunks and slabs, and keeps that choice as text for the journal.
+
+#include "job/geometry.hpp"
+
+#include <bit>
+
+#include "base/fail.hpp"
+#include "distributed/grid.hpp"
+#include "tensor/strides.hpp"
+
+namespace kindling::detail {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+constexpr std::int64_t most_slab_threads = 16;
+
+/// About what a thread's L2 cache holds, but small enough that a small job still divides evenly.
+std::int64_t usual_slab_bytes(const Contents& contents, std::int64_t ranks, std::int64_t threads) {
+  double total = 0;
+  for (const Entry& entry : contents.entries)
+    total += entry.constant() ? 0 : static_cast<double>(entry.bytes());
+  const double most = static_cast<double>(std::min(threads, most_slab_threads) * mebibyte);
+  const double even = total == 0 ? most : total / 16 / static_cast<double>(ranks);
+  return static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::clamp(even, 16.0, most))));
+}
+
+Shape first_block(const Shape& sizes, const Shape& job_grid) {
+  return block_of(sizes, grid_for(job_grid, sizes.size()), 0).extent;
+}
+
+void write_shape(std::ostream& text, const Shape& shape) {
+  text << ' ' << shape.size();
+  for (const std::int64_t value : shape) text << ' ' << value;
+}
+
+Shape read_shape(std::istream& text) {
+  Shape shape;
+  std::size_t count = 0;
+  std::int64_t value = 0;
+  for (text >> count; shape.size() < count && text >> value;) shape.push_back(value);
+  return shape;
+}
+
+}  // namespace
+
+Shape grid_for(const Shape& grid, std::size_t dimensions) {
+  Shape fitted = Shape::filled(dimensions, 1);
+  for (std::size_t d = 0; d < grid.size() && dimensions > 0; ++d)
+    fitted[std::min(d, dimensions - 1)] *= grid[d];
+  return fitted;
+}
+
+Geometry Geometry::choose(const Contents& contents, const WriteOptions& options, const Team& team,
+                          std::int64_t ranks, int host_threads) {
+  const bool on_gpu = options.device.value_or(get_default_device()).is_gpu();
+  const auto threads =
+      team.reduced<std::int64_t>(on_gpu ? most_slab_threads : host_threads, MPI_MAX);
+  check_options(options);
+  if (!options.grid.empty()) require_grid_of("grid", options.grid, ranks);
+  Geometry geometry{
+      options.slab_bytes != 0 ? options.slab_bytes : usual_slab_bytes(contents, ranks, threads),
+      is_collective(options) || !options.grid.empty(),
+      options.write_constants,
+      options.compression,
+      options.chunked,
+      options.chunks,
+      options.grid};
+  for (const Entry& entry : contents.entries) {
+    const Shape chunk = geometry.storing_of(entry).chunk;
+    if (product(chunk) > largest_slab / element_size(entry.dtype))
+      fail("chunks", "expected at most 1 GiB, got ", chunk, " of ", entry.dtype);
+  }
+  return geometry;
+}
+
+std::string Geometry::to_text() const {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << slab_bytes << ' ' << boxes << ' ' << write_constants << ' ' << compression << ' '
+       << chunked.has_value() << ' ' << chunked.value_or(false);
+  write_shape(text, chunks);
+  write_shape(text, grid);
+  return text.str();
+}
+
+std::optional<Geometry> Geometry::from_text(const std::string& text) {
+  std::istringstream words(text);
+  words.imbue(std::locale::classic());
+  Geometry geometry;
+  bool chunked[2] = {};
+  words >> geometry.slab_bytes >> geometry.boxes >> geometry.write_constants >>
+      geometry.compression >> chunked[0] >> chunked[1];
+  if (chunked[0]) geometry.chunked = chunked[1];
+  geometry.chunks = read_shape(words);
+  geometry.grid = read_shape(words);
+  return words ? std::optional(geometry) : std::nullopt;
+}
+
+Storing Geometry::storing_of(const Entry& entry) const {
+  if (entry.constant() && !write_constants) return {.as_fill_value = true};
+  if (entry.sizes.empty() || entry.bytes() == 0) return {};
+  // An application's own values are written independently, which HDF5 cannot compress.
+  Storing storing{.compression = entry.recipe ? compression : 0};
+  const Shape block = first_block(entry.sizes, grid);
+  const bool has_short_runs = !std::equal(block.begin() + 1, block.end(), entry.sizes.begin() + 1);
+  if (chunks.size() == entry.sizes.size()) {
+    storing.chunk = chunks;
+    for (std::size_t d = 0; d < chunks.size(); ++d)
+      storing.chunk[d] = std::min(chunks[d], entry.sizes[d]);
+  } else if (chunked.value_or(has_short_runs || storing.compression > 0)) {
+    storing.chunk = fitting_box(block, mebibyte / element_size(entry.dtype));
+  }
+  return storing;
+}
+
+Slabs Geometry::slabs_of(const Entry& entry) const {
+  const std::int64_t most = slab_bytes / element_size(entry.dtype);
+  const Shape chunk = storing_of(entry).chunk;
+  if (chunk.empty() && !boxes) return Slabs::runs(entry.sizes, most);
+  const Shape block = first_block(entry.sizes, grid);
+  if (chunk.empty()) return Slabs::boxes(entry.sizes, fitting_box(block, most));
+  // HDF5 keeps kilobytes for each chunk that a write touches.
+  return Slabs::boxes(entry.sizes,
+                      box_of_chunks(block, chunk, std::min(most, product(chunk) * 1024)));
+}
+
+}  // namespace kindling::detail

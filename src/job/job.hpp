@@ -1,0 +1,66 @@
+// The loop that makes a rank's slabs, digests them and hands them to an output.
+
+#pragma once
+
+#include <optional>
+
+#include "job/callbacks.hpp"
+#include "job/output.hpp"
+#include "job/share.hpp"
+#include "job/slab_maker.hpp"
+#include "job/tally.hpp"
+
+namespace kindling::detail {
+
+/// Its functions are collective, but for is_complete and add_sync_time.
+class Job {
+ public:
+  Job(const Contents& contents, const Schedule& schedule, const Team& team,
+      const WriteOptions& options);
+
+  /// Where progress is recorded, and whether some is there already.
+  struct Record {
+    Journal* journal;
+    bool resumed;
+  };
+
+  /// Hands over the entries that have values of their own.
+  void hand_over_given_values(Output& output);
+  /// Works through the share, until it is done or any rank asks to stop.
+  void run(Share share, Output& output, std::optional<Record> record = {});
+
+  /// Whether run() came to the end.
+  bool is_complete() const { return complete_; }
+  /// Throws if a callback did. Call it after run(), once the output is closed.
+  void rethrow_from_callbacks() const { callbacks_.rethrow(team_); }
+  /// Each entry's, of a job that completed.
+  std::vector<std::uint64_t> digests() const;
+  void add_sync_time(double seconds) { tally_.syncing += seconds; }
+  /// All but the total time.
+  WriteReport report() const;
+
+ private:
+  void begin(Share& share);
+  void top_up(Share& share);
+  void finish_slab(Output& output);
+  void work_a_while(Share& share, Output& output);
+  void take_turn(Share& share, Output& output, std::size_t task);
+  void checkpoint(Output& output);
+
+  const Contents& contents_;
+  const Schedule& schedule_;
+  const Team& team_;
+  const WriteOptions& options_;
+  Callbacks callbacks_;
+  std::optional<SlabMaker> maker_;
+  std::optional<Record> record_;
+  std::vector<std::uint64_t> digests_;
+  Tally tally_;
+  bool complete_ = false;
+};
+
+/// The most that a source of these tasks keeps in memory between its slabs.
+std::int64_t most_bytes_kept(const Contents& contents, const Schedule& schedule,
+                             const Share& share);
+
+}  // namespace kindling::detail

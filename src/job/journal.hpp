@@ -1,0 +1,55 @@
+// Which of a job's slabs are safely in its file.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/posix_file.hpp"
+#include "job/geometry.hpp"
+
+namespace kindling::detail {
+
+/// The record of finished slabs beside a partial file: a header, then one slot for each slab.
+/// Ranks write their own slots without a message, and a torn or unwritten one fails its check.
+class Journal {
+ public:
+  explicit Journal(PosixFile file) : file_(std::move(file)) {}
+  const PosixFile& file() const { return file_; }
+
+  struct Header {
+    /// None while the file is still being created.
+    std::optional<Geometry> geometry{};
+  };
+
+  /// Forgets all slabs.
+  void restart(const Header& header, bool sync);
+  /// Nothing if the file is not Kindling's journal. Call it before find or note.
+  std::optional<Header> read_header();
+  bool has_progress() const;
+
+  /// The digest of a finished slab. Fast for ascending numbers.
+  std::optional<std::uint64_t> find(std::int64_t slab);
+  /// Holds a slab back until commit, which the caller makes once the data is durable.
+  void note(std::int64_t slab, std::uint64_t digest);
+  std::size_t noted() const { return noted_slots_.size(); }
+  void commit();
+
+ private:
+  struct Slot {
+    std::uint64_t digest;
+    std::uint64_t check;
+  };
+  std::uint64_t check_for(std::int64_t slab, std::uint64_t digest) const;
+
+  PosixFile file_;
+  /// Differs for each partial file, so that no slot of an earlier one can pass.
+  std::uint64_t nonce_ = 0;
+  std::vector<Slot> window_;
+  std::int64_t window_start_ = 0;
+  std::vector<std::int64_t> noted_slabs_;
+  std::vector<Slot> noted_slots_;
+};
+
+}  // namespace kindling::detail

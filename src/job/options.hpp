@@ -1,0 +1,29 @@
+// Checking a job's options.
+
+#pragma once
+
+#include <kindling/io/write_options.hpp>
+#include <string_view>
+
+namespace kindling::detail {
+
+using hdf5::WriteOptions;
+using hdf5::WriteReport;
+
+/// MPI-IO counts bytes in an int.
+inline constexpr std::int64_t largest_slab = std::int64_t{1} << 30;
+
+/// How the caller spells the options that a message may recommend.
+struct Terms {
+  std::string_view force;
+  std::string_view resume;
+};
+
+/// Throws for options that are out of range or contradict each other.
+void check_options(const WriteOptions& options);
+
+inline bool is_collective(const WriteOptions& options) {
+  return options.collective || options.compression > 0;
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,48 @@
+// The numbered list of a job's slabs.
+
+#pragma once
+
+#include <vector>
+
+#include "job/geometry.hpp"
+
+namespace kindling::detail {
+
+struct Slab {
+  std::size_t task;
+  std::int64_t index;  ///< Within its task.
+};
+
+/// One tensor that has slabs to be made or read.
+struct Task {
+  std::size_t entry;
+  std::int64_t element_bytes;
+  std::int64_t bytes;
+  Slabs slabs;
+  std::int64_t first_slab = 0;  ///< In the numbering of the whole job.
+  std::int64_t first_byte = 0;
+};
+
+class Schedule {
+ public:
+  void add(std::size_t entry, const Shape& sizes, DType dtype, const Slabs& slabs);
+
+  const std::vector<Task>& tasks() const { return tasks_; }
+  std::int64_t bytes() const { return bytes_; }
+  std::int64_t slab_count() const { return slab_count_; }
+  std::int64_t largest_slab_bytes() const;
+  std::int64_t number_of(const Slab& slab) const {
+    return tasks_[slab.task].first_slab + slab.index;
+  }
+  std::int64_t bytes_in(const Slab& slab) const;
+
+ private:
+  std::vector<Task> tasks_;
+  std::int64_t bytes_ = 0;
+  std::int64_t slab_count_ = 0;
+};
+
+/// The recipes that are not left to a fill value.
+Schedule schedule_of(const Contents& contents, const Geometry& geometry);
+
+}  // namespace kindling::detail

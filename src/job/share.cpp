@@ -1,0 +1,112 @@
+// Divides a schedule among ranks.
+
+#include "job/share.hpp"
+
+#include <numeric>
+
+#include "distributed/grid.hpp"
+#include "tensor/strides.hpp"
+
+namespace kindling::detail {
+
+void Share::add(std::size_t task, const Shape& counts, const Box& box) {
+  if (product(box.extent) > 0) portions_.push_back({task, counts, box});
+}
+
+Share Share::of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t end) {
+  Share share;
+  for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
+    const Task& task = schedule.tasks()[t];
+    const auto slabs_before = [&](std::int64_t byte) {
+      return task.slabs.slabs_within(std::max<std::int64_t>(byte - task.first_byte, 0) /
+                                     task.element_bytes);
+    };
+    share.add(t, {task.slabs.count()},
+              {{slabs_before(begin)}, {slabs_before(end) - slabs_before(begin)}});
+  }
+  return share;
+}
+
+Share Share::even(const Schedule& schedule, Place place) {
+  const auto [rank, ranks] = place;
+  return of_bytes(schedule, share_start(schedule.bytes(), ranks, rank),
+                  share_start(schedule.bytes(), ranks, rank + 1));
+}
+
+Share Share::of_each_tensor(const Schedule& schedule, Place place) {
+  const auto [rank, ranks] = place;
+  Share share;
+  for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
+    const Task& task = schedule.tasks()[t];
+    const Shape count{task.slabs.count()};
+    // Turning the order keeps the first ranks from taking every odd slab.
+    share.add(t, count, block_of(count, {ranks}, (rank + ranks - task.first_slab % ranks) % ranks));
+  }
+  return share;
+}
+
+Share Share::block(const Schedule& schedule, std::int64_t rank, const Shape& grid) {
+  Share share;
+  for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
+    const Shape counts = schedule.tasks()[t].slabs.counts();
+    share.add(t, counts, block_of(counts, grid_for(grid, counts.size()), rank));
+  }
+  return share;
+}
+
+std::optional<Slab> Share::next() {
+  if (current_ == portions_.size()) return std::nullopt;
+  const Portion& portion = portions_[current_];
+  const Shape strides = row_major_strides(portion.counts);
+  const Slab slab{portion.task, dot(portion.box.offset, strides) +
+                                    dot(unravel(taken_, portion.box.extent), strides)};
+  if (++taken_ == product(portion.box.extent)) {
+    ++current_;
+    taken_ = 0;
+  }
+  return slab;
+}
+
+Share share_for(const Schedule& schedule, const WriteOptions& options, Place place) {
+  if (!options.grid.empty()) return Share::block(schedule, place.rank, options.grid);
+  return is_collective(options) ? Share::of_each_tensor(schedule, place)
+                                : Share::even(schedule, place);
+}
+
+std::vector<std::size_t> Share::tasks() const {
+  std::vector<std::size_t> all;
+  all.reserve(portions_.size());
+  for (const Portion& portion : portions_) all.push_back(portion.task);
+  return all;
+}
+
+// Ranks add up the missing bytes in a fixed number of bins, so that
+// none has to hear from all the others.
+Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& team) {
+  constexpr std::int64_t bins = 4096;
+  const std::int64_t bin_bytes = std::max<std::int64_t>(ceil_div(schedule.bytes(), bins), 1);
+  std::vector<std::int64_t> missing(bins + 1);
+  team.agree([&] {
+    Share scanned = Share::even(schedule, place_in(team));
+    while (const auto slab = scanned.next()) {
+      if (journal.find(schedule.number_of(*slab))) continue;
+      const Task& task = schedule.tasks()[slab->task];
+      const std::int64_t start = task.first_byte + task.bytes / task.slabs.count() * slab->index;
+      missing[start / bin_bytes + 1] += schedule.bytes_in(*slab);
+    }
+  });
+  team.reduce(missing, MPI_SUM);
+  std::partial_sum(missing.begin(), missing.end(), missing.begin());
+  const auto boundary = [&](std::int64_t rank) -> std::int64_t {
+    const std::int64_t before = share_start(missing.back(), team.size(), rank);
+    if (rank == 0) return 0;
+    if (before == missing.back()) return schedule.bytes();
+    const auto bin = std::upper_bound(missing.begin(), missing.end(), before) - missing.begin() - 1;
+    const double part = static_cast<double>(before - missing[bin]) /
+                        static_cast<double>(missing[bin + 1] - missing[bin]);
+    return bin * bin_bytes + static_cast<std::int64_t>(part * static_cast<double>(bin_bytes));
+  };
+  return Share::of_bytes(schedule, boundary(team.rank()), boundary(team.rank() + 1));
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,55 @@
+// Which rank makes which slabs.
+
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "job/journal.hpp"
+#include "job/schedule.hpp"
+
+namespace kindling::detail {
+
+/// One of so many ranks.
+struct Place {
+  std::int64_t rank;
+  std::int64_t ranks;
+};
+
+/// One rank's slabs, in ascending order. Its size does not depend on the number of ranks.
+class Share {
+ public:
+  /// The slabs within a range of the job's bytes.
+  static Share of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t end);
+  static Share even(const Schedule& schedule, Place place);
+  /// An even part of every tensor, for writes in which all ranks take part.
+  static Share of_each_tensor(const Schedule& schedule, Place place);
+  static Share block(const Schedule& schedule, std::int64_t rank, const Shape& grid);
+
+  std::optional<Slab> next();
+  /// The tasks in which it has a slab.
+  std::vector<std::size_t> tasks() const;
+
+ private:
+  /// A box of a task's slabs, numbered within `counts`.
+  struct Portion {
+    std::size_t task;
+    Shape counts;
+    Box box;
+  };
+
+  void add(std::size_t task, const Shape& counts, const Box& box);
+
+  std::vector<Portion> portions_;
+  std::size_t current_ = 0;
+  std::int64_t taken_ = 0;
+};
+
+inline Place place_in(const Team& team) { return {team.rank(), team.size()}; }
+
+/// The share that a fresh job gives a rank.
+Share share_for(const Schedule& schedule, const WriteOptions& options, Place place);
+/// An even share of what the journal lacks. Collective.
+Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& team);
+
+}  // namespace kindling::detail

@@ -1,0 +1,67 @@
+// From a slab's number to its values in host memory.
+
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "backend/allocation.hpp"
+#include "backend/gpu.hpp"
+#include "job/schedule.hpp"
+#include "recipe/materialize.hpp"
+#include "tensor/strides.hpp"
+
+namespace kindling::detail {
+
+/// A slab's values in host memory, valid until the next slab is taken.
+struct MadeSlab {
+  Slab slab;
+  std::vector<Box> boxes;
+  const std::byte* values;
+};
+
+/// Materialises slabs in the order in which they are asked for. On a GPU it keeps three under way,
+/// each on its own queue, so that one is generated while one is copied and the caller writes one.
+class SlabMaker {
+ public:
+  SlabMaker(const Contents& contents, const Schedule& schedule, Device device);
+  SlabMaker(const SlabMaker&) = delete;
+  SlabMaker& operator=(const SlabMaker&) = delete;
+  ~SlabMaker();
+
+  static int buffers_on(Device device) { return device.is_gpu() ? 3 : 1; }
+
+  bool has_room() const { return asked_.size() < slots_.size(); }
+  void ask(const Slab& slab);
+  /// The slab that take() would give.
+  const Slab* next() const { return asked_.empty() ? nullptr : &asked_.front().slab; }
+  MadeSlab take();
+
+ private:
+  struct Slot {
+    Queue queue;
+    Allocation host;
+    Allocation device;
+  };
+
+  const Contents& contents_;
+  const Schedule& schedule_;
+  std::vector<Slot> slots_;
+  std::deque<MadeSlab> asked_;
+  std::size_t taken_ = 0;
+  /// Of the task whose slabs are being made.
+  std::optional<Series> series_;
+  std::optional<std::size_t> series_task_;
+};
+
+/// Calls visit(box, its values) for each box of a slab's buffer.
+template <class Byte, class Visitor>
+void for_each_box(const std::vector<Box>& boxes, Byte* values, DType dtype, const Visitor& visit) {
+  for (const Box& box : boxes) {
+    visit(box, values);
+    values += product(box.extent) * element_size(dtype);
+  }
+}
+
+}  // namespace kindling::detail

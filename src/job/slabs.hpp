@@ -1,0 +1,42 @@
+// Cutting one tensor into slabs.
+
+#pragma once
+
+#include <kindling/core/shape.hpp>
+#include <vector>
+
+namespace kindling::detail {
+
+/// The largest box of at most `most` elements that takes whole trailing dimensions of `sizes` and
+/// cuts the next one evenly.
+Shape fitting_box(const Shape& sizes, std::int64_t most);
+
+/// As many whole chunks of a region as fit in `most` elements, and at least one.
+Shape box_of_chunks(const Shape& region, const Shape& chunk, std::int64_t most);
+
+/// A tensor cut into numbered slabs: runs of equal length in row-major order, or boxes.
+class Slabs {
+ public:
+  static Slabs runs(const Shape& sizes, std::int64_t length) { return {sizes, {}, length}; }
+  static Slabs boxes(const Shape& sizes, const Shape& extent);
+
+  std::int64_t count() const;
+  /// How many slabs lie along each dimension. Runs have one dimension.
+  Shape counts() const;
+  std::int64_t most_elements() const;
+  /// A slab as boxes whose values follow one another in its buffer.
+  std::vector<Box> slab(std::int64_t index) const;
+  std::int64_t elements_in(std::int64_t index) const;
+  /// The number of slabs in about the first `elements` elements' worth of work.
+  std::int64_t slabs_within(std::int64_t elements) const;
+
+ private:
+  Slabs(Shape sizes, Shape extent, std::int64_t length)
+      : sizes_(std::move(sizes)), extent_(std::move(extent)), length_(length) {}
+
+  Shape sizes_;
+  Shape extent_;
+  std::int64_t length_;
+};
+
+}  // namespace kindling::detail

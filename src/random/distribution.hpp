@@ -1,0 +1,48 @@
+// Distributions as plain data, ready for a kernel.
+
+#pragma once
+
+#include <cstdint>
+#include <kindling/core/dtype.hpp>
+
+namespace kindling::detail {
+
+/// How to draw again for a normal that fell outside [a, b], by Robert's rejection method (1995).
+/// A proposal is a distance d >= 0 from `origin`, in standard deviations.
+struct Truncation {
+  enum class Proposal : std::uint8_t { none, normal, uniform, exponential };
+  Proposal proposal = Proposal::none;
+  double a = 0;
+  double b = 0;
+  double origin = 0;      ///< The bound nearer to the mean.
+  double step = 0;        ///< The deviation, signed to lead from `origin` into the interval.
+  double start = 0;       ///< `origin` in standard deviations along that direction.
+  double width = 0;       ///< b - a in standard deviations.
+  double mean_reach = 0;  ///< Of the exponential proposal.
+};
+
+struct Distribution {
+  enum class Kind : std::uint8_t { normal, uniform, integer, bernoulli };
+  Kind kind = Kind::normal;
+  /// Of one real value: a complex tensor draws two an element.
+  DType dtype = float32;
+  /// normal, uniform: the value is fma(standard, scale, shift).
+  double scale = 1;
+  double shift = 0;
+  /// uniform, truncated normal: the least and greatest value that the dtype may take.
+  double lowest = 0;
+  double highest = 0;
+  /// uniform: the bound that is never reached.
+  double high = 0;
+  /// integer: values are low + [0, range). bernoulli: 53 random bits below `range` give 1.
+  std::uint64_t low = 0;
+  std::uint64_t range = 0;
+  Truncation truncation{};
+
+  constexpr bool truncated() const { return truncation.proposal != Truncation::Proposal::none; }
+};
+
+/// The rejection method for a normal of this mean and deviation, with a < b.
+Truncation choose_truncation(double mean, double deviation, double a, double b);
+
+}  // namespace kindling::detail

@@ -1,0 +1,94 @@
+// What an engine provides: a row of the table, a state for generators, and a ticket for each call.
+
+#pragma once
+
+#include <iosfwd>
+#include <kindling/random/generator.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/function_ref.hpp"
+#include "base/json.hpp"
+#include "fill/traversal.hpp"
+#include "random/distribution.hpp"
+#include "random/key.hpp"
+
+namespace kindling::detail {
+
+class EngineState;
+
+struct EngineRow {
+  Engine engine;
+  std::string_view name;
+  /// The state of a new generator.
+  std::unique_ptr<EngineState> (*start)(const EngineRow& row, std::uint64_t seed);
+  bool forks = false;
+  /// Whether a box has the same values each time, which are those of that slice of the whole.
+  bool repeats = false;
+  /// Which element gets which of a call's values.
+  Numbering numbering = Numbering::row_major;
+  /// Whether bernoulli compares a tensor of chances below float64 with float32 uniforms.
+  bool narrow_bernoulli = false;
+};
+
+const EngineRow& row_of(Engine engine);
+
+/// What one random call took from its generator: all that is needed to make any box of its values.
+class Ticket {
+ public:
+  Ticket(const EngineRow& row, std::uint64_t seed) : row_(row), seed_(seed) {}
+  virtual ~Ticket() = default;
+
+  const EngineRow& row() const { return row_; }
+  std::uint64_t seed() const { return seed_; }
+
+  virtual void draw(const Distribution& distribution, const Destination& to) const = 0;
+  /// Fills a box of a random order of 0 to n - 1.
+  virtual void permute(const Destination& to) const = 0;
+  /// Adds what a recipe records besides the engine and the seed.
+  virtual void write_json(Json& json) const = 0;
+
+  /// Throws if values cannot be made here and now on that device.
+  virtual void require_usable(std::string_view /*function*/, Device /*device*/) const {}
+  /// The memory that permute() keeps from one box to the next, until release().
+  virtual std::int64_t bytes_kept_to_permute(std::int64_t /*size*/) const { return 0; }
+  virtual void release() const {}
+
+ private:
+  const EngineRow& row_;
+  std::uint64_t seed_;
+};
+
+/// How far a generator has come. Taking a ticket moves it on.
+class EngineState {
+ public:
+  EngineState(const EngineRow& row, std::uint64_t seed) : row_(row), seed_(seed) {}
+  virtual ~EngineState() = default;
+
+  const EngineRow& row() const { return row_; }
+  std::uint64_t seed() const { return seed_; }
+
+  virtual std::unique_ptr<Ticket> take_draw(const Distribution& distribution,
+                                            const Arrangement& tensor) = 0;
+  virtual std::unique_ptr<Ticket> take_permutation(std::int64_t size) = 0;
+  /// The inverse of Ticket::write_json, for a ticket of this engine and seed.
+  virtual std::unique_ptr<Ticket> read_ticket(const Json& json) const = 0;
+
+  /// The words of get_state() that follow the engine and the seed.
+  virtual std::string text() const = 0;
+  virtual void read_text(std::istream& words) = 0;
+
+  /// For an engine that forks: a new state, whose key is `descend` of this one's.
+  virtual std::unique_ptr<EngineState> fork(FunctionRef<Key(Key)> /*descend*/) const { return {}; }
+  /// As a ticket's, so that a call can be refused before it moves the generator.
+  virtual void require_usable(std::string_view /*function*/, Device /*device*/) const {}
+  /// Whether the real state is the application's, and so cannot be saved, seeded or forked.
+  virtual bool is_borrowed() const { return false; }
+
+ private:
+  const EngineRow& row_;
+  std::uint64_t seed_;
+};
+
+}  // namespace kindling::detail

@@ -1,0 +1,19 @@
+// The last step of a run of host values, on any engine: truncation, and the tensor's dtype.
+
+#pragma once
+
+#include <cstdint>
+
+#include "random/distribution.hpp"
+#include "random/key.hpp"
+
+namespace kindling::detail {
+
+/// Writes floats (doubles, for float64) in the distribution's dtype, truncating them if it says so.
+/// `values` is overwritten.
+void finish_reals(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
+                  void* values, void* out);
+
+void finish_integers(DType dtype, const std::int64_t* values, std::int64_t count, void* out);
+
+}  // namespace kindling::detail

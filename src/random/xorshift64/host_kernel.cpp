@@ -1,0 +1,242 @@
+// Makes runs of values from tiles of xorshift words, with vectors.
+
+#include "random/xorshift64/host_kernel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+
+#include "backend/simd.hpp"
+#include "random/finish.hpp"
+#include "random/transforms/scalar.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "random/xorshift64/host_kernel.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// After foreach_target.h, as every Highway header must be.
+#include <hwy/cache_control.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kindling::detail::HWY_NAMESPACE {
+
+#include "random/transforms/target_transforms.inc"
+
+HWY_INLINE U64 xorshift(U64 state) {
+  state = state ^ (state >> 12);
+  state = state ^ (state << 25);
+  return state ^ (state >> 27);
+}
+
+/// lane_state for a tile. In two passes, the processor overlaps the lanes' chains of multiplies.
+HWY_INLINE void tile_states(Key key, std::uint64_t tile, std::uint64_t* states) {
+  constexpr std::uint64_t instead_of_zero = 1318319;
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
+    store(states + lane, begin_state(key, counting_from(tile * tile_lanes + lane)));
+  }
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
+    store(states + lane, unless_zero(finish_state(key, load(states + lane)), instead_of_zero));
+  }
+}
+
+/// Some steps of a tile: Kokkos::Random_XorShift64::urand64 in every lane. Meanwhile the memory
+/// that their values will go to is fetched, or the stores would wait for it.
+template <int BytesPerWord>
+HWY_NOINLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps,
+                             std::uint64_t* words, const void* destination) {
+  alignas(64) std::uint64_t states[tile_lanes];
+  tile_states(key, tile, states);
+  constexpr int step_bytes = BytesPerWord * lanes_in<U64>;
+  const auto* upcoming = static_cast<const char*>(destination);
+  for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
+    U64 state = load(states + lane);
+    for (int step = 0; step < skipped; ++step) state = xorshift(state);
+    for (int step = 0; step < steps; ++step, upcoming += step_bytes) {
+      for (int line = 0; line < step_bytes; line += 64) hwy::Prefetch(upcoming + line);
+      state = xorshift(state);
+      store(words + step * tile_lanes + lane, times_less(state, 2685821657736338717, 1));
+    }
+  }
+}
+
+template <class Transform>
+HWY_INLINE void load_input(const std::uint64_t* words, int turn, int lane,
+                           typename Transform::Input* input) {
+  words += turn * Transform::words * tile_lanes + lane;
+  if constexpr (std::is_same_v<typename Transform::Input, U32>) {
+    load_halves(words, input[0], input[1]);
+  } else {
+    input[0] = load(words);
+    if constexpr (Transform::words == 2) input[1] = load(words + tile_lanes);
+  }
+}
+
+template <class Transform>
+concept HasStages = requires { &Transform::uniform; };
+
+template <class Transform, class Out>
+HWY_NOINLINE void transform_turns(const Transform transform, const std::uint64_t* words, int turns,
+                                  Out* out) {
+  constexpr int width = lanes_in<typename Transform::Input>;
+  typename Transform::Input input[2];
+  typename Transform::Value values[2];
+  const int pairs = turns * tile_lanes;
+  if constexpr (HasStages<Transform>) {
+    alignas(64) typename Transform::Plain squares[tile_lanes * tile_steps];
+    alignas(64) std::conditional_t<Transform::words == 1, std::uint32_t, std::uint64_t>
+        angles[tile_lanes * tile_steps];
+    for (int i = 0; i < pairs; i += width) {
+      load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
+      store(squares + i, Transform::uniform(input));
+      store(angles + i, Transform::turn(input));
+    }
+    for (int i = 0; i < pairs; i += width) store(squares + i, minus_two_log(load(squares + i)));
+    for (int i = 0; i < pairs; i += width) {
+      normal_pair(load(squares + i), load(angles + i), transform.scaling, values);
+      store(out + 2 * i - i % tile_lanes, values[0]);
+      store(out + 2 * i - i % tile_lanes + tile_lanes, values[1]);
+    }
+  } else {
+    for (int i = 0; i < pairs; i += width) {
+      load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
+      transform(input, values);
+      Out* place = out + i / tile_lanes * Transform::turn_size + i % tile_lanes;
+      store(place, values[0]);
+      if constexpr (Transform::values == 2) store(place + tile_lanes, values[1]);
+    }
+  }
+}
+
+/// Inlined, a copy of bounded length becomes a string instruction that is slow to start.
+template <class T>
+HWY_NOINLINE void copy_run(const T* from, std::int64_t count, T* to) {
+  std::memcpy(to, from, count * sizeof(T));
+}
+
+/// Elements [begin, end) of one tile.
+struct TilePart {
+  Key key;
+  std::uint64_t tile;
+  int begin;
+  int end;
+};
+
+/// Draws the words of the turns that the part enters, and says how many turns those are.
+template <class Transform, class Out>
+HWY_INLINE int draw_turns(const TilePart& part, std::uint64_t* words, const Out* destination) {
+  const int skipped = part.begin / Transform::turn_size;
+  const int turns = (part.end - 1) / Transform::turn_size + 1 - skipped;
+  tile_words<sizeof(Out) * Transform::values / Transform::words>(
+      part.key, part.tile, skipped * Transform::words, turns * Transform::words, words,
+      destination);
+  return turns;
+}
+
+/// For a part that starts and ends between turns: its values go straight to their place.
+template <class Transform, class Out>
+HWY_INLINE void make_whole_turns(const Transform& transform, const TilePart& part, Out* out) {
+  alignas(64) std::uint64_t words[tile_lanes * tile_steps];
+  transform_turns(transform, words, draw_turns<Transform>(part, words, out), out);
+}
+
+/// For any other: its turns are made aside, and what is wanted of them is copied.
+template <class Transform, class Out>
+HWY_INLINE void make_cut_turns(const Transform& transform, const TilePart& part, Out* out) {
+  alignas(64) std::uint64_t words[tile_lanes * tile_steps];
+  alignas(64) Out aside[Transform::tile_size];
+  const int turns = draw_turns<Transform>(part, words, aside);
+  // A row with its halo just enters two turns. If it needs other lanes of each, one serves both.
+  const int head = part.begin % Transform::turn_size;
+  const int tail = part.end % Transform::turn_size;
+  const int folded = turns > 1 && tail <= head - tile_lanes ? tail : 0;
+  for (int step = 0; folded > 0 && step < Transform::words; ++step) {
+    copy_run(words + ((turns - 1) * Transform::words + step) * tile_lanes, folded,
+             words + step * tile_lanes);
+  }
+  transform_turns(transform, words, folded > 0 ? turns - 1 : turns, aside);
+  const int unfolded = part.end - part.begin - folded;
+  copy_run(aside + head, unfolded, out);
+  if (folded > 0) copy_run(aside, folded, out + unfolded);
+}
+
+/// Cuts a run at the ends of its tiles.
+template <class Out, class Transform>
+HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t first,
+                                std::int64_t count, void* destination) {
+  Out* out = static_cast<Out*>(destination);
+  TilePart part{key, static_cast<std::uint64_t>(first / Transform::tile_size),
+                static_cast<int>(first % Transform::tile_size), 0};
+  for (; count > 0; ++part.tile, part.begin = 0) {
+    part.end = static_cast<int>(std::min<std::int64_t>(part.begin + count, Transform::tile_size));
+    if ((part.begin | part.end) % Transform::turn_size == 0) {
+      make_whole_turns(transform, part, out);
+    } else {
+      make_cut_turns(transform, part, out);
+    }
+    out += part.end - part.begin;
+    count -= part.end - part.begin;
+  }
+}
+
+/// For values that need more work after the transform: a tile at a time, through L1.
+template <class Transform>
+void staged_run(const Transform& transform, const Distribution& distribution, Key key,
+                std::int64_t first, std::int64_t count, void* out) {
+  using Plain = typename Transform::Plain;
+  alignas(64) Plain values[Transform::tile_size];
+  for (std::int64_t done = 0, piece = 0; done < count; done += piece) {
+    piece = std::min(count - done, Transform::tile_size - (first + done) % Transform::tile_size);
+    transform_run<Plain>(transform, key, first + done, piece, values);
+    void* place = static_cast<std::byte*>(out) + done * element_size(distribution.dtype);
+    if constexpr (std::is_integral_v<Plain>) {
+      finish_integers(distribution.dtype, reinterpret_cast<const std::int64_t*>(values), piece,
+                      place);
+    } else {
+      finish_reals(distribution, key, first + done, piece, values, place);
+    }
+  }
+}
+
+template <class Transform>
+void run_in_dtype(const Transform& transform, const Distribution& distribution, Key key,
+                  std::int64_t first, std::int64_t count, void* out) {
+  using Plain = typename Transform::Plain;
+  if (distribution.truncated() ||
+      (std::is_integral_v<Plain> && is_floating_point(distribution.dtype))) {
+    return staged_run(transform, distribution, key, first, count, out);
+  }
+  auto run = &transform_run<Plain, Transform>;
+  if constexpr (std::is_same_v<Plain, float>) {
+    if (distribution.dtype == float16) run = &transform_run<Float16, Transform>;
+    if (distribution.dtype == bfloat16) run = &transform_run<BFloat16, Transform>;
+  } else if constexpr (std::is_integral_v<Plain>) {
+    if (element_size(distribution.dtype) == 4) run = &transform_run<std::uint32_t, Transform>;
+    if (element_size(distribution.dtype) == 2) run = &transform_run<std::uint16_t, Transform>;
+    if (element_size(distribution.dtype) == 1) run = &transform_run<std::uint8_t, Transform>;
+  }
+  run(transform, key, first, count, out);
+}
+
+void draw_run(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
+              void* out) {
+  visit_transform(distribution, [&](const auto& transform) {
+    run_in_dtype(transform, distribution, key, first, count, out);
+  });
+}
+
+}  // namespace kindling::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kindling::detail {
+
+HWY_EXPORT(draw_run);
+
+void draw_run(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
+              void* out) {
+  HWY_DYNAMIC_DISPATCH(draw_run)(distribution, key, first, count, out);
+}
+
+}  // namespace kindling::detail
+#endif

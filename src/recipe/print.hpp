@@ -1,0 +1,13 @@
+// Printing a recipe as its tensor.
+
+#pragma once
+
+#include <kindling/factories/recipe.hpp>
+#include <string>
+
+namespace kindling::detail {
+
+/// What the recipe's tensor would print as, making only the elements that are shown.
+std::string print_recipe(const Recipe& recipe, bool requires_grad);
+
+}  // namespace kindling::detail

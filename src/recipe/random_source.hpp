@@ -1,0 +1,26 @@
+// What the sources that hold a ticket of an engine have in common.
+
+#pragma once
+
+#include "random/engine.hpp"
+#include "recipe/source.hpp"
+
+namespace kindling::detail {
+
+class RandomSource : public Source {
+ public:
+  void write_json(Json& json, const Arrangement& tensor) const override;
+  void read_json(const Json& json, Arrangement& tensor) override;
+
+  bool repeats() const override { return ticket_->row().repeats; }
+  std::optional<std::uint64_t> seed() const override { return ticket_->seed(); }
+  void require_usable(std::string_view function, Device device) const override {
+    ticket_->require_usable(function, device);
+  }
+  void release() const override { ticket_->release(); }
+
+ protected:
+  std::unique_ptr<Ticket> ticket_;
+};
+
+}  // namespace kindling::detail

@@ -1,0 +1,49 @@
+// What a source of values provides. Each one is a file in sources/, and a line in sources.hpp.
+
+#pragma once
+
+#include <kindling/random/generator.hpp>
+#include <optional>
+
+#include "base/json.hpp"
+#include "fill/destination.hpp"
+#include "random/mass.hpp"
+#include "tensor/element.hpp"
+
+namespace kindling::detail {
+
+struct Constant {
+  RawElement value{};
+  /// For `empty`: memory is left as it is, and files store zeros.
+  bool unspecified = false;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Called in StandardFloatMode, and from any number of threads at once.
+  virtual void fill(const Destination& to) const = 0;
+
+  /// Takes what a random source needs from its generator, once, before the first fill.
+  virtual void bind(const Generator& /*generator*/, const Arrangement& /*tensor*/) {}
+  /// What a recipe records beyond its factory's arguments. Reading it takes the place of bind.
+  virtual void write_json(Json& /*json*/, const Arrangement& /*tensor*/) const {}
+  virtual void read_json(const Json& /*json*/, Arrangement& /*tensor*/) {}
+
+  /// The value of all elements, if they are equal.
+  virtual std::optional<Constant> constant() const { return std::nullopt; }
+  /// Whether a box has the same values each time.
+  virtual bool repeats() const { return true; }
+  virtual std::optional<std::uint64_t> seed() const { return std::nullopt; }
+  /// The fraction of the values that falls into a bin, if they have a distribution.
+  virtual std::optional<double> fraction_in(const Bin& /*bin*/) const { return std::nullopt; }
+
+  /// Throws if values cannot be made here and now on that device.
+  virtual void require_usable(std::string_view /*function*/, Device /*device*/) const {}
+  /// The memory that it keeps from one box to the next, until release().
+  virtual std::int64_t bytes_kept() const { return 0; }
+  virtual void release() const {}
+};
+
+}  // namespace kindling::detail

@@ -1,0 +1,32 @@
+// The source of the factories that draw each element from a distribution.
+
+#include "random/generator.hpp"
+#include "recipe/random_source.hpp"
+#include "recipe/sources.hpp"
+
+namespace kindling::detail {
+namespace {
+
+class DrawSource final : public RandomSource {
+ public:
+  explicit DrawSource(const Distribution& distribution) : distribution_(distribution) {}
+
+  void bind(const Generator& generator, const Arrangement& tensor) override {
+    ticket_ = LockedState(generator)->take_draw(distribution_, tensor);
+  }
+  void fill(const Destination& to) const override { ticket_->draw(distribution_, to); }
+  std::optional<double> fraction_in(const Bin& bin) const override {
+    return mass_in(bin, distribution_);
+  }
+
+ private:
+  Distribution distribution_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> draw_source(const Distribution& distribution) {
+  return std::make_unique<DrawSource>(distribution);
+}
+
+}  // namespace kindling::detail

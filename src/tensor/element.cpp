@@ -1,0 +1,127 @@
+// Converts between a Scalar and an element, and rounds to a dtype.
+
+#include "tensor/element.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/fail.hpp"
+#include "base/float_mode.hpp"
+
+namespace kindling {
+namespace detail {
+namespace {
+
+bool fits_integer(std::uint64_t magnitude, bool negative, DType dtype) {
+  const std::int64_t bits = 8 * element_size(dtype) - (is_unsigned(dtype) ? 0 : 1);
+  const std::uint64_t largest = ~std::uint64_t{0} >> (64 - bits);
+  // PyTorch lets a negative integer wrap into an unsigned dtype.
+  return magnitude - (negative && !is_unsigned(dtype) ? 1 : 0) <= largest;
+}
+
+bool fits(double value, DType dtype) {
+  if (is_floating_point(dtype)) {
+    return !std::isfinite(value) || std::abs(value) <= largest_finite(dtype);
+  }
+  const int bits = static_cast<int>(8 * element_size(dtype)) - (is_unsigned(dtype) ? 0 : 1);
+  const double limit = std::ldexp(1.0, bits);
+  return value >= (is_unsigned(dtype) ? 0 : -limit) && value <= limit - 1 && value < limit;
+}
+
+bool fits(const Scalar& scalar, DType dtype) {
+  if (dtype == bool_) return true;
+  if (scalar.is_integral() && is_integer(dtype)) {
+    const std::uint64_t bits = cast_scalar(scalar, uint64).words[0];
+    const bool negative = std::holds_alternative<std::int64_t>(scalar.value()) && bits >> 63 != 0;
+    return fits_integer(negative ? 0 - bits : bits, negative, dtype);
+  }
+  const auto value = same_bits<ComplexParts<double>>(cast_scalar(scalar, complex128));
+  const DType part = real_dtype(dtype);
+  return fits(value.re, part) && (is_complex(dtype) ? fits(value.im, part) : value.im == 0);
+}
+
+}  // namespace
+
+Scalar load_scalar(DType dtype, const void* element) {
+  return visit_dtype(dtype, [&](auto value) -> Scalar {
+    std::memcpy(&value, element, sizeof value);
+    if constexpr (has_parts<decltype(value)>) {
+      return std::complex(value.re, value.im);
+    } else {
+      return value;
+    }
+  });
+}
+
+double widen(float value) {
+  return in_standard_mode([&] { return static_cast<double>(value); });
+}
+
+RawElement cast_scalar(const Scalar& scalar, DType dtype) {
+  RawElement raw{};
+  const auto store = [&](auto value) {
+    visit_dtype(dtype, [&](auto element) {
+      element = convert<decltype(element)>(value);
+      std::memcpy(&raw, &element, sizeof element);
+    });
+  };
+  const auto store_any = [&](auto value) {
+    if constexpr (ComplexNumber<decltype(value)>) {
+      store(ComplexParts<double>{value.real(), value.imag()});
+    } else {
+      store(value);
+    }
+  };
+  in_standard_mode([&] { std::visit(store_any, scalar.value()); });
+  return raw;
+}
+
+RawElement checked_cast(std::string_view function, const Scalar& scalar, DType dtype) {
+  if (!in_standard_mode([&] { return fits(scalar, dtype); }))
+    fail(function, "expected a value that ", dtype, " holds, got ", scalar);
+  return cast_scalar(scalar, dtype);
+}
+
+double largest_finite(DType floating_dtype) {
+  if (floating_dtype == float16) return 65504;
+  if (floating_dtype == bfloat16) return 0x1.fep127;
+  return floating_dtype == float32 ? 0x1.fffffep127 : std::numeric_limits<double>::max();
+}
+
+int precision(DType floating_dtype) {
+  if (floating_dtype == float16) return 11;
+  if (floating_dtype == bfloat16) return 8;
+  return floating_dtype == float32 ? 24 : 53;
+}
+
+double round_to(DType floating_dtype, double value) {
+  const RawElement raw = cast_scalar(value, floating_dtype);
+  return std::get<double>(load_scalar(floating_dtype, &raw).value());
+}
+
+double round_toward(DType floating_dtype, double value, Direction direction) {
+  const double largest = largest_finite(floating_dtype);
+  if (std::abs(value) >= largest) return std::copysign(largest, value);
+  int least_exponent = floating_dtype == float16 ? -14 : -126;
+  if (floating_dtype == float64) least_exponent = -1022;
+  const int spacing = std::max(std::ilogb(value), least_exponent) - precision(floating_dtype) + 1;
+  const double steps = std::ldexp(value, -spacing);
+  return std::ldexp(direction == Direction::up ? std::ceil(steps) : std::floor(steps), spacing);
+}
+
+DType natural_dtype(const Scalar& value) {
+  if (value.is_bool()) return bool_;
+  if (value.is_integral()) return int64;
+  if (!value.is_complex()) return get_default_dtype();
+  return get_default_dtype() == float64 ? complex128 : complex64;
+}
+
+}  // namespace detail
+
+void Scalar::store_checked(DType dtype, void* element) const {
+  const detail::RawElement raw = detail::checked_cast("Scalar::to", *this, dtype);
+  std::memcpy(element, &raw, element_size(dtype));
+}
+
+}  // namespace kindling

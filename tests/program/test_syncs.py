@@ -1,0 +1,72 @@
+"""The order of writes and syncs, on which a file's safety rests when the power fails."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from driver import deck, run
+
+JOURNAL_HEADER = 4096
+JOB = "run deck.toml -o x.h5 --set io.slab_size=256KiB"
+
+
+class Call(NamedTuple):
+    process: str
+    name: str
+    offset: int
+    file: str
+
+
+def calls_of(arguments, ranks, status=0):
+    """The calls on the partial file, the journal and their folder, in the order of their making."""
+    deck({"name": "x", "factory": "randn", "size": [1024, 2048]})
+    Path("calls.log").unlink(missing_ok=True)
+    run(arguments, ranks=ranks, status=status, faults={"log": "calls.log", "delay": 30_000 * ranks})
+    kinds = {"x.h5.partial": "data", "x.h5.journal": "journal", Path.cwd().name: "folder"}
+    lines = [line.split(" ", 3) for line in Path("calls.log").read_text().splitlines()]
+    return [
+        Call(process, name, int(offset), kinds[Path(path).name])
+        for process, name, offset, path in lines
+        if Path(path).name in kinds
+    ]
+
+
+def assert_nothing_is_claimed_before_it_is_durable(calls):
+    # A sync counts only for its own process, which on a cluster may be alone on its node.
+    unsynced = set()
+    for call in calls:
+        if (call.name, call.file) == ("write", "journal"):
+            assert (call.process, "data") not in unsynced, f"{call} records unsynced data"
+        if call.name == "write":
+            unsynced.add((call.process, call.file))
+        elif call.name == "sync":
+            unsynced.discard((call.process, call.file))
+        else:
+            assert not unsynced, "the file got its name before it was durable"
+    assert "journal" not in {file for _, file in unsynced}
+
+
+def checkpoints_in(calls):
+    journal = [call for call in calls if call.file == "journal"]
+    own = [call for call in journal if call.process == journal[0].process]
+    return sum(
+        a.offset >= JOURNAL_HEADER and b.name == "sync" for a, b in zip(own, own[1:], strict=False)
+    )
+
+
+@pytest.mark.parametrize("flags", ["", "--set io.collective=true"])
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_data_is_synced_before_it_is_recorded_and_before_the_rename(ranks, flags):
+    calls = calls_of(f"{JOB} {flags}", ranks)
+    assert_nothing_is_claimed_before_it_is_durable(calls)
+    assert checkpoints_in(calls) >= 2
+    assert [(call.name, call.file) for call in calls[-2:]] == [
+        ("rename", "data"),
+        ("sync", "folder"),
+    ]
+
+
+def test_an_orderly_stop_syncs_first_even_with_no_sync():
+    calls = calls_of(f"{JOB} --no-sync --time-limit 0.9s", 2, status=75)
+    assert_nothing_is_claimed_before_it_is_durable(calls)
+    assert checkpoints_in(calls) == 1
