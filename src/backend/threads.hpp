@@ -10,8 +10,8 @@
 
 namespace kindling::detail {
 
-/// Whether the application has called from an OpenMP region, where Kokkos' host threads must not be
-/// used, or even named.
+/// Whether the application has called from an OpenMP region, where a host kernel of Kokkos would
+/// abort, or wait for ever.
 bool is_inside_parallel_region();
 
 /// The threads that a call from here would have.
