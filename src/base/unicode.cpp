@@ -47,6 +47,7 @@ std::optional<std::size_t> find_invalid_utf8(std::string_view text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   for (std::ptrdiff_t at = 0; at < std::ssize(text);) {
     UChar32 letter = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
     U8_NEXT(bytes, at, std::ssize(text), letter);
     if (letter < 0) return at - 1;
   }

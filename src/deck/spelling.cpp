@@ -10,9 +10,9 @@ namespace kindling::detail {
 
 std::optional<std::string> check_spelling(const std::string& name) {
   if (is_composed(name)) return std::nullopt;
-  const std::string fault = in_quotes(name) +
-                            " is not in Unicode's normal form (NFC), and gives other values than "
-                            "the name that looks the same and is";
+  std::string fault = in_quotes(name) +
+                      " is not in Unicode's normal form (NFC), and gives other values than "
+                      "the name that looks the same and is";
   constexpr std::string_view always_refused = R"([\u0300-\u036f\u1161-\u1175\u3099\u309a])";
   if (has_letter_of(name, always_refused))
     throw Error(fault + "; type it again, or save the deck as NFC");

@@ -1,5 +1,7 @@
 // Tensors: their making, views, storage and sparse layouts.
 
+#include <dlfcn.h>
+
 #include <cmath>
 #include <fstream>
 #include <list>
@@ -124,11 +126,10 @@ TEST(Tensor, PinnedMemoryIsLocked) {
   EXPECT_TRUE(pinned.slice(0, 1).is_pinned());
   EXPECT_FALSE(pinned.clone().is_pinned());
   EXPECT_ERROR(kd::ones(2, {.device = "meta", .pin_memory = true}), "needs device cpu");
-#ifndef __SANITIZE_ADDRESS__  // which turns mlock into nothing
-  if (kd::available_devices().size() == 1) {
+  const bool sanitized = dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr;
+  if (kd::available_devices().size() == 1 && !sanitized) {  // which turns mlock into nothing
     EXPECT_EQ(kibibytes_in("/proc/self/status", "VmLck:") - before, 32);
   }
-#endif
 }
 
 TEST(Tensor, ResizingOutKeepsItsViewsAndTheirValues) {

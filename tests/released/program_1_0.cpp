@@ -138,6 +138,7 @@ void generators() {
   SHOW(space::kaiming_uniform({1, 2}));                                        \
   SHOW(space::kaiming_normal({1, 2}, {0.1, kd::FanMode::fan_out, kd::Nonlinearity::tanh}))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `part` continues an expression
 #define SHOW_LIKE_FORMS(space, input, part)                                    \
   SHOW(space::zeros_like(input, {.dtype = kd::int8}) part);                    \
   SHOW(space::ones_like(input) part);                                          \
@@ -147,6 +148,7 @@ void generators() {
   SHOW(space::randn_like(input, {.memory_format = kd::preserve_format}) part); \
   SHOW(space::randint_like(input, 9) part);                                    \
   SHOW(space::randint_like(input, 5, 9, {.layout = kd::strided}) part)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void factories() {
   const kd::Tensor pair = kd::tensor({0.25, 0.75}, kd::TensorOptions{.dtype = kd::float64});

@@ -98,7 +98,8 @@ kd::Box wrapping_box(const kd::Shape& sizes) {
 }
 
 void print_line(const Case& each, kd::Engine engine, kd::DType dtype) {
-  std::printf("%s %s %s", each.name, each.random ? name(engine).data() : "-", name(dtype).data());
+  std::printf("%s %s %s", each.name, std::string(each.random ? name(engine) : "-").c_str(),
+              std::string(name(dtype)).c_str());
   const kd::Generator generator(0x9000'0000'0000'002a, engine);
   kd::recipe::randn({3}, {.generator = generator});  // leaves mt19937 a spare normal
   try {
