@@ -45,5 +45,12 @@ function(kindling_compile_by_folder target)
       string(APPEND group _apart)
     endif()
     set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+    # CMake leaves a file with options of its own out of its group, so the group takes them over.
+    get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
+    if(options)
+      set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS)
+      set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+        PROPERTY COMPILE_OPTIONS ${options})
+    endif()
   endforeach()
 endfunction()

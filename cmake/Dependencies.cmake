@@ -13,6 +13,10 @@ foreach(backend SYCL OPENACC OPENMPTARGET NEXTSILICON HPX)
       "Kindling runs on Kokkos' Serial, OpenMP, CUDA and HIP backends, and this Kokkos has ${backend}")
   endif()
 endforeach()
+# Kokkos links a stub of CUDA's driver. In a RUNPATH, its folder would hide the real driver.
+if(Kokkos_ENABLE_CUDA AND CUDA_cuda_driver_LIBRARY MATCHES "^(.*/stubs)/")
+  list(APPEND CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES ${CMAKE_MATCH_1})
+endif()
 if(NOT TARGET Kokkos::kokkoskernels)
   find_package(KokkosKernels REQUIRED)
 endif()
@@ -29,8 +33,13 @@ endif()
 # The sparse headers of one major version do not compile against another's Kokkos.
 if(NOT DEFINED KINDLING_HAS_KOKKOS_SPARSE)
   set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  # With g++ as the compiler, Kokkos reaches nvcc through a launcher, which try_compile does not inherit.
+  get_property(KINDLING_LAUNCHER GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
+  file(CONFIGURE OUTPUT kokkos_launcher.cmake @ONLY
+    CONTENT [=[set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE [[@KINDLING_LAUNCHER@]])]=])
   try_compile(KINDLING_HAS_KOKKOS_SPARSE ${PROJECT_BINARY_DIR}/sparse-check
     ${CMAKE_CURRENT_LIST_DIR}/sparse_check.cpp
+    CMAKE_FLAGS -DCMAKE_PROJECT_INCLUDE=${PROJECT_BINARY_DIR}/kokkos_launcher.cmake
     LINK_LIBRARIES ${KINDLING_KOKKOS_KERNELS} Kokkos::kokkos CXX_STANDARD 20)
   unset(CMAKE_TRY_COMPILE_TARGET_TYPE)
   message(STATUS "Kokkos Kernels' sparse headers compile: ${KINDLING_HAS_KOKKOS_SPARSE}")

@@ -1,5 +1,3 @@
-find_package(benchmark REQUIRED)
-
 function(kindling_perf_program target)
   add_executable(${target} ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -7,6 +5,19 @@ function(kindling_perf_program target)
   kindling_compile_options(${target})
 endfunction()
 
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  kindling_perf_program(kindling_gpu_bench gpu_bench.cpp)
+  # cuRAND goes to the driver by itself, so it cannot be simulated.
+  if(TARGET CUDA::curand AND NOT KINDLING_SIMULATE_GPU)
+    target_link_libraries(kindling_gpu_bench PRIVATE CUDA::curand)
+    target_compile_definitions(kindling_gpu_bench PRIVATE WITH_CURAND)
+  endif()
+endif()
+if(KINDLING_SIMULATE_GPU)
+  return()
+endif()
+
+find_package(benchmark REQUIRED)
 kindling_perf_program(kindling_bench bench.cpp)
 target_link_libraries(kindling_bench PRIVATE benchmark::benchmark)
 kindling_perf_program(stream_quality stream_quality.cpp)

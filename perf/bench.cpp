@@ -79,7 +79,7 @@ void add_pool_loop(const std::string& name, std::int64_t rows, std::int64_t leng
   });
 }
 
-void add_host_cases() {
+void add_cases() {
   add_into("memset", kd::float32, threaded_memset);
   add_into("zeros_out", kd::float32, [](const kd::Tensor& out) { kd::zeros(count, {.out = out}); });
   for (const kd::DType dtype : {kd::float32, kd::float64, kd::float16, kd::bfloat16}) {
@@ -112,24 +112,12 @@ void add_host_cases() {
   add_pool_loop("block_pool", block_side * block_side, block_side);
 }
 
-void add_gpu_cases(kd::Device gpu) {
-  for (const bool random : {false, true}) {
-    add(random ? "gpu_randn" : "gpu_fill", count, [=]() -> Work {
-      return [=, out = kd::zeros(count, {.device = gpu})] {
-        random ? out.normal_() : out.fill_(1.5);
-        kd::synchronize();
-      };
-    });
-  }
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
   const kd::ScopeGuard guard(argc, argv);
   benchmark::Initialize(&argc, argv);
-  add_host_cases();
-  if (kd::available_devices().back().is_gpu()) add_gpu_cases(kd::available_devices().back());
+  add_cases();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

@@ -60,8 +60,6 @@ TARGETS = [
     Target("file", "pwrite", {2: 0.8}),
     Target("file_process", "pwrite", {2: 0.6}),
     Target("file_process", "torch file", {2: 4}),
-    Target("gpu_randn", "gpu_fill", {1: 0.9}),
-    Target("gpu_randn", "torch gpu_randn", {1: 1}),
 ]
 
 
@@ -81,7 +79,7 @@ def kindling_rates(threads: int) -> Rates:
     }
 
 
-def peer_rates(threads: int, with_gpu: bool) -> Rates:
+def peer_rates(threads: int) -> Rates:
     rates: Rates = json.loads(output_of([*PYTHON_PEERS, "torch", threads]))
     # LD_PRELOAD cannot hold a path with a space.
     for preload in ["", "mkl_any_vendor.so"]:
@@ -90,8 +88,6 @@ def peer_rates(threads: int, with_gpu: bool) -> Rates:
         rates |= {name: max(rate, rates.get(name, 0)) for name, rate in mkl.items()}
     if threads == 1:
         rates |= json.loads(output_of([PEERS / "libtorch_small"]))
-    if threads == 1 and with_gpu:
-        rates |= json.loads(output_of([*PYTHON_PEERS, "gpu"]))
     return rates
 
 
@@ -167,8 +163,7 @@ def main() -> None:
     for number in range(options.rounds):
         print(f"round {number + 1} of {options.rounds}", file=sys.stderr)
         for threads, measured in rounds.items():
-            own = kindling_rates(threads)
-            measured.append(own | peer_rates(threads, "gpu_randn" in own))
+            measured.append(kindling_rates(threads) | peer_rates(threads))
         rounds[2][-1] |= file_rates(options.folder, 2)
     results = judge(rounds)
     facts = {"build": output_of([PROGRAM, "info"]), "results": results, "rounds": rounds}

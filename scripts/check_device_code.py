@@ -7,8 +7,11 @@ import re
 import sys
 from pathlib import Path
 
-OBJECT = "src/CMakeFiles/kindling_core.dir/random/xorshift64/portable_kernel.cpp.o"
-RANDN = re.compile(r"DrawKernel.*Normal(32|64)ELb0.*PositionalPool")
+OBJECTS = {
+    "cuda": "Unity/unity_random_apart_cxx.cxx.o",
+    "hip": "random/xorshift64/portable_kernel.cpp.o",
+}
+RANDN = re.compile(r"TileKernel.*Normal(32|64)|StrandKernel.*Normal(32|64).*SpacingE[01]ELb0")
 
 # In PTX, a floating-point add or multiply without ".rn" is one that ptxas may fuse.
 LOOSE_PTX = re.compile(r"\.approx|\.ftz|\bdiv\.full|\b(?:add|sub|mul|mad)\.f(?:32|64)\b")
@@ -76,7 +79,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backend", choices=["cuda", "hip"])
     backend = parser.parse_args().backend
-    stem = Path(__file__).resolve().parents[1] / f"build-{backend}" / OBJECT
+    stem = (
+        Path(__file__).resolve().parents[1]
+        / f"build-{backend}/src/CMakeFiles/kindling_core.dir"
+        / OBJECTS[backend]
+    )
     faults = check_cuda(stem) if backend == "cuda" else check_hip(stem)
     sys.exit("\n".join(faults) or None)
 

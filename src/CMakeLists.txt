@@ -19,6 +19,7 @@ set(kernel_sources
   ops/reductions.cpp
   ops/spmv.cpp
   backend/gpu.cpp
+  backend/gpu_memory.cpp
   backend/profiling.cpp
   backend/runtime.cpp
   backend/threads.cpp
@@ -77,6 +78,7 @@ kindling_library(kindling_core core
   random/pools/engine.cpp
   random/transforms/feistel.cpp
   random/xorshift64/engine.cpp
+  random/xorshift64/strands.cpp
   recipe/factory.cpp
   recipe/json.cpp
   recipe/materialize.cpp
@@ -120,7 +122,9 @@ if(NOT KINDLING_ENABLE_IO)
   return()
 endif()
 
+set(io_kernel_sources job/digest_queued.cpp)
 kindling_library(kindling_io kindling
+  ${io_kernel_sources}
   distributed/distributed_tensor.cpp
   distributed/grid.cpp
   distributed/node_memory.cpp
@@ -154,8 +158,8 @@ kindling_library(kindling_io kindling
   hdf5/types.cpp
   hdf5/write.cpp
   hdf5/write_file.cpp)
-kindling_device_sources(kindling_io)
-kindling_compile_by_folder(kindling_io ALONE job/digest_kernel.cpp)
+kindling_device_sources(kindling_io ${io_kernel_sources})
+kindling_compile_by_folder(kindling_io ALONE job/digest_kernel.cpp ${io_kernel_sources})
 set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
 target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5)
 # Only MPI's C interface is linked.
@@ -224,7 +228,7 @@ target_link_libraries(kindling_program PRIVATE kindling_front CLI11::CLI11)
 foreach(target kindling_front kindling_program)
   kindling_compile_options(${target})
   kindling_device_sources(${target})
-  kindling_compile_by_folder(${target})
+  kindling_compile_by_folder(${target} ALONE analysis/statistics.cpp)
   # These parse and print, and the libraries do the work. This halves their build time.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()

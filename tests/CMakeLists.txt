@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
+if(KINDLING_SIMULATE_GPU)
+  add_subdirectory(simulated_gpu)
+endif()
+
 # kindling_test_program(NAME SOURCES ... [DEVICE_SOURCES ...] LIBRARIES ...)
 function(kindling_test_program target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEVICE_SOURCES;LIBRARIES")
@@ -38,12 +42,17 @@ kindling_test(conformance COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/pytorc
 kindling_test_program(library_tests
   DEVICE_SOURCES library/embedding_test.cpp library/kokkos_test.cpp
   SOURCES library/autograd_test.cpp library/distribution_test.cpp library/float_mode_test.cpp
-          library/generator_test.cpp library/main.cpp library/messages_test.cpp
+          library/generator_test.cpp library/gpu_kernels_test.cpp library/main.cpp library/messages_test.cpp
           library/same_bits_test.cpp library/tensor_test.cpp
   LIBRARIES GTest::gtest)
 kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
-if(Kokkos_ENABLE_OPENMP)
+if(Kokkos_ENABLE_OPENMP AND NOT KINDLING_SIMULATE_GPU)
   kindling_test(library.3_threads COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=3)
+endif()
+
+if(KINDLING_SIMULATE_GPU)
+  kindling_test_program(device_tests DEVICE_SOURCES simulated_gpu/device_test.cpp LIBRARIES GTest::gtest)
+  kindling_test(simulated_gpu COMMAND device_tests ENVIRONMENT OMP_NUM_THREADS=1)
 endif()
 
 kindling_test_program(lifetime_test DEVICE_SOURCES library/lifetime_test.cpp LIBRARIES GTest::gtest_main)
@@ -80,7 +89,7 @@ target_link_libraries(lifetime_test PRIVATE kindling::kindling)
 target_compile_definitions(lifetime_test PRIVATE WITH_HDF5)
 
 kindling_test_program(parallel_tests
-  SOURCES parallel/distributed_test.cpp parallel/hdf5_test.cpp parallel/main.cpp
+  SOURCES parallel/digest_test.cpp parallel/distributed_test.cpp parallel/hdf5_test.cpp parallel/main.cpp
   LIBRARIES kindling::kindling GTest::gtest)
 foreach(ranks 1 2 3 6 7)
   kindling_test(parallel.${ranks}_ranks
@@ -102,7 +111,12 @@ if(NOT Python3_FOUND)
   message(WARNING "Without Python 3.11, pytest and h5py, the program's tests are left out")
   return()
 endif()
-foreach(topic stream output decks command_line resume faults syncs inspect released tools layout)
+set(topics stream output decks command_line resume faults syncs inspect released tools layout)
+if(KINDLING_SIMULATE_GPU)
+  # The others make far more values than it can in good time.
+  set(topics released simulated_gpu)
+endif()
+foreach(topic IN LISTS topics)
   kindling_test(program.${topic}
     COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py
     ENVIRONMENT KINDLING_BUILD=${PROJECT_BINARY_DIR} KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE}

@@ -1,7 +1,7 @@
 #!/bin/bash
 # sbatch gpu.sbatch DECK OUTPUT.h5
 # As cpu.sbatch, whose note on striping holds here too, with one rank for each GPU. A rank sees all of
-# its node's GPUs and takes one by its place on the node; its host threads compute the digest.
+# its node's GPUs and takes one by its place on the node; its host threads serve only mt19937.
 #SBATCH --job-name=kindling
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=4

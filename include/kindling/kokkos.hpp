@@ -36,6 +36,14 @@ Executor executor_of(const Exec& exec) {
   }
 }
 
+/// Managed and pinned memory. On an APU the GPU's own space is such too, and needs no check.
+template <class Space>
+inline constexpr bool is_shared_space =
+    !std::is_same_v<Space, Kokkos::HostSpace> &&
+    !std::is_same_v<Space, Kokkos::DefaultExecutionSpace::memory_space> &&
+    (std::is_same_v<Space, Kokkos::SharedSpace> ||
+     std::is_same_v<Space, Kokkos::SharedHostPinnedSpace>);
+
 template <class Space>
 Device device_of_space() {
   return is_gpu_space<Space> ? available_devices().back() : Device();
@@ -56,11 +64,13 @@ auto as_view(const Tensor& tensor) {
                             Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
   detail::require_viewable(tensor, dtype_of<typename View::value_type>, View::rank(),
                            detail::device_of_space<View>());
+  using Space = typename View::memory_space;
+  if constexpr (detail::is_shared_space<Space>) detail::require_shared(tensor, Space::name());
 
   ViewLayout layout;
   for (std::size_t d = 0; d < tensor.sizes().size(); ++d) {
     const auto size = static_cast<std::size_t>(tensor.sizes()[d]);
-    if (d >= View::rank_dynamic() && size != View::static_extent(d)) {
+    if (d + 1 > View::rank_dynamic() && size != View::static_extent(d)) {
       throw Error("as_view: the View's type fixes extent " + std::to_string(d) + " at " +
                   std::to_string(View::static_extent(d)) + ", got " + std::to_string(size));
     }

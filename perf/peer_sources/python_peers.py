@@ -1,6 +1,6 @@
 """Times PyTorch, NumPy and oneMKL inside the peers' environment, and prints elements a second as JSON.
 
-Usage: python_peers.py torch|mkl|gpu THREADS, or python_peers.py h5py FILE COUNT
+Usage: python_peers.py torch|mkl THREADS, or python_peers.py h5py FILE COUNT
 """
 
 import ctypes
@@ -64,15 +64,6 @@ def torch_rates(threads: int) -> dict[str, float]:
     return rates
 
 
-def gpu_rates() -> dict[str, float]:
-    import torch
-
-    if not torch.cuda.is_available():
-        return {}
-    out = torch.zeros(COUNT, device="cuda").normal_()
-    return {"torch gpu_randn": rate(lambda: (out.normal_(), torch.cuda.synchronize()))}
-
-
 def mkl_rate(
     mkl: ctypes.CDLL, out: Any, threads: int, engine: int, method: int, seconds: float
 ) -> float:
@@ -124,7 +115,5 @@ def write_with_h5py(path: str, count: int) -> dict[str, float]:
 if __name__ == "__main__":
     if sys.argv[1] == "h5py":
         print(json.dumps(write_with_h5py(sys.argv[2], int(sys.argv[3]))))
-    elif sys.argv[1] == "gpu":
-        print(json.dumps(gpu_rates()))
     else:
         print(json.dumps({"torch": torch_rates, "mkl": mkl_rates}[sys.argv[1]](int(sys.argv[2]))))

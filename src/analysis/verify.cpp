@@ -74,8 +74,8 @@ class Verifier {
     });
   }
 
-  std::vector<Verdict> check() {
-    check_values();
+  std::vector<Verdict> check(Device device) {
+    check_values(device);
     check_digests(by_digest_, stored_digests(file_, by_digest_, team_));
     return std::move(verdicts_);
   }
@@ -96,11 +96,11 @@ class Verifier {
     }
   }
 
-  void check_values() {
+  void check_values(Device device) {
     Comparison comparison(file_, by_values_);
     Schedule schedule;
     team_.agree([&] { schedule = comparison.schedule(); });
-    const WriteOptions options{.device = Device()};
+    const WriteOptions options{.device = device};
     Job job(by_values_, schedule, team_, options);
     job.run(Share::even(schedule, place_in(team_)), comparison);
     // Where no value differs, the digest of what was made is that of what is stored.
@@ -134,10 +134,10 @@ class Verifier {
 
 }  // namespace
 
-std::vector<Verdict> verify_file(const std::string& path, const Team& team) {
+std::vector<Verdict> verify_file(const std::string& path, const Team& team, Device device) {
   require_kokkos("verify");
   const h5::Quiet quiet;
-  return Verifier(path, team).check();
+  return Verifier(path, team).check(device);
 }
 
 }  // namespace kindling::detail

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <kindling/core/device.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Verdict {
 };
 
 /// Regenerates and compares every dataset that has a recipe, and checks every digest. Collective.
-std::vector<Verdict> verify_file(const std::string& path, const Team& team);
+/// The device regenerates.
+std::vector<Verdict> verify_file(const std::string& path, const Team& team, Device device);
 
 }  // namespace kindling::detail

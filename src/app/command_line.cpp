@@ -124,7 +124,9 @@ std::variant<Command, Answer> parse_command_line(const std::vector<std::string>&
   add_flags(run, job_flags(), "Job");
   add_flags(add_command(app, "verify", "Regenerate a file's tensors and compare", "Commands",
                         "FILE", "An HDF5 file", result),
-            {{"-q,--quiet", "", "Print only what fails"}}, "Options");
+            {{"--device", "NAME", "Regenerate on cpu (default), cuda or hip"},
+             {"-q,--quiet", "", "Print only what fails"}},
+            "Options");
   add_flags(add_command(app, "inspect", "Show what is in any HDF5 file", "Commands", "FILE",
                         "An HDF5 file, then perhaps one TENSOR or group in it", result),
             inspect_flags(), "Options");

@@ -6,6 +6,7 @@
 #include "app/fair_threads.hpp"
 #include "app/kokkos_arguments.hpp"
 #include "backend/gpu.hpp"
+#include "backend/runtime.hpp"
 #include "backend/threads.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
@@ -35,11 +36,13 @@ bool Process::can_start_kokkos() const {
   return !detail::built_gpu() || detail::visible_gpus() > 0;
 }
 
-void Process::start_kokkos() {
+void Process::start_kokkos(Need need) {
   team_.agree([&] {
+    if (!can_start_kokkos() && need == Need::host_only) return detail::go_without_kokkos();
     if (!can_start_kokkos())
       throw SystemError(
-          "this build needs a GPU, and none is visible; --dry-run and inspect work without one");
+          "this build needs a GPU, and none is visible; --dry-run, inspect and verify work without "
+          "one");
     // Later arguments win, so the user's come last.
     std::vector<std::string> all = {"kindling", concat("--kokkos-num-threads=", threads_)};
     if (detail::built_gpu()) {
@@ -48,7 +51,9 @@ void Process::start_kokkos() {
         fail("--kokkos-device-id", "only ", detail::visible_gpus(), " GPUs are visible");
       const bool is_mapped =
           value_of(arguments_, "--kokkos-map-device-id-by") ||
-          !(environment("KOKKOS_DEVICE_ID") + environment("KOKKOS_VISIBLE_DEVICES")).empty();
+          !(environment("KOKKOS_DEVICE_ID") + environment("KOKKOS_MAP_DEVICE_ID_BY") +
+            environment("KOKKOS_VISIBLE_DEVICES"))
+               .empty();
       if (!is_mapped)
         all.push_back(concat("--kokkos-device-id=", node_rank_ % detail::visible_gpus()));
     }

@@ -19,8 +19,9 @@ class Process {
   /// What Kokkos has been, or would be, started with.
   int threads() const { return threads_; }
   bool can_start_kokkos() const;
+  enum class Need : std::uint8_t { host_only, kokkos };
   /// Collective. Left to the commands that make values, so that the others need no GPU.
-  void start_kokkos();
+  void start_kokkos(Need need = Need::kokkos);
 
  private:
   const detail::Team& team_;

@@ -5,19 +5,23 @@
 #include "analysis/verdicts.hpp"
 #include "app/commands.hpp"
 #include "base/names.hpp"
+#include "deck/deck.hpp"
 #include "deck/stored_deck.hpp"
 
 namespace kindling::app {
 
 ExitStatus run_verify(const detail::Command& command, Process& process) {
   const detail::Team& team = process.team();
+  Device device;
   team.agree([&] {
     if (command.operands.size() != 1)
       detail::fail("verify", "expected one file, got ", command.operands.size());
+    device = command.flags.read("device", detail::parse_device).value_or(device);
+    if (device.is_meta()) detail::fail("--device", "meta makes no values to compare");
   });
   const std::string& path = command.operands[0];
-  process.start_kokkos();
-  std::vector<detail::Verdict> verdicts = detail::verify_file(path, team);
+  process.start_kokkos(device.is_gpu() ? Process::Need::kokkos : Process::Need::host_only);
+  std::vector<detail::Verdict> verdicts = detail::verify_file(path, team, device);
 
   detail::VerdictCounts counts;
   team.on_first([&] {

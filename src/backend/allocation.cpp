@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "backend/gpu.hpp"
+#include "backend/gpu_memory.hpp"
 #include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
@@ -81,13 +82,14 @@ Allocation allocate(std::string_view function, std::int64_t bytes, Placement pla
   if (placement.device.is_meta()) return {{}, nullptr, bytes};
   require_kokkos(function);
   if (bytes == 0) return {};
-  if (placement.device.is_gpu() || (placement.pinned && built_gpu())) {
-    auto owner = allocate_through_kokkos(bytes, placement.pinned);
-    auto* data = static_cast<std::byte*>(owner.get());
-    return {std::move(owner), data, bytes};
-  }
-  if (placement.pinned) return page_locked(function, bytes);
+  if (placement.device.is_gpu()) return allocate_on_gpu(bytes);
+  if (placement.pinned)
+    return built_gpu() ? allocate_pinned_for_gpu(bytes) : page_locked(function, bytes);
   return bytes < least_mapped ? from_heap(function, bytes) : from_new_pages(function, bytes);
+}
+
+void settle(const Allocation& allocation) {
+  if (allocation.recycled) fence({Executor::Kind::gpu});
 }
 
 void touch_pages(const Allocation& allocation) {

@@ -1,31 +1,11 @@
-// Finds the GPU, waits for it, and allocates and copies its memory, through Kokkos.
+// Finds the GPU, waits for it, and copies its memory, through Kokkos.
 
 #include "backend/gpu.hpp"
 
-#include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
 #include "backend/spaces.hpp"
-#include "base/fail.hpp"
 
 namespace kindling::detail {
-namespace {
-
-template <class MemorySpace>
-std::shared_ptr<void> allocate_in(std::int64_t bytes) {
-  void* data = nullptr;
-  try {
-    data = MemorySpace().allocate(storage_label, bytes);
-  } catch (const std::exception& error) {
-    fail<SystemError>("allocate", "cannot get ", bytes, " bytes of ", MemorySpace::name(),
-                      " memory: ", error.what());
-  }
-  // After finalize the driver reclaims the memory at exit.
-  return {data, [bytes](void* block) {
-            if (kokkos_is_running()) MemorySpace().deallocate(storage_label, block, bytes);
-          }};
-}
-
-}  // namespace
 
 std::optional<DeviceType> built_gpu() {
 #if defined(KOKKOS_ENABLE_CUDA)
@@ -70,11 +50,6 @@ Queue::Queue(Device device) : kind_(executor_for(device).kind) {
   instance_ = std::make_shared<GpuExec>(
       Kokkos::Experimental::partition_space(GpuExec(), std::vector<int>{1})[0]);
 #endif
-}
-
-std::shared_ptr<void> allocate_through_kokkos(std::int64_t bytes, bool pinned) {
-  return pinned ? allocate_in<Kokkos::SharedHostPinnedSpace>(bytes)
-                : allocate_in<GpuExec::memory_space>(bytes);
 }
 
 }  // namespace kindling::detail

@@ -1,4 +1,4 @@
-// The build's GPU, without Kokkos' headers: finding it, waiting for it, and its memory.
+// The build's GPU, without Kokkos' headers: finding it, waiting for it, and copying.
 
 #pragma once
 
@@ -41,8 +41,5 @@ class Queue {
   Executor::Kind kind_;
   std::shared_ptr<const void> instance_;
 };
-
-/// Memory of the GPU, or host memory pinned for it.
-std::shared_ptr<void> allocate_through_kokkos(std::int64_t bytes, bool pinned);
 
 }  // namespace kindling::detail

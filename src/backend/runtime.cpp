@@ -14,6 +14,8 @@
 namespace kindling {
 namespace {
 
+bool without_kokkos = false;
+
 bool must_start_kokkos() {
   if (Kokkos::is_finalized())
     detail::fail("ScopeGuard", "Kokkos cannot start again once finalized");
@@ -62,8 +64,11 @@ namespace detail {
 
 bool kokkos_is_running() { return Kokkos::is_initialized() && !Kokkos::is_finalized(); }
 
+void go_without_kokkos() { without_kokkos = true; }
+bool goes_without_kokkos() { return without_kokkos; }
+
 void require_kokkos(std::string_view function) {
-  if (kokkos_is_running()) return;
+  if (kokkos_is_running() || without_kokkos) return;
   fail(function, "Kokkos ", Kokkos::is_finalized() ? "has been finalized" : "has not started",
        "; call Kindling while a kindling::ScopeGuard is alive");
 }

@@ -45,19 +45,35 @@ template <class Data, class Exec, class Layout = Kokkos::LayoutRight>
 using Borrowed = Kokkos::View<Data, Layout, Kokkos::Device<Exec, typename Exec::memory_space>,
                               Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
+/// Kokkos' loop around a kernel takes half the instructions if it counts in 32 bits.
+template <class Kernel>
+struct Batch {
+  static constexpr std::int64_t most_items = std::int64_t{1} << 30;
+  std::int64_t first;
+  Kernel kernel;
+  KOKKOS_FUNCTION void operator()(std::uint32_t item) const { kernel(first + item); }
+};
+
+/// Queues kernel(item) for each of [0, items).
+template <class Kernel>
+void launch_on_gpu(Executor executor, const std::string& label, std::int64_t items,
+                   const Kernel& kernel) {
+  // Passed through constant memory instead, a kernel would wait for the launch before it.
+  constexpr auto as_argument = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
+  for (Batch<Kernel> batch{0, kernel}; batch.first < items; batch.first += batch.most_items) {
+    const Kokkos::RangePolicy<GpuExec, Kokkos::IndexType<std::uint32_t>> range(
+        instance_of<GpuExec>(executor), 0,
+        static_cast<std::uint32_t>(std::min(items - batch.first, batch.most_items)));
+    Kokkos::parallel_for(label, Kokkos::Experimental::require(range, as_argument), batch);
+  }
+}
+
 /// Calls kernel(item) for each of [0, items). `bytes` is the memory that the work touches.
 template <class Kernel>
 void launch(Executor executor, const std::string& label, std::int64_t items, std::int64_t bytes,
             const Kernel& kernel) {
 #ifdef KINDLING_HAS_GPU
-  if (executor.kind == Executor::Kind::gpu) {
-    const Kokkos::RangePolicy<GpuExec, Kokkos::IndexType<std::int64_t>> range(
-        instance_of<GpuExec>(executor), 0, items);
-    // Passed through constant memory instead, a kernel would wait for the launch before it.
-    constexpr auto as_argument = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
-    Kokkos::parallel_for(label, Kokkos::Experimental::require(range, as_argument), kernel);
-    return;
-  }
+  if (executor.kind == Executor::Kind::gpu) return launch_on_gpu(executor, label, items, kernel);
 #endif
   split_among_threads(executor, label, items, bytes, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t item = begin; item < end; ++item) kernel(item);

@@ -49,7 +49,9 @@ bool is_inside_parallel_region() {
 #endif
 }
 
-int host_concurrency() { return is_inside_parallel_region() ? 1 : HostExec().concurrency(); }
+int host_concurrency() {
+  return is_inside_parallel_region() || goes_without_kokkos() ? 1 : HostExec().concurrency();
+}
 
 void split_among_threads(Executor executor, const std::string& label, std::int64_t items,
                          std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body) {
@@ -61,7 +63,7 @@ void split_among_threads(Executor executor, const std::string& label, std::int64
         [&] { body(share_start(items, parts, part), share_start(items, parts, part + 1)); });
   };
   if (worthwhile <= 1 || executor.kind == Executor::Kind::calling_thread ||
-      is_inside_parallel_region()) {
+      is_inside_parallel_region() || goes_without_kokkos()) {
     run(0, 1);
     return failure.rethrow(label);
   }

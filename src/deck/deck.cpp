@@ -21,16 +21,6 @@ namespace {
 
 constexpr std::int64_t most_tensors = 100'000;
 
-Device parse_device(const std::string& text) {
-  // Which GPU is for Kokkos to say, and it has not started yet.
-  if (text.find(':') != std::string::npos && plain_name(text) != "cpu:0") {
-    throw Error(
-        "name the device without a number: each rank takes a GPU by its place on the node, or by "
-        "--kokkos-device-id");
-  }
-  return {text};
-}
-
 std::string_view function_of(const Settings& settings) {
   const auto names = function_names();
   const auto found = settings.read(
@@ -212,6 +202,16 @@ class DeckReader {
 };
 
 }  // namespace
+
+Device parse_device(const std::string& text) {
+  // Which GPU is for Kokkos to say, and it has not started yet.
+  if (text.find(':') != std::string::npos && plain_name(text) != "cpu:0") {
+    throw Error(
+        "name the device without a number: each rank takes a GPU by its place on the node, or by "
+        "--kokkos-device-id");
+  }
+  return {text};
+}
 
 Deck read_deck(const DeckTables& tables) { return DeckReader(tables).read(); }
 

@@ -42,4 +42,7 @@ struct Deck {
 /// Reads every value, expands the ranges, and checks the names.
 Deck read_deck(const DeckTables& tables);
 
+/// As a deck or a flag names one, before Kokkos has started.
+Device parse_device(const std::string& text);
+
 }  // namespace kindling::detail

@@ -72,7 +72,8 @@ std::string dry_run_text(const DeckJob& job, int threads) {
   const JobRequest& request = job.request();
   const WriteOptions& options = request.deck.io;
   const Contents contents = contents_of(job.items(), team);
-  const auto geometry = Geometry::choose(contents, options, team, job.place().ranks, threads);
+  const Fate fate = request.mode == JobRequest::Mode::discard ? Fate::discarded : Fate::kept;
+  const auto geometry = Geometry::choose(contents, options, team, job.place().ranks, threads, fate);
   const Schedule schedule = schedule_of(contents, geometry);
   const Share share = share_for(schedule, options, job.place());
   const std::int64_t own = share_bytes(schedule, share, job.place().ranks);

@@ -17,6 +17,51 @@ struct SetTo {
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const { data[at[0]] = value; }
 };
 
+#ifdef KINDLING_HAS_GPU
+/// Repeats 16 bytes, whatever the dtype. A warp writes a block, in the widest stores that there
+/// are, and each byte before the first block or after the last has a thread of its own.
+struct RepeatKernel {
+  struct alignas(16) Vector {
+    std::uint64_t halves[2];
+  };
+  static constexpr int lanes = 32;
+  static constexpr int vectors_a_lane = 4;
+  static constexpr std::int64_t block_bytes = sizeof(Vector) * lanes * vectors_a_lane;
+
+  Vector pattern;
+  Vector* blocks;
+  std::int64_t block_items;
+  std::int64_t bytes_before;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    if (item < block_items) {
+      Vector* first = blocks + (item & -lanes) * vectors_a_lane + (item & (lanes - 1));
+      for (int i = 0; i < vectors_a_lane; ++i) first[i * lanes] = pattern;
+      return;
+    }
+    std::int64_t byte = item - block_items - bytes_before;
+    if (byte >= 0) byte += block_items * (block_bytes / lanes);
+    const std::uint64_t half = (byte & 8) != 0 ? pattern.halves[1] : pattern.halves[0];
+    reinterpret_cast<std::uint8_t*>(blocks)[byte] = half >> 8 * (byte & 7);
+  }
+};
+
+void repeat_on_gpu(Executor executor, const std::string& label, std::byte* data, std::int64_t bytes,
+                   const unsigned char* element, std::int64_t width) {
+  // Blocks start on a cache line.
+  const std::int64_t before =
+      std::min<std::int64_t>((0 - reinterpret_cast<std::uintptr_t>(data)) % 128, bytes);
+  const std::int64_t blocks = (bytes - before) / RepeatKernel::block_bytes;
+  std::array<unsigned char, sizeof(RepeatKernel::Vector)> pattern{};
+  for (std::int64_t i = 0; i < std::ssize(pattern); ++i) pattern[i] = element[(before + i) % width];
+  const std::int64_t block_items = blocks * RepeatKernel::lanes;
+  launch_on_gpu(
+      executor, label, block_items + bytes - blocks * RepeatKernel::block_bytes,
+      RepeatKernel{same_bits<RepeatKernel::Vector>(pattern),
+                   reinterpret_cast<RepeatKernel::Vector*>(data + before), block_items, before});
+}
+#endif
+
 }  // namespace
 
 void fill_constant(Executor executor, const Memory& memory, RawElement value) {
@@ -24,11 +69,14 @@ void fill_constant(Executor executor, const Memory& memory, RawElement value) {
   const Walk<1> walk(memory.sizes, {&memory.strides});
   const std::int64_t width = element_size(memory.dtype);
   const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
-  const bool is_memset = executor.kind != Executor::Kind::gpu && walk.rank == 1 &&
-                         walk.axes[0].stride[0] == 1 &&
-                         std::count(bytes, bytes + width, *bytes) == width;
-  if (is_memset) {
-    const std::int64_t total = walk.count() * width;
+  const bool is_dense = walk.rank == 1 && walk.axes[0].stride[0] == 1;
+  const std::int64_t total = walk.count() * width;
+#ifdef KINDLING_HAS_GPU
+  if (is_dense && executor.kind == Executor::Kind::gpu)
+    return repeat_on_gpu(executor, label, static_cast<std::byte*>(memory.data), total, bytes,
+                         width);
+#endif
+  if (is_dense && std::count(bytes, bytes + width, *bytes) == width) {
     split_among_threads(executor, label, total, total, [&](std::int64_t begin, std::int64_t end) {
       std::memset(static_cast<std::byte*>(memory.data) + begin, *bytes, end - begin);
     });

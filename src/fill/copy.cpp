@@ -2,8 +2,11 @@
 
 #include "fill/copy.hpp"
 
+#include <cstring>
+
 #include "backend/runtime.hpp"
 #include "base/fail.hpp"
+#include "fill/constant.hpp"
 #include "fill/each_element.hpp"
 #include "tensor/element.hpp"
 #include "tensor/tensor_impl.hpp"
@@ -49,6 +52,14 @@ void copy_on_one_device(const Tensor& to, const Tensor& from) {
   });
 }
 
+/// The value travels as a kernel's argument, so nothing waits.
+void spread_from_host(const Tensor& to, const Tensor& one_element) {
+  const Tensor converted = copy_as(one_element, one_element.strides(), to.dtype(), {});
+  RawElement value{};
+  std::memcpy(&value, converted.data_ptr(), converted.nbytes());
+  fill_constant(executor_for(to.device()), memory_of(to), value);
+}
+
 /// Only dense blocks cross between devices, so each side rearranges in its own memory.
 void copy_between_devices(const Tensor& to, const Tensor& from) {
   const Shape dense = preserved_strides(from.sizes(), from.strides());
@@ -73,6 +84,8 @@ void copy_elements(const Tensor& to, const Tensor& from) {
   if (to.numel() == 0) return;
   if (to.device() == from.device()) {
     copy_on_one_device(to, from);
+  } else if (from.numel() == 1 && from.device().is_cpu() && !from.is_pinned()) {
+    spread_from_host(to, from);
   } else {
     copy_between_devices(to, from);
   }

@@ -8,14 +8,12 @@
 #include "backend/threads.hpp"
 #include "fill/walk.hpp"
 #include "job/digest_kernel.hpp"
-#include "random/transforms/scalar.hpp"
+#include "job/digest_weights.hpp"
 
 namespace kindling::detail {
 namespace {
 
-/// Unit j has the odd weight table[j % period] * ratio^(j / period).
-constexpr std::int64_t period = 1024;
-constexpr std::uint64_t ratio = scalar::golden;
+constexpr std::int64_t period = digest_period;
 
 struct Table {
   alignas(64) std::uint32_t weights[period];
@@ -23,19 +21,16 @@ struct Table {
   std::uint64_t sum_before[period + 1];
 
   Table() {
-    const auto weight = [](std::int64_t j) {
-      return static_cast<std::uint32_t>(scalar::mix(j + 1) >> 32) | 1;
-    };
     sum_before[0] = 0;
     for (std::int64_t j = 0; j < period; ++j) {
-      weights[j] = weight(j);
-      next_weights[j] = weight(j + 1);
+      weights[j] = digest_weight(j);
+      next_weights[j] = digest_weight(j + 1);
       sum_before[j + 1] = sum_before[j] + weights[j];
     }
   }
 };
 
-/// ratio^n, and the sum of the powers below it.
+/// digest_ratio^n, and the sum of the powers below it.
 struct Powers {
   std::uint64_t power = 1;
   std::uint64_t sum_below = 0;
@@ -46,12 +41,10 @@ struct Powers {
       power *= power;
       if ((n >> bit & 1) == 0) continue;
       sum_below += power;
-      power *= ratio;
+      power *= digest_ratio;
     }
   }
 };
-
-std::int64_t unit_bytes_of(DType dtype) { return std::min<std::int64_t>(element_size(dtype), 4); }
 
 /// Adds up runs of units that come in ascending order.
 class Accumulator {

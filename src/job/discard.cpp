@@ -16,7 +16,8 @@ WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team
   require_kokkos("generate");
   const Contents contents = contents_of(items, team);
   const Schedule schedule = schedule_of(
-      contents, Geometry::choose(contents, options, team, place.ranks, host_concurrency()));
+      contents,
+      Geometry::choose(contents, options, team, place.ranks, host_concurrency(), Fate::discarded));
   Job job(contents, schedule, team, options);
   Discard nowhere;
   job.run(share_for(schedule, options, place), nowhere);

@@ -6,23 +6,38 @@
 
 #include "base/fail.hpp"
 #include "distributed/grid.hpp"
+#include "recipe/plan.hpp"
 #include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
-constexpr std::int64_t most_slab_threads = 16;
 
-/// About what a thread's L2 cache holds, but small enough that a small job still divides evenly.
-std::int64_t usual_slab_bytes(const Contents& contents, std::int64_t ranks, std::int64_t threads) {
+/// Small enough that a small job still divides evenly.
+std::int64_t usual_slab_bytes(const Contents& contents, std::int64_t ranks,
+                              std::int64_t best_bytes) {
   double total = 0;
   for (const Entry& entry : contents.entries)
     total += entry.constant() ? 0 : static_cast<double>(entry.bytes());
-  const double most = static_cast<double>(std::min(threads, most_slab_threads) * mebibyte);
+  const double most = static_cast<double>(best_bytes);
   const double even = total == 0 ? most : total / 16 / static_cast<double>(ranks);
   return static_cast<std::int64_t>(
       std::bit_floor(static_cast<std::uint64_t>(std::clamp(even, 16.0, most))));
+}
+
+std::int64_t best_slab_bytes(const Contents& contents, const WriteOptions& options,
+                             int host_threads, Fate fate) {
+  constexpr std::int64_t most_for_host = 16 * mebibyte;
+  // About what the threads' L2 caches hold.
+  if (!options.device.value_or(get_default_device()).is_gpu())
+    return std::min(host_threads * mebibyte, most_for_host);
+  const bool reaches_host =
+      fate == Fate::kept || std::ranges::any_of(contents.entries, [](const Entry& entry) {
+        return entry.recipe && entry.recipe->plan().source->needs_host();
+      });
+  // A GPU makes a smaller slab in less time than launching its kernels takes.
+  return reaches_host ? most_for_host : 256 * mebibyte;
 }
 
 Shape first_block(const Shape& sizes, const Shape& job_grid) {
@@ -52,14 +67,13 @@ Shape grid_for(const Shape& grid, std::size_t dimensions) {
 }
 
 Geometry Geometry::choose(const Contents& contents, const WriteOptions& options, const Team& team,
-                          std::int64_t ranks, int host_threads) {
-  const bool on_gpu = options.device.value_or(get_default_device()).is_gpu();
-  const auto threads =
-      team.reduced<std::int64_t>(on_gpu ? most_slab_threads : host_threads, MPI_MAX);
+                          std::int64_t ranks, int host_threads, Fate fate) {
+  const auto best_bytes =
+      team.reduced(best_slab_bytes(contents, options, host_threads, fate), MPI_MAX);
   check_options(options);
   if (!options.grid.empty()) require_grid_of("grid", options.grid, ranks);
   Geometry geometry{
-      options.slab_bytes != 0 ? options.slab_bytes : usual_slab_bytes(contents, ranks, threads),
+      options.slab_bytes != 0 ? options.slab_bytes : usual_slab_bytes(contents, ranks, best_bytes),
       is_collective(options) || !options.grid.empty(),
       options.write_constants,
       options.compression,

@@ -11,6 +11,9 @@
 
 namespace kindling::detail {
 
+/// What becomes of a job's values.
+enum class Fate : std::uint8_t { kept, discarded };
+
 /// How a dataset is stored.
 struct Storing {
   bool as_fill_value = false;
@@ -30,7 +33,7 @@ struct Geometry {
 
   /// Collective. `ranks` may be those of a larger job that this team stands in for.
   static Geometry choose(const Contents& contents, const WriteOptions& options, const Team& team,
-                         std::int64_t ranks, int host_threads);
+                         std::int64_t ranks, int host_threads, Fate fate = Fate::kept);
   std::string to_text() const;
   static std::optional<Geometry> from_text(const std::string& text);
 

@@ -37,6 +37,14 @@ std::uint64_t hand_over(const Entry& entry, std::size_t index, Output& output) {
   return digest;
 }
 
+std::uint64_t digest_on_host(const MadeSlab& made, const Entry& entry) {
+  std::uint64_t digest = 0;
+  for_each_box(made.boxes, made.values, entry.dtype, [&](const Box& box, const std::byte* values) {
+    digest += digest_box(values, entry.dtype, entry.sizes, box);
+  });
+  return digest;
+}
+
 }  // namespace
 
 std::int64_t most_bytes_kept(const Contents& contents, const Schedule& schedule,
@@ -57,8 +65,9 @@ Job::Job(const Contents& contents, const Schedule& schedule, const Team& team,
       options_(options),
       callbacks_(options),
       digests_(contents.entries.size()) {
-  team.agree(
-      [&] { maker_.emplace(contents, schedule, options.device.value_or(get_default_device())); });
+  team.agree([&] {
+    if (device().is_meta()) throw Error("the device meta makes no values to write");
+  });
 }
 
 void Job::hand_over_given_values(Output& output) {
@@ -75,9 +84,10 @@ void Job::hand_over_given_values(Output& output) {
 }
 
 /// Counts what an earlier run finished, and asks for the first slabs of the rest.
-void Job::begin(Share& share) {
+void Job::begin(Share& share, const Output& output) {
   require_node_memory("write", team_, most_bytes_kept(contents_, schedule_, share));
   team_.agree([&] {
+    maker_.emplace(contents_, schedule_, device(), output.wants_values());
     for (Share all = share; record_ && record_->resumed;) {
       const auto slab = all.next();
       if (!slab) break;
@@ -109,12 +119,10 @@ void Job::finish_slab(Output& output) {
   tally_.generated_bytes += schedule_.bytes_in(made.slab);
   tally_.generating += watch.lap();
 
-  std::uint64_t digest = 0;
-  for_each_box(made.boxes, made.values, entry.dtype, [&](const Box& box, const std::byte* values) {
-    digest += digest_box(values, entry.dtype, entry.sizes, box);
-  });
+  const std::uint64_t digest = made.digest ? *made.digest : digest_on_host(made, entry);
   digests_[index] += digest;
   tally_.digesting += watch.lap();
+  if (!output.wants_values()) return;
 
   for_each_box(made.boxes, made.values, entry.dtype,
                [&](const Box& box, const std::byte* values) { output.take(index, box, values); });
@@ -156,7 +164,7 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
   const Stopwatch elapsed;
   Stopwatch since_checkpoint;
   record_ = record;
-  begin(share);
+  begin(share, output);
   for (bool goes_on = true; goes_on;) {
     callbacks_.tell_progress(team_.reduced(tally_.generated_bytes + tally_.resumed_bytes, MPI_SUM),
                              schedule_.bytes());

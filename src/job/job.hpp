@@ -40,7 +40,8 @@ class Job {
   WriteReport report() const;
 
  private:
-  void begin(Share& share);
+  Device device() const { return options_.device.value_or(get_default_device()); }
+  void begin(Share& share, const Output& output);
   void top_up(Share& share);
   void finish_slab(Output& output);
   void work_a_while(Share& share, Output& output);

@@ -14,6 +14,8 @@ class Output {
 
   /// Takes a box of an entry's values, which lie row-major in host memory.
   virtual void take(std::size_t entry, const Box& box, const std::byte* values) = 0;
+  /// If not, it is given no values, and they stay on the device that made them.
+  virtual bool wants_values() const { return true; }
   /// Whether what it takes counts as written.
   virtual bool stores() const { return false; }
   /// Makes durable all that it has taken. Collective.
@@ -30,6 +32,7 @@ class Output {
 class Discard final : public Output {
  public:
   void take(std::size_t /*entry*/, const Box& /*box*/, const std::byte* /*values*/) override {}
+  bool wants_values() const override { return false; }
 };
 
 }  // namespace kindling::detail

@@ -5,44 +5,75 @@
 #include <utility>
 
 namespace kindling::detail {
+namespace {
 
-SlabMaker::SlabMaker(const Contents& contents, const Schedule& schedule, Device device)
-    : contents_(contents), schedule_(schedule) {
-  if (device.is_meta()) throw Error("the device meta makes no values to write");
-  const std::int64_t bytes = schedule.largest_slab_bytes();
-  for (int i = 0; i < buffers_on(device); ++i) {
-    Allocation host = allocate("slab", bytes, {.pinned = device.is_gpu()});
-    slots_.push_back({Queue(device), std::move(host),
-                      device.is_gpu() ? allocate("slab", bytes, {device}) : Allocation{}});
-  }
+void materialize_boxes(const std::vector<Box>& boxes, const Recipe& recipe, Executor executor,
+                       std::byte* buffer) {
+  for_each_box(boxes, buffer, recipe.dtype(), [&](const Box& box, std::byte* values) {
+    const Memory memory{values, recipe.dtype(), box.extent, row_major_strides(box.extent)};
+    materialize_as_stored(executor, memory, recipe.plan(), box);
+  });
+}
+
+}  // namespace
+
+SlabMaker::SlabMaker(const Contents& contents, const Schedule& schedule, Device device,
+                     bool wants_values)
+    : contents_(contents), schedule_(schedule), device_(device), wants_values_(wants_values) {
+  for (int i = 0; i < buffers_on(device); ++i) slots_.push_back({Queue(device)});
 }
 
 SlabMaker::~SlabMaker() {
   for (const Slot& slot : slots_) fence(slot.queue.executor());
 }
 
-void SlabMaker::ask(const Slab& slab) {
-  const Slot& slot = slots_[(taken_ + asked_.size()) % slots_.size()];
+std::byte* SlabMaker::host_buffer(Slot& slot) {
+  if (slot.host.data == nullptr)
+    slot.host = allocate("slab", schedule_.largest_slab_bytes(), {.pinned = device_.is_gpu()});
+  return slot.host.data;
+}
+
+void SlabMaker::make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot) {
   const Executor executor = slot.queue.executor();
-  const Task& task = schedule_.tasks()[slab.task];
-  const Recipe& recipe = contents_.entries[task.entry].recipe.value();
-  const bool on_gpu = executor.kind == Executor::Kind::gpu;
-  recipe.plan().source->require_usable("write", device_of(executor));
-  if (std::exchange(series_task_, slab.task) != slab.task) series_.emplace(recipe.plan());
-  asked_.push_back({slab, task.slabs.slab(slab.index), slot.host.data});
-  for_each_box(asked_.back().boxes, on_gpu ? slot.device.data : slot.host.data, recipe.dtype(),
-               [&](const Box& box, std::byte* values) {
-                 const Memory memory{values, recipe.dtype(), box.extent,
-                                     row_major_strides(box.extent)};
-                 materialize_as_stored(executor, memory, recipe.plan(), box);
+  if (!slot.digest) {
+    slot.device = allocate("slab", schedule_.largest_slab_bytes(), {device_});
+    settle(slot.device);
+    slot.digest.emplace(executor);
+  }
+  slot.digest->begin();
+  materialize_boxes(made.boxes, entry.recipe.value(), executor, slot.device.data);
+  for_each_box(made.boxes, slot.device.data, entry.dtype,
+               [&](const Box& box, const std::byte* values) {
+                 slot.digest->add(values, entry.dtype, entry.sizes, box);
                });
-  if (on_gpu) queue_gpu_copy(executor, slot.host.data, slot.device.data, schedule_.bytes_in(slab));
+  slot.digest->end();
+  made.digest = 0;
+  if (!wants_values_) return;
+  made.values = host_buffer(slot);
+  queue_gpu_copy(executor, slot.host.data, slot.device.data, schedule_.bytes_in(made.slab));
+}
+
+void SlabMaker::ask(const Slab& slab) {
+  Slot& slot = slots_[(taken_ + asked_.size()) % slots_.size()];
+  const Task& task = schedule_.tasks()[slab.task];
+  const Entry& entry = contents_.entries[task.entry];
+  const Plan& plan = entry.recipe.value().plan();
+  plan.source->require_usable("write", device_);
+  if (std::exchange(series_task_, slab.task) != slab.task) series_.emplace(plan);
+  MadeSlab& made = asked_.emplace_back(MadeSlab{slab, task.slabs.slab(slab.index)});
+  if (device_.is_gpu() && !plan.source->needs_host()) return make_on_gpu(made, entry, slot);
+  made.values = host_buffer(slot);
+  materialize_boxes(made.boxes, *entry.recipe, {}, slot.host.data);
 }
 
 MadeSlab SlabMaker::take() {
-  fence(slots_[taken_++ % slots_.size()].queue.executor());
+  const Slot& slot = slots_[taken_++ % slots_.size()];
   MadeSlab made = std::move(asked_.front());
   asked_.pop_front();
+  if (made.digest) {
+    fence(slot.queue.executor());
+    made.digest = slot.digest->total();
+  }
   return made;
 }
 

@@ -1,4 +1,4 @@
-// From a slab's number to its values in host memory.
+// From a slab's number to its values.
 
 #pragma once
 
@@ -8,24 +8,27 @@
 
 #include "backend/allocation.hpp"
 #include "backend/gpu.hpp"
+#include "job/digest_queued.hpp"
 #include "job/schedule.hpp"
 #include "recipe/materialize.hpp"
 #include "tensor/strides.hpp"
 
 namespace kindling::detail {
 
-/// A slab's values in host memory, valid until the next slab is taken.
 struct MadeSlab {
   Slab slab;
   std::vector<Box> boxes;
-  const std::byte* values;
+  /// In host memory, until the next slab is asked for. Null if they were left on the GPU.
+  const std::byte* values = nullptr;
+  /// Of a slab that the GPU made.
+  std::optional<std::uint64_t> digest{};
 };
 
 /// Materialises slabs in the order in which they are asked for. On a GPU it keeps three under way,
 /// each on its own queue, so that one is generated while one is copied and the caller writes one.
 class SlabMaker {
  public:
-  SlabMaker(const Contents& contents, const Schedule& schedule, Device device);
+  SlabMaker(const Contents& contents, const Schedule& schedule, Device device, bool wants_values);
   SlabMaker(const SlabMaker&) = delete;
   SlabMaker& operator=(const SlabMaker&) = delete;
   ~SlabMaker();
@@ -41,12 +44,19 @@ class SlabMaker {
  private:
   struct Slot {
     Queue queue;
-    Allocation host;
-    Allocation device;
+    /// Each is allocated when a slab first needs it.
+    Allocation host{};
+    Allocation device{};
+    std::optional<QueuedDigest> digest{};
   };
+
+  void make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot);
+  std::byte* host_buffer(Slot& slot);
 
   const Contents& contents_;
   const Schedule& schedule_;
+  Device device_;
+  bool wants_values_;
   std::vector<Slot> slots_;
   std::deque<MadeSlab> asked_;
   std::size_t taken_ = 0;

@@ -19,11 +19,26 @@ struct Domain {
   static constexpr bool complexes = Complexes;
 };
 
+template <class T>
+struct Input {
+  const T* elements;  ///< Null for a scalar that the kernel carries.
+  T scalar;
+
+  static Input of(const Tensor& tensor, Device device) {
+    const auto* data = static_cast<const T*>(tensor.data_ptr());
+    return tensor.device() == device ? Input{data, T{}} : Input{nullptr, *data};
+  }
+  KOKKOS_FUNCTION T operator[](std::int64_t offset) const {
+    KOKKOS_IF_ON_DEVICE((if (elements == nullptr) return scalar;))
+    return elements[offset];
+  }
+};
+
 template <class Function, class T>
 struct MapKernel {
   T* result;
-  const T* a;
-  const T* b;
+  Input<T> a;
+  Input<T> b;
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
     result[at[0]] = Function::apply(a[at[1]], b[at[2]]);
   }
@@ -37,8 +52,8 @@ void map_as(const Tensor& result, const Tensor& a, const Tensor& b) {
   for_each_element(
       executor_for(result.device()), label,
       Walk<3>(result.sizes(), {&result.strides(), &a_strides, &b_strides}),
-      MapKernel<Function, T>{static_cast<T*>(result.data_ptr()), static_cast<T*>(a.data_ptr()),
-                             static_cast<T*>(b.data_ptr())});
+      MapKernel<Function, T>{static_cast<T*>(result.data_ptr()), Input<T>::of(a, result.device()),
+                             Input<T>::of(b, result.device())});
 }
 
 /// Function::apply(a, b) for each element, unrecorded. Integers arrive unsigned, so that they wrap.
@@ -57,8 +72,8 @@ Tensor map(std::string_view function, const Promoted& operands) {
   const Tensor& model = a.sizes() == sizes ? a : b;
   const Shape strides =
       model.sizes() == sizes ? preserved_strides(sizes, model.strides()) : row_major_strides(sizes);
-  const Tensor result = new_strided(function, sizes, strides, working, {a.device()});
-  if (a.device().is_meta()) return result.to(operands.dtype);
+  const Tensor result = new_strided(function, sizes, strides, working, {operands.device});
+  if (operands.device.is_meta()) return result.to(operands.dtype);
   if (working == float32) map_as<Function, float>(result, a, b);
   if (working == float64) map_as<Function, double>(result, a, b);
   if constexpr (Function::integers) {

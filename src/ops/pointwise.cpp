@@ -95,7 +95,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   if (is_integer(in.dtype) && exponent.tensor() == nullptr && exponent.number().to<double>() < 0) {
     detail::fail("pow", "integers have no negative power, got exponent ", exponent.number());
   }
-  const Promoted saved{in.a.detach(), in.b.detach(), in.dtype};
+  const Promoted saved{in.a.detach(), in.b.detach(), in.dtype, in.device};
   return record(
       map<Pow>("pow", in), exponent.tensor() == nullptr ? "PowBackward0" : "PowBackward1",
       {{in.a, [saved](const Tensor& g) { return g * map<PowByBase>("pow", saved); }, {in.a, in.b}},

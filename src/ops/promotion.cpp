@@ -65,12 +65,13 @@ Promoted promote(std::string_view function, const Operand& a, const Operand& b, 
   DType dtype = result_dtype(a, b);
   if (real_result && category(dtype) < Category::real) dtype = get_default_dtype();
   const auto as_tensor = [&](const Operand& operand) {
-    if (operand.tensor() != nullptr) return operand.tensor()->to(device);
+    if (const Tensor* tensor = operand.tensor())
+      return tensor->device() == device ? *tensor : tensor->clone();
     const DType working = working_dtype_of(dtype);
     const RawElement element = cast_scalar(operand.number(), working);
-    return full({}, load_scalar(working, &element), {.dtype = working, .device = device});
+    return full({}, load_scalar(working, &element), {.dtype = working, .device = Device()});
   };
-  return {as_tensor(a), as_tensor(b), dtype};
+  return {as_tensor(a), as_tensor(b), dtype, device};
 }
 
 }  // namespace kindling::detail

@@ -14,11 +14,13 @@ Category category(DType dtype);
 /// The dtype in which kernels compute: int64, float32, float64 or complex128.
 DType working_dtype_of(DType dtype);
 
-/// Two operands as tensors on one device, and the dtype of their result.
+/// Two operands as tensors, and the dtype and device of their result. A scalar of the host stays
+/// there, to be a kernel's argument.
 struct Promoted {
   Tensor a;
   Tensor b;
   DType dtype;
+  Device device;
 };
 
 /// With `real_result`, integers give the default dtype.

@@ -30,6 +30,8 @@ struct EngineRow {
   Numbering numbering = Numbering::row_major;
   /// Whether bernoulli compares a tensor of chances below float64 with float32 uniforms.
   bool narrow_bernoulli = false;
+  /// Whether it has no kernel for a GPU.
+  bool needs_host = false;
 };
 
 const EngineRow& row_of(Engine engine);

@@ -31,6 +31,10 @@ void materialize(Executor executor, const Memory& memory, const Plan& plan, cons
 
 void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box) {
   if (tensor.device().is_meta()) return;
+  const Allocation& allocation = tensor.impl().storage->allocation;
+  // An application may write to an `empty` tensor on its own instance at once.
+  if (allocation.recycled && plan.source->constant().value_or(Constant{}).unspecified)
+    settle(allocation);
   materialize(executor_for(tensor.device()), memory_of(tensor), plan, box);
 }
 

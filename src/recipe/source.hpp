@@ -39,6 +39,8 @@ class Source {
   /// The fraction of the values that falls into a bin, if they have a distribution.
   virtual std::optional<double> fraction_in(const Bin& /*bin*/) const { return std::nullopt; }
 
+  /// Whether only the host can make its values, so that on a GPU they are a copy.
+  virtual bool needs_host() const { return false; }
   /// Throws if values cannot be made here and now on that device.
   virtual void require_usable(std::string_view /*function*/, Device /*device*/) const {}
   /// The memory that it keeps from one box to the next, until release().

@@ -2,6 +2,7 @@
 
 #include <kindling/core/view_checks.hpp>
 
+#include "backend/gpu_memory.hpp"
 #include "base/fail.hpp"
 #include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
@@ -17,6 +18,13 @@ void require_viewable(const Tensor& tensor, DType dtype, std::size_t rank, Devic
   if (tensor.device() != device && !tensor.is_pinned()) {
     fail("as_view", "the View is on ", device, ", but the tensor is on ", tensor.device());
   }
+}
+
+void require_shared(const Tensor& tensor, std::string_view space) {
+  if (tensor.numel() == 0 || is_shared_with_gpu(tensor.data_ptr())) return;
+  fail("as_view", "a View in ", space, " is for both the host and the GPU, but only ",
+       tensor.device(),
+       " can reach the tensor; make it with pin_memory, or name another memory space");
 }
 
 void require_same_elements(const Tensor& tensor, const Memory& view) {

@@ -51,6 +51,20 @@ TEST(Kokkos, EveryKernelAllocationAndRegionIsLabelled) {
   }
 }
 
+TEST(Kokkos, AViewForHostAndGpuNeedsMemoryThatBothReach) {
+  if (!default_space_device().is_gpu()) GTEST_SKIP() << "all memory is the host's";
+  using Pinned = Kokkos::SharedHostPinnedSpace;
+  using Shared = Kokkos::SharedSpace;
+  EXPECT_ERROR((kd::as_view<float*, Shared>(kd::zeros(3, {.device = default_space_device()}))),
+               "for both the host and the GPU");
+  EXPECT_ERROR((kd::as_view<float*, Pinned>(kd::zeros(3, {.device = "cpu"}))),
+               "for both the host and the GPU");
+  const kd::Tensor pinned = kd::ones(3, {.device = "cpu", .pin_memory = true});
+  EXPECT_EQ((kd::as_view<float*, Pinned>(pinned)(2)), 1);
+  const Kokkos::View<float*, Shared> managed("managed", 3);
+  EXPECT_EQ((kd::as_view<float*, Shared>(kd::from_view(managed)).data()), managed.data());
+}
+
 TEST(Kokkos, SmallHostTensorsStartNoParallelRegion) {
   const Events events;
   kd::zeros({2, 3}, {.device = "cpu"});

@@ -6,7 +6,8 @@
 
 #include "backend/simd.hpp"
 #include "pinned_bits.hpp"
-#include "random/tile_runs.hpp"
+#include "random/pools/items.hpp"
+#include "random/xorshift64/strands.hpp"
 #include "support.hpp"
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -138,7 +139,7 @@ TEST(SameBits, IndicesBeyondTwoToThe32DoNotWrap) {
   }
 }
 
-TEST(SameBits, ThePortableKernelCountsAHugeFillWithoutOverflow) {
+TEST(SameBits, ThePortableKernelsCountAHugeFillWithoutOverflow) {
   for (const int bits : {20, 34, 40, 58}) {
     const kd::detail::Arrangement whole{{1LL << bits}, kd::float32, {1}};
     const kd::detail::Memory memory{nullptr, kd::float32, whole.sizes, {1}};
@@ -146,6 +147,10 @@ TEST(SameBits, ThePortableKernelCountsAHugeFillWithoutOverflow) {
         kd::detail::tile_runs_of(kd::detail::traverse({{}, memory, {0}, whole}), 1024);
     EXPECT_EQ(runs.items(), (1LL << (bits - 5)) + 32);
     EXPECT_GE(runs.bytes_for(runs.items()), 1LL << std::min(bits, 40)) << bits;
+    const auto strands =
+        kd::detail::strands_of(kd::detail::traverse({{}, memory, {0}, whole}), 1024);
+    EXPECT_EQ(strands.items.count(), 1LL << (bits - 5));
+    EXPECT_EQ(strands.values, 1LL << bits);
   }
 }
 

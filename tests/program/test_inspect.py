@@ -123,7 +123,8 @@ def test_a_file_that_cannot_be_read_gets_a_message(action):
 
 
 def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log():
-    job = "randn 4096 4096 -o x.h5 --force --kokkos-num-threads=1"
+    deck({"name": "x", "factory": "randn", "size": [4096, 4096]})
+    job = "run deck.toml -o x.h5 --force --set io.slab_size=1MiB"
     log = run(job, faults={"delay": 45_000}).stderr
     assert "% of 64.00 MiB" in log and "left\n" in log and "\r" not in log
     reader, terminal = pty.openpty()

@@ -5,9 +5,23 @@ import re
 import pytest
 from driver import ROOT
 
-LAYERS = (
-    "base backend tensor fill random recipe factories autograd ops distributed job hdf5 analysis deck app"
-).split()
+LAYERS = [
+    "base",
+    "backend",
+    "tensor",
+    "fill",
+    "random",
+    "recipe",
+    "factories",
+    "autograd",
+    "ops",
+    "distributed",
+    "job",
+    "hdf5",
+    "analysis",
+    "deck",
+    "app",
+]
 # The public headers keep their released paths. The first match gives a header's layer.
 PUBLIC_LAYERS = {
     "core/error": "base",
@@ -75,7 +89,7 @@ def test_no_layer_knows_a_library_before_its_own(header, first):
 
 def test_only_the_listed_kernel_files_include_kokkos():
     cmake = (ROOT / "src/CMakeLists.txt").read_text()
-    listed = re.search(r"set\(kernel_sources(.*?)\)", cmake, re.DOTALL)[1].split()
+    listed = " ".join(re.findall(r"set\(\w*kernel_sources(.*?)\)", cmake, re.DOTALL)).split()
     sources = [name for name in PRIVATE if name.endswith(".cpp")]
     assert {name for name in sources if reaches(name, "Kokkos")} == set(listed)
 

@@ -28,6 +28,9 @@ std::string_view version();
 /// Waits for the work that Kindling has queued on the GPU. Does nothing in a CPU-only build.
 void synchronize();
 
+/// Frees the GPU memory, 1 GiB at most, that Kindling keeps from dead tensors for new ones.
+void empty_cache();
+
 namespace detail {
 
 /// An execution space instance, in a form that needs no Kokkos header.

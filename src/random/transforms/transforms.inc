@@ -34,13 +34,12 @@ KINDLING_LANE_FUNCTION Real polynomial(Real x, Coefficient highest, Lower... low
 /// -2 ln u for u in (0, 1], from u = 2^e (1 + f) with 1 + f in [sqrt(1/2), sqrt 2).
 KINDLING_LANE_FUNCTION F32 minus_two_log(F32 u) {
   constexpr std::uint32_t root_half = 0x3f3504f3;
-  const U32 shifted = bits_of(u) + (0x3f800000 - root_half);
-  const F32 e = real_from((shifted >> 23) | 0x4b000000) - (0x1p23F + 127);
-  const F32 f = real_from((shifted & 0x007fffff) + root_half) - 1.0F;
+  const U32 e_field = (bits_of(u) - root_half) & 0xff800000;  // 2^23 e
+  const F32 f = real_from(bits_of(u) - e_field) - 1.0F;
   const F32 ratio =
       polynomial(f, -0x1.5d8646p-3F, 0x1.243c02p-2F, -0x1.32bcb8p-2F, 0x1.53846ep-2F,
                  -0x1.98b290p-2F, 0x1.00038cp-1F, -0x1.555796p-1F, 0x1.fffffep-1F, -0x1.000000p+1F);
-  return fused(e, F32(-0x1.62e430p+0F), f * ratio);
+  return fused(exactly(e_field), F32(-0x1.62e430p-23F), f * ratio);
 }
 
 KINDLING_LANE_FUNCTION F64 minus_two_log(F64 u) {
@@ -61,9 +60,8 @@ KINDLING_LANE_FUNCTION F64 minus_two_log(F64 u) {
 /// radius * (cos, sin) of 2 pi t / 2^24, t being the low 24 bits of `turn`. The angle is reduced to
 /// pi x with x in [-1/2, 1/2); the other half of the circle only changes the radius' sign.
 KINDLING_LANE_FUNCTION void on_circle(F32 radius, U32 turn, F32* point) {
-  const U32 advanced = turn + 0x00400000;
-  const F32 x = real_from((advanced & 0x007fffff) | 0x3f800000) - 1.5F;
-  const F32 reach = real_from(bits_of(radius) ^ ((advanced << 8) & 0x80000000));
+  const F32 x = exactly(turn << 9) * 0x1p-32F;
+  const F32 reach = real_from(bits_of(radius) ^ (((turn << 8) + 0x40000000) & 0x80000000));
   const F32 square = x * x;
   point[0] = reach * polynomial(square, 0x1.c1e8dcp-3F, -0x1.54f5a0p+0F, 0x1.03bd00p+2F,
                                 -0x1.3bd3a6p+2F, 0x1.fffffep-1F);
@@ -155,10 +153,8 @@ struct TransformShape {
 struct Normal32 : TransformShape<U32, F32, float, 1, 2> {
   Scaling<float> scaling;
 
-  /// (top 40 bits + 1) / 2^40, rounded once.
   KINDLING_LANE_FUNCTION static F32 uniform(const U32* half) {
-    const U32 finer = (((half[0] << 8) | (half[1] >> 24)) & 0xffff) + 1;
-    return fused(exactly(half[0] >> 8), F32(0x1p-24F), exactly(finer) * 0x1p-40F);
+    return unit_from_forty_bits(half[0], half[1]);
   }
   KINDLING_LANE_FUNCTION static U32 turn(const U32* half) { return half[1]; }
   KINDLING_LANE_FUNCTION void operator()(const U32* half, F32* out) const {

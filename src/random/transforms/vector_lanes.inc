@@ -84,6 +84,12 @@ KINDLING_BY_PARTS(U64, low_product(const U64& a, const U64& b),
                   hn::MulEven(hn::BitCast(U32::Tag(), a.part[i]),
                               hn::BitCast(U32::Tag(), b.part[i])))
 
+/// From two exact parts, since AVX2 converts no 64-bit integer.
+HWY_INLINE F32 unit_from_forty_bits(const U32& high, const U32& low) {
+  const U32 finer = (((high << 8) | (low >> 24)) & 0xffff) + 1;
+  return fused(exactly(high >> 8), F32(0x1p-24F), exactly(finer) * 0x1p-40F);
+}
+
 #if HWY_TARGET == HWY_AVX2
 /// AVX2 has no 64-bit product. One 32-bit multiply gives both cross terms, negated, and `less`
 /// takes the place of the half that their sum leaves unused.

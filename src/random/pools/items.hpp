@@ -1,4 +1,4 @@
-// A traversal cut into the work items of the Kokkos kernel for tiles.
+// A traversal cut into the work items that take a pool's words.
 
 #pragma once
 
@@ -7,8 +7,7 @@
 
 namespace kindling::detail {
 
-/// Runs, counted in real values. A work item is one lane of one tile of one
-/// run.
+/// Runs, counted in real values. A work item is one lane of one tile of one run.
 struct TileRuns {
   Walk<2> outer;
   /// Varies fastest among the items, so that a GPU's stores into a transposed layout coalesce too.

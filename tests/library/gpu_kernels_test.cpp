@@ -1,0 +1,59 @@
+// The arithmetic and the cutting that GPU kernels rest on, which every build can check.
+
+#include "fill/indexer.hpp"
+#include "support.hpp"
+
+namespace {
+
+TEST(Divisor, AgreesWithDivision) {
+  Dice dice(1);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const std::int64_t near_a_power =
+        (std::int64_t{1} << dice.between(1, 62)) + dice.between(-1, 1);
+    const std::int64_t divisor = trial % 2 == 0 ? near_a_power : dice.between(1, near_a_power);
+    const std::int64_t multiple = dice.between(1, INT64_MAX / divisor) * divisor;
+    for (const std::int64_t number :
+         {std::int64_t{0}, divisor - 1, divisor, multiple - 1, multiple, INT64_MAX})
+      ASSERT_EQ(kd::detail::Divisor(divisor).quotient(number), number / divisor)
+          << number << " / " << divisor;
+  }
+}
+
+TEST(Indexer, AgreesWithAWalkThatDivides) {
+  Dice dice(2);
+  for (int trial = 0; trial < 2'000; ++trial) {
+    kd::Shape sizes;
+    kd::Shape strides[2];
+    for (std::int64_t d = dice.between(0, 5); d > 0; --d) {
+      sizes.push_back(dice.between(1, 4'000));
+      for (kd::Shape& each : strides) each.push_back(dice.between(0, std::int64_t{1} << 40));
+    }
+    const kd::detail::Walk<2> walk(sizes, {&strides[0], &strides[1]});
+    const kd::detail::Indexer<2> indexer(walk);
+    ASSERT_EQ(indexer.count(), walk.count());
+    const std::int64_t position = dice.between(0, walk.count() - 1);
+    for (int a = 0; a < 2; ++a)
+      ASSERT_EQ(indexer.offsets(position).of[a], walk.offsets(position).of[a]);
+  }
+}
+
+TEST(DenseFill, StopsAtBothEndsWhateverTheAlignment) {
+  Dice dice(3);
+  for (const kd::DType dtype : {kd::uint8, kd::int16, kd::float32, kd::int64, kd::complex128}) {
+    for (int trial = 0; trial < 12; ++trial) {
+      const std::int64_t begin = dice.between(0, 200);
+      const std::int64_t end = begin + dice.between(0, trial % 2 == 0 ? 40 : 6'000);
+      const auto filled = [&](kd::Device device) {
+        const kd::Tensor tensor = kd::ones(6'300, {.dtype = dtype, .device = "cpu"}).to(device);
+        tensor.slice(0, begin, end).fill_(77);
+        return tensor;
+      };
+      std::vector<double> want(6'300, 1);
+      std::fill(want.begin() + begin, want.begin() + end, 77);
+      ASSERT_EQ(values_of(filled(kd::get_default_device())), want);
+      ASSERT_TRUE(same_bits(filled(kd::get_default_device()), filled("cpu")));
+    }
+  }
+}
+
+}  // namespace

@@ -1,0 +1,92 @@
+"""The program on the simulated GPU, against the CPU's bits."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import h5py
+import pytest
+from driver import BUILD, ROOT, contents, deck, digests, refusal, run
+
+REPORT = {"SIMULATED_GPU_REPORT": "1"}
+MEBIBYTE = 1 << 20
+
+
+def traffic(arguments):
+    """Launches, and bytes to the host and to the device."""
+    line = re.search(r"simulated GPU 0: (.*)", run(arguments, env=REPORT).stderr)[1]
+    return [int(number) for number in re.findall(r"\d+", line)]
+
+
+def test_the_quickstart_gives_the_cpus_file():
+    text = (ROOT / "inputs/quickstart.toml").read_text()
+    Path("small.toml").write_text(text.replace("16384", "1500").replace("8192", "300"))
+    assert "on cuda" in run("run small.toml -o gpu.h5", ranks=2).stdout
+    run("run small.toml -o cpu.h5 --device cpu", ranks=2)
+    assert len(contents("gpu.h5")["weight"]) == 4 * 1500 * 1500
+    subprocess.run(["h5diff", "gpu.h5", "cpu.h5"], check=True)
+
+
+@pytest.mark.parametrize("options", ["", "--grid 1x3", "--compress", "--engine mt19937"])
+def test_every_kind_of_tensor_has_the_cpus_bits_and_digest(options):
+    deck(
+        {"name": "normal", "factory": "randn", "size": [301, 257], "dtype": "complex64"},
+        {"name": "half", "factory": "rand", "size": [7, 9, 1100], "dtype": "float16"},
+        {"name": "bytes", "factory": "randint", "high": 99, "size": [70001], "dtype": "int8"},
+        {"name": "order", "factory": "randperm", "n": 5000},
+        {"name": "few", "factory": "randperm", "n": 50},
+        {"name": "eye", "factory": "eye", "n": 40},
+        {"name": "ones", "factory": "ones", "size": [33, 100], "dtype": "float64"},
+    )
+    job = f"run deck.toml --write-constants {options}"
+    assert digests(f"{job} -o gpu.h5", ranks=3) == digests(f"{job} -o cpu.h5 --device cpu", ranks=3)
+    assert contents("gpu.h5") == contents("cpu.h5")
+
+
+def test_discarding_copies_only_digests():
+    job = "randn 4194304 --discard"
+    launches, to_host, to_device = traffic(job)
+    assert launches > 0 and to_host < MEBIBYTE / 8 and to_device < 1024
+    assert digests(job) == digests(f"{job} --device cpu")
+
+
+def test_mt19937_never_visits_the_gpu():
+    launches, to_host, to_device = traffic("randn 1048576 --engine mt19937 -o x.h5")
+    assert launches == 0 and to_host + to_device == 0
+
+
+def test_verify_on_the_gpu_copies_once_and_finds_a_changed_value():
+    run("randn 1024 1024 -o x.h5 --device cpu")
+    launches, to_host, to_device = traffic("verify x.h5 --device cuda")
+    assert launches > 0 and 4 * MEBIBYTE <= to_host < 4.1 * MEBIBYTE and to_device < 1024
+    with h5py.File("x.h5", "r+") as file:
+        file["tensor"][700, 3] += 1
+    assert "index [700, 3]" in run("verify x.h5 --device cuda", status=1).stderr
+
+
+def test_verify_needs_no_gpu():
+    none = {"SIMULATED_GPUS": "0"}
+    run("randn 1024 1024 -o x.h5")
+    run("verify x.h5", ranks=2, env=none)
+    with h5py.File("x.h5", "r+") as file:
+        file["tensor"][5, 6] += 1
+    assert "index [5, 6]" in run("verify x.h5", status=1, env=none).stderr
+    assert "needs a GPU" in refusal("verify x.h5 --device cuda", status=1, env=none)
+
+
+def test_ranks_take_a_gpu_each_unless_kokkos_is_told_how():
+    def gpus(settings):
+        errors = run(
+            "randn 9 --discard", ranks=2, env=REPORT | {"SIMULATED_GPUS": "2"} | settings
+        ).stderr
+        return sorted(re.findall(r"simulated GPU (\d)", errors))
+
+    assert gpus({}) == ["0", "1"]
+    # Given no device id, the simulated backend takes the first.
+    assert gpus({"KOKKOS_MAP_DEVICE_ID_BY": "random"}) == ["0", "0"]
+
+
+def test_the_benchmark_prints_its_ratios():
+    output = subprocess.check_output([BUILD / "perf/kindling_gpu_bench", "32768"], text=True)
+    ratios = re.findall(r"(\w+ / \w+): \d", output)
+    assert ratios == ["randn / deep_copy", "zeros / deep_copy", "randn / kokkos_pool"]
