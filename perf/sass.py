@@ -39,7 +39,8 @@ class Kernel:
         for at, instruction in enumerate(self.code):
             around = [range(start + 1, to) for start, to in branches if start < at < to]
             if COLD.search(instruction) and around:
-                self.cold.update(min(around, key=len))
+                nearest = min(around, key=len)
+                self.cold.update(nearest)
 
     def has(self, loop: Loop, pattern: str) -> bool:
         return any(re.search(pattern, each) for each in self.code[loop.first : loop.last])
