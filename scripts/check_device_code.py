@@ -7,10 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-OBJECTS = {
-    "cuda": "Unity/unity_random_apart_cxx.cxx.o",
-    "hip": "random/xorshift64/portable_kernel.cpp.o",
-}
+OBJECT = "src/CMakeFiles/kindling_core.dir/Unity/unity_random_apart_cxx.cxx.o"
 RANDN = re.compile(r"TileKernel.*Normal(32|64)|StrandKernel.*Normal(32|64).*SpacingE[01]ELb0")
 
 # In PTX, a floating-point add or multiply without ".rn" is one that ptxas may fuse.
@@ -79,11 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backend", choices=["cuda", "hip"])
     backend = parser.parse_args().backend
-    stem = (
-        Path(__file__).resolve().parents[1]
-        / f"build-{backend}/src/CMakeFiles/kindling_core.dir"
-        / OBJECTS[backend]
-    )
+    stem = Path(__file__).resolve().parents[1] / f"build-{backend}" / OBJECT
     faults = check_cuda(stem) if backend == "cuda" else check_hip(stem)
     sys.exit("\n".join(faults) or None)
 

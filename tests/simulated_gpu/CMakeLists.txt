@@ -12,7 +12,7 @@ add_custom_command(OUTPUT ${cache}/current
   DEPENDS build_kernel.py instructions.hpp machine.hpp ptx.py translate.py
   COMMENT "Forgetting the kernels that were translated")
 
-add_library(simulated_gpu SHARED cuda_runtime.cpp grid.cpp kokkos_backend.cpp memory.cpp module.cpp
+add_library(simulated_gpu SHARED cuda_runtime.cpp grid.cpp kokkos_backend.cpp memory.cpp module.cpp streams.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/paths.cpp ${cache}/current)
 target_include_directories(simulated_gpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(simulated_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,12 +1,9 @@
-// The part of CUDA's runtime that Kokkos and nvcc's code call. A stream's work waits until the host
-// asks for it, so that a missing fence always shows.
+// The part of CUDA's runtime that Kokkos and nvcc's code call.
 
 #include <cuda_runtime_api.h>
 
 #include <cstdlib>
 #include <cstring>
-#include <deque>
-#include <functional>
 #include <iostream>
 #include <map>
 #include <mutex>
@@ -18,15 +15,7 @@
 #include "grid.hpp"
 #include "memory.hpp"
 #include "module.hpp"
-
-struct CUstream_st {
-  std::deque<std::function<void()>> waiting;
-  std::size_t done = 0;
-
-  void finish(std::size_t until = SIZE_MAX) {
-    for (; !waiting.empty() && done < until; waiting.pop_front(), ++done) waiting.front()();
-  }
-};
+#include "streams.hpp"
 
 struct CUevent_st {
   cudaStream_t stream = nullptr;
@@ -34,8 +23,6 @@ struct CUevent_st {
 };
 
 namespace simulated {
-
-Activity activity;
 
 namespace {
 
@@ -54,7 +41,6 @@ struct Configuration {
 std::mutex device_mutex;
 // Never destroyed: a static object may use the device last of all.
 auto& symbols = *new std::map<const void*, Symbol>;
-auto& streams = *new std::deque<CUstream_st>;
 thread_local Configuration pushed;
 thread_local cudaError_t last_error = cudaSuccess;
 thread_local int current_device = 0;
@@ -74,45 +60,6 @@ cudaError_t alone(const Work& work) {
   const std::scoped_lock lock(device_mutex);
   work();
   return cudaSuccess;
-}
-
-/// The null stream stands for all.
-void finish(cudaStream_t stream) {
-  if (stream != nullptr) return stream->finish();
-  for (CUstream_st& each : streams) each.finish();
-}
-
-void wait_for(cudaStream_t stream) {
-  ++activity.waits;
-  finish(stream);
-}
-
-void enqueue(cudaStream_t stream, std::function<void()> work) {
-  if (stream != nullptr) return stream->waiting.push_back(std::move(work));
-  finish(nullptr);
-  work();
-}
-
-char* bytes_at(const void* address, u64 bytes) {
-  if (place_of(address) == Place::pageable) return static_cast<char*>(const_cast<void*>(address));
-  return reach(reinterpret_cast<u64>(address), bytes);
-}
-
-void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
-  if (bytes == 0) return;
-  if ((place_of(to) == Place::device) != (place_of(from) == Place::device)) {
-    (place_of(to) == Place::device ? activity.bytes_to_device : activity.bytes_to_host) +=
-        static_cast<std::int64_t>(bytes);
-  }
-  // As in CUDA, pageable memory is read, or written, before the call returns.
-  if (place_of(from) == Place::pageable) {
-    enqueue(stream, [=, staged = std::string(bytes_at(from, bytes), bytes)] {
-      staged.copy(bytes_at(to, bytes), bytes);
-    });
-  } else {
-    enqueue(stream, [=] { std::memmove(bytes_at(to, bytes), bytes_at(from, bytes), bytes); });
-  }
-  if (place_of(to) == Place::pageable) wait_for(stream);
 }
 
 cudaError_t allocate_for(void** address, std::size_t bytes, Place place) {
@@ -252,7 +199,7 @@ cudaError_t cudaMemset(void* to, int value, std::size_t bytes) {
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return alone([&] { *stream = &streams.emplace_back(); });
+  return alone([&] { *stream = new_stream(); });
 }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return alone([&] { wait_for(stream); });

@@ -26,8 +26,8 @@ const Allocation* holder_of(u64 address) {
 }
 
 char* on_host(u64 address) {
-  return reinterpret_cast<char*>(address & ~device_bit &
-                                 ~on_chip_bit);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<char*>(address & ~device_bit & ~on_chip_bit);
 }
 
 }  // namespace

@@ -32,8 +32,9 @@ struct TileKernel {
     const auto start =
         static_cast<std::int64_t>(item / tile_lanes * Transform::tile_size + item % tile_lanes);
     constexpr int rows = Transform::tile_size / tile_lanes;
-    // A store in any dtype is too long to repeat.
-    if constexpr (std::is_same_v<Store, StoreInDType>) {
+    // A store in any dtype is too long to repeat, and float64's coefficients would spill registers.
+    if constexpr (std::is_same_v<Store, StoreInDType> ||
+                  std::is_same_v<Transform, scalar::Normal64>) {
       KINDLING_NOT_UNROLLED
       for (int row = 0; row < rows; row += Transform::values) make_turn(lane, start, row);
     } else {
