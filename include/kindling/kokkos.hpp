@@ -36,13 +36,14 @@ Executor executor_of(const Exec& exec) {
   }
 }
 
+template <class Space, class... Spaces>
+inline constexpr bool is_one_of = std::disjunction_v<std::is_same<Space, Spaces>...>;
+
 /// Managed and pinned memory. On an APU the GPU's own space is such too, and needs no check.
 template <class Space>
 inline constexpr bool is_shared_space =
-    !std::is_same_v<Space, Kokkos::HostSpace> &&
-    !std::is_same_v<Space, Kokkos::DefaultExecutionSpace::memory_space> &&
-    (std::is_same_v<Space, Kokkos::SharedSpace> ||
-     std::is_same_v<Space, Kokkos::SharedHostPinnedSpace>);
+    is_one_of<Space, Kokkos::SharedSpace, Kokkos::SharedHostPinnedSpace> &&
+    !is_one_of<Space, Kokkos::HostSpace, Kokkos::DefaultExecutionSpace::memory_space>;
 
 template <class Space>
 Device device_of_space() {

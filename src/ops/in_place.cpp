@@ -90,6 +90,7 @@ const Tensor& Tensor::copy_(const Tensor& source) const {
   return *this;
 }
 
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): copy_ allows any overlap
 Tensor& Tensor::operator=(const Tensor& source) && {
   detail::on_behalf_of("operator=", [&] { copy_(source); });
   return *this;
