@@ -44,6 +44,7 @@ kindling_library(kindling_core core
   ${simd_sources}
   base/fail.cpp
   base/names.cpp
+  base/paths.cpp
   base/posix_file.cpp
   base/system_memory.cpp
   base/text.cpp
@@ -129,8 +130,10 @@ kindling_library(kindling_io kindling
   distributed/grid.cpp
   distributed/node_memory.cpp
   distributed/partition.cpp
+  distributed/same_file.cpp
   distributed/team.cpp
   job/callbacks.cpp
+  job/chunk_table.cpp
   job/claim.cpp
   job/contents.cpp
   job/digest.cpp
@@ -147,12 +150,18 @@ kindling_library(kindling_io kindling
   job/tally.cpp
   job/tensor_names.cpp
   hdf5/attributes.cpp
+  hdf5/chunk_filter.cpp
+  hdf5/chunk_index.cpp
+  hdf5/chunk_tree.cpp
+  hdf5/compressed_output.cpp
   hdf5/dataset.cpp
   hdf5/format.cpp
   hdf5/handle.cpp
   hdf5/listing.cpp
+  hdf5/mpi_io.cpp
   hdf5/outputs.cpp
   hdf5/partial_file.cpp
+  hdf5/raw_file.cpp
   hdf5/read.cpp
   hdf5/stored_digests.cpp
   hdf5/types.cpp
@@ -161,7 +170,7 @@ kindling_library(kindling_io kindling
 kindling_device_sources(kindling_io ${io_kernel_sources})
 kindling_compile_by_folder(kindling_io ALONE job/digest_kernel.cpp ${io_kernel_sources})
 set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
-target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5)
+target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5 PRIVATE ZLIB::ZLIB)
 # Only MPI's C interface is linked.
 target_compile_definitions(kindling_io PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
@@ -194,6 +203,7 @@ add_library(kindling_front STATIC
   deck/report.cpp
   deck/report_json.cpp
   deck/setting.cpp
+  deck/sizes.cpp
   deck/spelling.cpp
   deck/stored_deck.cpp
   deck/tables.cpp
@@ -215,7 +225,9 @@ add_executable(kindling_program
   app/inspect_command.cpp
   app/job_command.cpp
   app/kokkos_arguments.cpp
+  app/launch.cpp
   app/main.cpp
+  app/mpi_session.cpp
   app/process.cpp
   app/progress.cpp
   app/signals.cpp

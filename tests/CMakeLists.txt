@@ -20,10 +20,13 @@ function(kindling_test_program target)
   endif()
 endfunction()
 
-# Open MPI refuses root, and more ranks than cores, unless it is told otherwise.
+# Open MPI refuses root, and more ranks than cores, unless it is told otherwise. The libraries of its
+# `mtl` networks, which one machine has no use for, take a fifth of a second to load, and after a failure
+# it waits two seconds for ranks that have ended.
 set(test_environment
   OMP_PROC_BIND=false OMP_WAIT_POLICY=passive KOKKOS_DISABLE_WARNINGS=1
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_mtl=^psm,psm2,ofi OMPI_MCA_odls_base_sigkill_timeout=0
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
 # kindling_test(NAME COMMAND ... [ENVIRONMENT ...])
@@ -100,18 +103,26 @@ endforeach()
 kindling_test_program(program_1_0 DEVICE_SOURCES released/program_1_0.cpp LIBRARIES kindling::kindling)
 kindling_released_test(program_1_0 program_1_0 program_1_0.txt)
 
-add_library(file_faults MODULE program/file_faults.cpp)
+foreach(preload file_faults mpi_log)
+  add_library(${preload} MODULE program/${preload}.cpp)
+  target_compile_features(${preload} PRIVATE cxx_std_20)
+  target_compile_options(${preload} PRIVATE -Wall -Wextra $<$<BOOL:${KINDLING_WARNINGS_AS_ERRORS}>:-Werror>)
+endforeach()
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
-target_compile_features(file_faults PRIVATE cxx_std_20)
-target_compile_options(file_faults PRIVATE -Wall -Wextra $<$<BOOL:${KINDLING_WARNINGS_AS_ERRORS}>:-Werror>)
+target_link_libraries(mpi_log PRIVATE MPI::MPI_C)
+target_compile_definitions(mpi_log PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 # These drive the program as a user does, and read its files with h5py and h5dump.
 find_package(Python3 3.11 COMPONENTS Interpreter)
-if(NOT Python3_FOUND)
+if(Python3_FOUND)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -c "import pytest, h5py" RESULT_VARIABLE lacks_modules ERROR_QUIET)
+endif()
+if(NOT Python3_FOUND OR lacks_modules)
   message(WARNING "Without Python 3.11, pytest and h5py, the program's tests are left out")
   return()
 endif()
-set(topics stream output decks command_line resume faults syncs inspect released tools layout)
+set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
+           released tools layout)
 if(KINDLING_SIMULATE_GPU)
   # The others make far more values than it can in good time.
   set(topics released simulated_gpu)

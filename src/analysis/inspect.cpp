@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "distributed/same_file.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/listing.hpp"
@@ -76,8 +77,9 @@ InspectedFile inspect_file(const InspectRequest& request, const Team& team) {
   h5::Handle file;
   InspectedFile inspected{request.path};
   std::vector<std::string> names;
+  team.agree([&] { file = open_known_format(request.path); });
+  require_equal_files(request.path, team);
   team.agree([&] {
-    file = open_known_format(request.path);
     const Listing listing = list_datasets(file);
     names = chosen_datasets(listing, request.within);
     if (request.within.empty()) note_others(file, listing, inspected);

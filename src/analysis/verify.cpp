@@ -6,6 +6,7 @@
 #include "backend/runtime.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "distributed/same_file.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/listing.hpp"
@@ -65,8 +66,9 @@ std::string describe_difference(hid_t file, const Entry& entry, std::int64_t pos
 class Verifier {
  public:
   Verifier(const std::string& path, const Team& team) : team_(team) {
+    team.agree([&] { file_ = open_known_format(path); });
+    require_equal_files(path, team);
     team.agree([&] {
-      file_ = open_known_format(path);
       const Listing listing = list_datasets(file_);
       for (const std::string& name : listing.numeric) sort_out(name);
       for (const std::string& name : listing.other_datasets)

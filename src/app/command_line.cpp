@@ -91,6 +91,16 @@ void collect(const CLI::App& command, Command& result) {
   for (std::string& operand : result.operands) operand = unmarked(operand);
 }
 
+/// A flag may be typed as Python's keyword is.
+std::vector<std::string> with_hyphenated_flags(std::vector<std::string> arguments) {
+  for (std::string& argument : arguments) {
+    if (argument == "--") break;
+    if (argument.starts_with("--"))
+      std::replace(argument.begin(), std::ranges::find(argument, '='), '_', '-');
+  }
+  return arguments;
+}
+
 [[noreturn]] void refuse_extra(const CLI::App& command, const std::string& extra) {
   if (!extra.starts_with('-'))
     fail(command.get_name(), "unexpected argument ", in_quotes(unmarked(extra)));
@@ -106,7 +116,8 @@ void collect(const CLI::App& command, Command& result) {
 
 }  // namespace
 
-std::variant<Command, Answer> parse_command_line(const std::vector<std::string>& arguments) {
+std::variant<Command, Answer> parse_command_line(const std::vector<std::string>& typed) {
+  const std::vector<std::string> arguments = with_hyphenated_flags(typed);
   Command result;
   CLI::App app("Kindling: PyTorch's tensor factories at any scale, with the same bits everywhere.",
                "kindling");

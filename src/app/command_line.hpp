@@ -15,6 +15,6 @@ struct Answer {
   std::string text;
 };
 
-std::variant<detail::Command, Answer> parse_command_line(const std::vector<std::string>& arguments);
+std::variant<detail::Command, Answer> parse_command_line(const std::vector<std::string>& typed);
 
 }  // namespace kindling::app

@@ -3,13 +3,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace kindling::app {
 
 /// Empty if it is not set.
 std::string environment(const char* name);
 
-/// Chooses among the components of Open MPI, where the user has not. Before MPI_Init.
-void prepare_open_mpi();
+bool has_variable_starting(std::string_view prefix);
 
 }  // namespace kindling::app

@@ -5,7 +5,7 @@
 #include "analysis/inspect.hpp"
 #include "app/commands.hpp"
 #include "base/names.hpp"
-#include "base/posix_file.hpp"
+#include "base/paths.hpp"
 #include "hdf5/side_file.hpp"
 
 namespace kindling::app {

@@ -35,6 +35,12 @@ void write_xdmf(const detail::DeckJob& job) {
   detail::write_text_file(job.request().xdmf.value(), xdmf.text);
 }
 
+std::string how_to_continue(const detail::JobRequest& request) {
+  if (!request.output) return "";
+  return detail::concat("; run the same command with --resume",
+                        request.deck.io.force ? " in place of --force" : "", " to continue");
+}
+
 ExitStatus run_and_sum_up(const detail::DeckJob& job, int threads) {
   const detail::JobRequest& request = job.request();
   const hdf5::WriteReport report = run_until_stopped(job);
@@ -47,9 +53,7 @@ ExitStatus run_and_sum_up(const detail::DeckJob& job, int threads) {
       detail::write_text_file(
           *request.report,
           detail::report_json(job, {threads, seconds_since_start(), resident}, report));
-    if (stopped)
-      tell(request.output ? "stopped on request; run the same command with --resume to continue"
-                          : "stopped on request");
+    if (stopped) tell("stopped on request" + how_to_continue(request));
   });
   return stopped ? ExitStatus::stopped : ExitStatus::done;
 }
@@ -69,6 +73,10 @@ ExitStatus run_job(const detail::Command& command, Process& process) {
     return ExitStatus::done;
   }
   team.on_first([&] { job.check_paths(); });
+  if (request.output && !request.deck.io.hints.empty()) {
+    process.start_mpi_io();
+    if (!team.uses_mpi()) tell("note: the hints are for MPI-IO, and KINDLING_MPI is off");
+  }
   process.start_kokkos();
   if (request.mode != detail::JobRequest::Mode::print)
     return run_and_sum_up(job, process.threads());

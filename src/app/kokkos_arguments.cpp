@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
 #include "deck/typed_values.hpp"
 
 namespace kindling::app {
@@ -13,9 +14,7 @@ using detail::fail;
 using detail::in_quotes;
 
 int parse_count(const std::string& where, const std::string& text, int least) {
-  const bool is_plain =
-      !text.empty() && text.size() < 5 && text.find_first_not_of("0123456789") == std::string::npos;
-  if (!is_plain || std::stoi(text) < least)
+  if (!detail::is_digits(text) || text.size() > 4 || std::stoi(text) < least)
     fail(where, "expected an integer from ", least, " to 9999, got ", in_quotes(text));
   return std::stoi(text);
 }
@@ -39,7 +38,7 @@ std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& argumen
   std::vector<std::string> taken;
   std::vector<std::string> others;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!arguments[i].starts_with("--kokkos-")) {
+    if (!arguments[i].starts_with("--kokkos-") && !arguments[i].starts_with("--kokkos_")) {
       others.push_back(arguments[i]);
       continue;
     }

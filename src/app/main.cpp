@@ -1,12 +1,9 @@
-// Starts MPI, runs one command, and turns how it ended into an exit status.
-
-#include <unistd.h>
+// Runs one command, with MPI if it needs that, and turns how it ended into an exit status.
 
 #include <iostream>
 
 #include "app/command_line.hpp"
 #include "app/commands.hpp"
-#include "app/environment.hpp"
 #include "app/kokkos_arguments.hpp"
 #include "app/signals.hpp"
 #include "base/unicode.hpp"
@@ -14,53 +11,80 @@
 namespace kindling::app {
 namespace {
 
-ExitStatus run_command(const detail::Team& world, std::vector<std::string> arguments) {
+struct Invocation {
   std::vector<std::string> kokkos_arguments;
   std::variant<detail::Command, Answer> parsed;
+  /// Held back until the ranks can agree on it.
+  std::exception_ptr mistake;
+
+  explicit Invocation(std::vector<std::string> arguments) {
+    try {
+      kokkos_arguments = take_kokkos_arguments(arguments);
+      parsed = parse_command_line(arguments);
+    } catch (const Error&) {
+      mistake = std::current_exception();
+    }
+  }
+
+  const detail::Command* command() const {
+    return mistake ? nullptr : std::get_if<detail::Command>(&parsed);
+  }
+  bool may_write() const {
+    return command() != nullptr && (command()->name == "run" || command()->has("output"));
+  }
+  /// Whether ranks that each did all of it would spoil the result or the measurement.
+  bool divides_work() const {
+    return may_write() ||
+           (command() != nullptr && (command()->name == "verify" || command()->has("discard")));
+  }
+};
+
+ExitStatus run_command(MpiSession& mpi, const Invocation& invocation) {
+  const Launch launch;
+  const bool divides_work = invocation.divides_work();
+  if (launch.calls_for_mpi(divides_work ? Launch::Sharing::needed : Launch::Sharing::optional)) {
+    mpi.start(launch, invocation.may_write() ? MpiSession::Use::files : MpiSession::Use::messages);
+    if (divides_work) launch.require_joined(mpi.team().size());
+  }
+  const detail::Team& world = mpi.team();
   world.agree([&] {
-    kokkos_arguments = take_kokkos_arguments(arguments);
-    parsed = parse_command_line(arguments);
+    if (invocation.mistake) std::rethrow_exception(invocation.mistake);
   });
-  const auto* answer = std::get_if<Answer>(&parsed);
-  world.require_same(
-      "command line", "the command",
-      answer != nullptr ? "--help or --version" : std::get<detail::Command>(parsed).name);
-  if (answer != nullptr) {
-    if (world.is_first()) std::cout << answer->text;
+  const detail::Command* command = invocation.command();
+  world.require_same("command line", "the command",
+                     command != nullptr ? command->name : "--help or --version");
+  if (command == nullptr) {
+    if (world.is_first()) std::cout << std::get<Answer>(invocation.parsed).text;
     return ExitStatus::done;
   }
-  const auto& command = std::get<detail::Command>(parsed);
-  Process process(world, kokkos_arguments);
-  if (command.name == "info") return run_info(process);
-  if (command.name == "verify") return run_verify(command, process);
-  if (command.name == "inspect") return run_inspect(command, process);
-  return run_job(command, process);
+  Process process(launch, mpi, invocation.kokkos_arguments);
+  if (command->name == "info") return run_info(process);
+  if (command->name == "verify") return run_verify(*command, process);
+  if (command->name == "inspect") return run_inspect(*command, process);
+  return run_job(*command, process);
 }
 
 ExitStatus run_and_report(std::vector<std::string> arguments) {
-  const detail::Team world(MPI_COMM_WORLD);
+  constexpr int failed = static_cast<int>(ExitStatus::failed);
+  MpiSession mpi;
   try {
-    const ExitStatus status = run_command(world, std::move(arguments));
-    world.on_first([] {
+    const ExitStatus status = run_command(mpi, Invocation(std::move(arguments)));
+    mpi.team().on_first([] {
       if (!std::cout.flush()) throw SystemError("cannot write to standard output");
     });
     return status;
   } catch (const detail::Stranded& error) {
     tell(error.what());
   } catch (const SystemError& error) {
-    if (world.is_first()) tell(error.what());
-    // After a failed write, HDF5 may crash or hang in its clean-up, which MPI_Finalize would run.
-    MPI_Barrier(MPI_COMM_WORLD);
-    _exit(static_cast<int>(ExitStatus::failed));
+    if (mpi.team().is_first()) tell(error.what());
+    mpi.fail_together(failed);
   } catch (const Error& error) {
-    if (world.is_first()) tell(error.what());
+    if (mpi.team().is_first()) tell(error.what());
     return ExitStatus::bad_input;
   } catch (const std::exception& error) {
     tell(error.what());
   }
-  // Only this rank knows of the failure.
-  MPI_Abort(MPI_COMM_WORLD, static_cast<int>(ExitStatus::failed));
-  return ExitStatus::failed;
+  mpi.fail_alone(failed);
 }
 
 }  // namespace
@@ -69,13 +93,8 @@ void tell(const std::string& text) { std::cerr << "kindling: " + detail::printab
 
 }  // namespace kindling::app
 
-// NOLINTNEXTLINE(bugprone-exception-escape): run_and_report catches everything after MPI_Init
+// NOLINTNEXTLINE(bugprone-exception-escape): run_and_report catches everything
 int main(int argc, char** argv) {
   kindling::app::prepare_signals();
-  kindling::app::prepare_open_mpi();
-  int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-  const auto status = kindling::app::run_and_report({argv + 1, argv + argc});
-  MPI_Finalize();
-  return static_cast<int>(status);
+  return static_cast<int>(kindling::app::run_and_report({argv + 1, argv + argc}));
 }

@@ -16,13 +16,13 @@ namespace kindling::app {
 using detail::concat;
 using detail::fail;
 
-Process::Process(const detail::Team& team, std::vector<std::string> kokkos_arguments)
-    : team_(team), arguments_(std::move(kokkos_arguments)) {
-  team.with_node([&](const detail::Team& node) {
+Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> kokkos_arguments)
+    : launch_(launch), mpi_(mpi), team_(mpi.team()), arguments_(std::move(kokkos_arguments)) {
+  team_.with_node([&](const detail::Team& node) {
     node_rank_ = node.rank();
     threads_ = fair_threads(node);
   });
-  team.agree([&] {
+  team_.agree([&] {
     for (const char* name : {"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}) {
       if (!environment(name).empty())
         threads_ = parse_count(name, detail::split(environment(name), ",")[0], 1);

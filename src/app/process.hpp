@@ -1,4 +1,4 @@
-// One rank's Kokkos, started when a command needs it.
+// One rank's Kokkos and MPI, each started when a command needs it.
 
 #pragma once
 
@@ -7,15 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "distributed/team.hpp"
+#include "app/mpi_session.hpp"
 
 namespace kindling::app {
 
 class Process {
  public:
-  Process(const detail::Team& team, std::vector<std::string> kokkos_arguments);
+  Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> kokkos_arguments);
 
   const detail::Team& team() const { return team_; }
+  /// A process by itself needs MPI only for the hints of MPI-IO.
+  void start_mpi_io() { mpi_.start(launch_, MpiSession::Use::files); }
   /// What Kokkos has been, or would be, started with.
   int threads() const { return threads_; }
   bool can_start_kokkos() const;
@@ -24,6 +26,8 @@ class Process {
   void start_kokkos(Need need = Need::kokkos);
 
  private:
+  const Launch& launch_;
+  MpiSession& mpi_;
   const detail::Team& team_;
   std::vector<std::string> arguments_;
   int threads_ = 1;

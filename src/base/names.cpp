@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 #include <vector>
 
 #include "base/fail.hpp"
@@ -31,6 +32,19 @@ std::size_t edit_distance(std::string_view first, std::string_view second) {
     }
   }
   return row.back();
+}
+
+/// Whether someone who meant one could have typed the other.
+bool is_near(std::string_view typed, std::string_view meant) {
+  // The hyphens of a flag are no likeness.
+  while (typed.starts_with('_') && meant.starts_with('_')) {
+    typed.remove_prefix(1);
+    meant.remove_prefix(1);
+  }
+  const std::size_t edits = edit_distance(typed, meant);
+  const std::size_t longer = std::max(typed.size(), meant.size());
+  const bool is_cut_short = typed.size() >= 3 && meant.starts_with(typed);
+  return is_cut_short || (edits < longer && edits <= std::max<std::size_t>(longer / 3, 1));
 }
 
 }  // namespace
@@ -69,9 +83,12 @@ std::string unknown_name(std::string_view what, std::string_view text,
   if (valid.empty()) return message;
   // Of two that are equally near, the longer wins: letters are dropped more often than added.
   const auto nearest = std::ranges::min(valid, {}, [&](std::string_view candidate) {
-    return std::pair(edit_distance(plain, plain_name(candidate)), -std::ssize(candidate));
+    const std::string meant = plain_name(candidate);
+    return std::tuple(!is_near(plain, meant), edit_distance(plain, meant), -std::ssize(candidate));
   });
-  message += concat("; did you mean ", in_quotes(nearest), '?');
+  message += is_near(plain, plain_name(nearest))
+                 ? concat("; did you mean ", in_quotes(nearest), '?')
+                 : ".";
   if (valid.size() > 32) return message;
   for (std::size_t i = 0; i < valid.size(); ++i) {
     message += concat(i == 0 ? " Valid: " : ", ", valid[i]);

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -14,16 +13,6 @@
 #include "base/fail.hpp"
 
 namespace kindling::detail {
-namespace {
-
-struct stat status_of(int descriptor) {
-  struct stat status{};
-  fstat(descriptor, &status);
-  return status;
-}
-
-}  // namespace
-
 PosixFile::PosixFile(std::string path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_with((flags & O_CREAT) != 0 ? "create" : "open", errno);
@@ -37,7 +26,13 @@ void PosixFile::fail_with(const char* action, int code) const {
   throw SystemError(concat("cannot ", action, ' ', path_, ": ", std::strerror(code)));
 }
 
-std::int64_t PosixFile::size() const { return status_of(descriptor_).st_size; }
+struct stat PosixFile::status() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail_with("examine", errno);
+  return status;
+}
+
+std::int64_t PosixFile::size() const { return status().st_size; }
 
 void PosixFile::read_at(std::int64_t offset, void* data, std::size_t bytes) const {
   std::memset(data, 0, bytes);
@@ -67,8 +62,12 @@ void PosixFile::sync() const {
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail_with("sync", errno);
 }
 
+void PosixFile::flush() const {
+  if (close(dup(descriptor_)) != 0 && errno != EINTR) fail_with("write", errno);
+}
+
 void PosixFile::reserve() const {
-  const struct stat status = status_of(descriptor_);
+  const struct stat status = this->status();
   require_room(status.st_size - status.st_blocks * 512, status.st_size);
   // Not posix_fallocate, which falls back on writing every block. In steps, since a signal undoes
   // one.
@@ -106,12 +105,9 @@ PosixFile::Lock PosixFile::try_lock() const {
 
 bool PosixFile::is_linked() const {
   struct stat named{};
-  return stat(path_.c_str(), &named) == 0 && named.st_ino == status_of(descriptor_).st_ino;
-}
-
-bool path_exists(const std::string& path) {
-  struct stat status{};
-  return lstat(path.c_str(), &status) == 0;
+  struct stat held{};
+  return stat(path_.c_str(), &named) == 0 && fstat(descriptor_, &held) == 0 &&
+         named.st_ino == held.st_ino;
 }
 
 }  // namespace kindling::detail

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -17,12 +19,18 @@ class PosixFile {
   PosixFile& operator=(PosixFile&&) = delete;
   ~PosixFile();
 
+  const std::string& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  struct stat status() const;
   std::int64_t size() const;
   /// Bytes beyond the end read as zero.
   void read_at(std::int64_t offset, void* data, std::size_t bytes) const;
   void write_at(std::int64_t offset, const void* data, std::size_t bytes) const;
   void truncate(std::int64_t bytes) const;
   void sync() const;
+  /// Does what closing would, which is when NFS sends writes to its server and reports their
+  /// errors.
+  void flush() const;
   /// Claims disk space for the whole file, so that a full disk shows now and not in mid-write.
   /// Where the file system cannot, it only checks that there is room at the moment.
   void reserve() const;
@@ -40,7 +48,5 @@ class PosixFile {
   std::string path_;
   int descriptor_;
 };
-
-bool path_exists(const std::string& path);
 
 }  // namespace kindling::detail

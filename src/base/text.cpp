@@ -23,6 +23,27 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
   return parts;
 }
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::string ungrouped(std::string_view text) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool groups = text[i] == '_' && i > 0 && is_digits(text.substr(i - 1, 1)) &&
+                        is_digits(text.substr(i + 1, 1));
+    if (!groups) plain += text[i];
+  }
+  return plain;
+}
+
+// FNV-1a.
+std::uint64_t fingerprint(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return hash;
+}
+
 std::string hex_text(std::uint64_t value) {
   return concat(std::hex, std::setfill('0'), std::setw(16), value);
 }

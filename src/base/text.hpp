@@ -15,6 +15,10 @@ std::string_view trimmed(std::string_view text);
 /// The trimmed parts between any of the separators.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
+bool is_digits(std::string_view text);
+/// Without the underscores that Python and TOML allow between digits.
+std::string ungrouped(std::string_view text);
+
 /// The number that is the whole of the text.
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
@@ -24,6 +28,9 @@ std::optional<T> parse_number(std::string_view text) {
   if (status != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
+
+/// A hash that, unlike std::hash, is the same in every build.
+std::uint64_t fingerprint(std::string_view text);
 
 /// Sixteen hexadecimal digits.
 std::string hex_text(std::uint64_t value);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/names.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "deck/io_table.hpp"
@@ -65,17 +66,26 @@ Arguments read_arguments(const Settings& settings, std::string_view function) {
   return arguments;
 }
 
-/// The value of `input` or `stream`, whose ranges advance with the name's.
-std::optional<std::string> in_step(const Settings& settings, const std::string& key,
-                                   const Shape& counts, const Shape& places) {
-  return settings.read(key, [&](const std::string& text) {
-    const NamePattern pattern(text);
-    const Shape& own = pattern.counts();
-    if (own.size() > counts.size() || !std::equal(own.begin(), own.end(), counts.begin())) {
-      throw Error(concat("its ranges have ", own, " numbers, but the name's have ", counts));
-    }
-    return pattern.at(places);
-  });
+/// The text with its ranges advanced as far as the name's.
+std::string in_step(const std::string& text, const Shape& counts, const Shape& places) {
+  const NamePattern pattern(text);
+  const Shape& own = pattern.counts();
+  if (own.size() > counts.size() || !std::equal(own.begin(), own.end(), counts.begin())) {
+    throw Error(concat("its ranges have ", own, " numbers, but the name's have ", counts));
+  }
+  return pattern.at(places);
+}
+
+/// Braces in "FILE:/DATASET" that cannot be ranges are part of what they name.
+std::string input_in_step(const std::string& text, const Shape& counts, const Shape& places) {
+  const std::size_t colon = text.find(":/");
+  try {
+    return in_step(text, counts, places);
+  } catch (const Error&) {
+    if (colon != std::string::npos && counts.empty()) return text;
+    if (colon == std::string::npos || !path_exists(text.substr(0, colon))) throw;
+    return text.substr(0, colon) + in_step(text.substr(colon), counts, places);
+  }
 }
 
 class DeckReader {
@@ -158,6 +168,8 @@ class DeckReader {
     const char* source = is_like(function) ? "input" : "size";
     if (factory.sized && settings.find(source) == nullptr)
       fail(settings.where, function, " needs ", source);
+    const auto input = settings.read(
+        "input", [&](const std::string& text) { return input_in_step(text, counts, places); });
     deck_.tensors.push_back(
         {settings.where,
          name,
@@ -166,7 +178,7 @@ class DeckReader {
          read_arguments(settings, function),
          {settings.read("dtype", parse_dtype), settings.read("layout", parse_layout),
           settings.read("memory_format", parse_memory_format)},
-         in_step(settings, "input", counts, places).value_or(""),
+         input.value_or(""),
          factory.random ? fork_name_of(settings, name, counts, places) : std::nullopt,
          settings.read("requires_grad", parse_bool).value_or(false)});
     settings.read("pin_memory", parse_bool);  // a file has nothing to pin
@@ -191,7 +203,7 @@ class DeckReader {
     }
     if (setting == nullptr) return name;
     located(setting->where, [&] { note_spelling(setting->where, setting->text()); });
-    return in_step(settings, "stream", counts, places);
+    return located(setting->where, [&] { return in_step(setting->text(), counts, places); });
   }
 
   const DeckTables& tables_;

@@ -2,6 +2,7 @@
 
 #include "deck/deck_job.hpp"
 
+#include "base/paths.hpp"
 #include "deck/stored_deck.hpp"
 #include "hdf5/side_file.hpp"
 #include "hdf5/write_file.hpp"
@@ -12,14 +13,18 @@
 namespace kindling::detail {
 namespace {
 
+std::optional<std::uint64_t> seed_to_resume(const std::string& path) {
+  const auto of_finished = is_being_replaced(path) ? std::nullopt : recorded_seed(path);
+  return of_finished ? of_finished : recorded_seed(partial_path(path));
+}
+
 /// A random seed is the one on record, if there is a file to be resumed.
 std::uint64_t choose_seed(const JobRequest& request, const Team& team) {
   if (request.deck.seed) return *request.deck.seed;
   std::uint64_t seed = 0;
   team.on_first([&] {
     const bool resumes = request.deck.io.resume && request.output;
-    auto recorded = resumes ? recorded_seed(*request.output) : std::nullopt;
-    if (resumes && !recorded) recorded = recorded_seed(partial_path(*request.output));
+    const auto recorded = resumes ? seed_to_resume(target_of(*request.output)) : std::nullopt;
     seed = recorded ? *recorded : Generator().seed();
   });
   team.add_up({&seed, 1});
@@ -42,7 +47,8 @@ void DeckJob::check_paths() const {
       if (same_file(*output, input))
         fail(*output, "is an input of this job, so it cannot be its output");
     }
-    precious.insert(precious.end(), {*output, partial_path(*output), journal_path(*output)});
+    const std::string target = target_of(*output);
+    precious.insert(precious.end(), {target, partial_path(target), journal_path(target)});
   }
   if (request_.xdmf) {
     require_safe_to_write("--xdmf", *request_.xdmf, precious);

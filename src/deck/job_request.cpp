@@ -85,6 +85,10 @@ JobRequest read_request(const Command& command, const Team& team) {
         request.deck_file ? parse_deck(*request.deck_file, text) : deck_of_flags(command);
     apply_job_flags(command, tables);
     request.deck = read_deck(tables);
+    if (const auto note = request.deck_file
+                              ? std::nullopt
+                              : note_on_operands(command, request.deck.tensors[0].sizes))
+      request.deck.notes.push_back(*note);
     request.deck.io.force = command.has("force");
     request.deck.io.resume = command.has("resume");
     request.dry_run = command.has("dry_run");

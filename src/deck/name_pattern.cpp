@@ -11,10 +11,7 @@
 namespace kindling::detail {
 namespace {
 
-bool is_number(std::string_view text) {
-  return !text.empty() && text.size() <= 15 &&
-         text.find_first_not_of("0123456789") == std::string_view::npos;
-}
+bool is_number(std::string_view text) { return is_digits(text) && text.size() <= 15; }
 
 int padded_width(const std::string& number) {
   return number[0] == '0' ? static_cast<int>(number.size()) : 0;

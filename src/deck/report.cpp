@@ -5,9 +5,11 @@
 #include <fmt/format.h>
 
 #include "base/display.hpp"
+#include "base/paths.hpp"
 #include "base/system_memory.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "job/claim.hpp"
 #include "job/job.hpp"
 
 namespace kindling::detail {
@@ -117,8 +119,9 @@ std::string summary_text(const DeckJob& job, int threads, const WriteReport& rep
       size_text(report.generated_bytes), size_text(report.written_bytes),
       report.resumed_bytes > 0 ? ", " + size_text(report.resumed_bytes) + " already done" : "",
       report.seconds,
-      output ? ": " + printable(*output) + (report.outcome == Outcome::stopped ? ".partial" : "")
-             : "");
+      !output                              ? ""
+      : report.outcome == Outcome::stopped ? ": " + printable(partial_path(target_of(*output)))
+                                           : ": " + printable(*output));
 }
 
 }  // namespace kindling::detail

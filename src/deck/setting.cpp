@@ -3,8 +3,7 @@
 #include "deck/setting.hpp"
 
 #include "base/names.hpp"
-#include "deck/typed_values.hpp"
-#include "tensor/scalar_text.hpp"
+#include "deck/sizes.hpp"
 
 namespace kindling::detail {
 
@@ -32,15 +31,7 @@ std::optional<std::string> Settings::text(const std::string& key) const {
 std::optional<Shape> Settings::shape(const std::string& key) const {
   const Setting* setting = find(key);
   if (setting == nullptr) return std::nullopt;
-  return located(setting->where, [&] {
-    Shape sizes;
-    for (const std::string& item : setting->items) {
-      for (const std::string& size : sizes_in(item)) sizes.push_back(parse_integer(size));
-    }
-    if (sizes.size() > max_rank)
-      throw Error(concat("expected at most ", max_rank, " dimensions, got ", sizes.size()));
-    return sizes;
-  });
+  return located(setting->where, [&] { return parse_sizes(setting->items); });
 }
 
 }  // namespace kindling::detail

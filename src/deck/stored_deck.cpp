@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "deck/text.hpp"
 #include "deck/toml_setting.hpp"
 #include "deck/typed_values.hpp"
 #include "hdf5/attributes.hpp"
@@ -13,8 +14,6 @@
 
 namespace kindling::detail {
 namespace {
-
-constexpr std::string_view deck_heading = "# Kindling deck, with defaults filled in\n";
 
 std::string toml_value(const Parameter& parameter, const Scalar& argument) {
   const std::string text = parameter.text_of(argument);
@@ -43,7 +42,7 @@ std::string table_text(Engine engine, const TensorSpec& spec, const Plan& plan) 
 
 std::optional<DeckTables> carried_deck(hid_t file, const std::string& path) {
   const std::string text = h5::text(file, "deck").value_or("");
-  if (!text.starts_with(deck_heading)) return std::nullopt;
+  if (!text.starts_with(stored_deck_heading)) return std::nullopt;
   return parse_deck("the deck in " + path, text);
 }
 
@@ -52,10 +51,12 @@ std::optional<DeckTables> carried_deck(hid_t file, const std::string& path) {
 std::string deck_to_store(const Deck& deck, std::uint64_t seed,
                           const std::vector<hdf5::Item>& items) {
   // TOML's integers are signed.
-  std::string text = fmt::format("{0}seed = {1}{2}{1}\nengine = \"{3}\"\n", deck_heading,
+  std::string text = fmt::format("{0}\nseed = {1}{2}{1}\nengine = \"{3}\"\n", stored_deck_heading,
                                  seed > INT64_MAX ? "\"" : "", seed, name(deck.engine));
   for (std::size_t t = 0; t < items.size(); ++t)
     text += table_text(deck.engine, deck.tensors[t], std::get<Recipe>(items[t].content).plan());
+  if (text.size() > largest_stored_deck)
+    throw Error("with its ranges expanded the deck exceeds 1 GiB; shorten its names and streams");
   return text;
 }
 

@@ -89,6 +89,7 @@ const char* advice_on(std::string_view cause, const std::string& line) {
   };
   if (says("nested value depth")) return "; its brackets are too deep";
   if (says("not representable")) return "; put a number above 2^63 - 1 in quotes";
+  if (says("leading zero")) return "; write a number without commas, as 1000 or 1_000";
   if (has_letter_of(line, "[“”‘„]"))
     return "; it has a curly quote, and TOML needs straight ones, \" or '";
   return says("parsing value") ? "; text needs quotes" : "";

@@ -14,16 +14,17 @@ namespace kindling::detail {
 namespace {
 
 std::string bytes_in(const std::string& path) {
-  constexpr std::size_t largest_deck = std::size_t{16} << 20;
+  constexpr std::size_t largest_typed_deck = std::size_t{16} << 20;
   std::ifstream file(path, std::ios::binary);
   if (!file) fail(path, std::strerror(errno));
   if (std::filesystem::is_directory(path)) fail(path, "is a folder, not a deck");
   std::string bytes;
   for (char block[1 << 16]; file.read(block, sizeof block).gcount() > 0;) {
     bytes.append(block, file.gcount());
-    if (bytes.size() > largest_deck)
-      fail(path, "a deck may have ", largest_deck >> 20,
-           " MiB at most; name ranges make it shorter");
+    const bool is_stored = bytes.substr(0, 256).find(stored_deck_heading) != std::string::npos;
+    const std::size_t largest = is_stored ? largest_stored_deck : largest_typed_deck;
+    if (bytes.size() > largest)
+      fail(path, "a deck may have ", largest >> 20, " MiB at most; name ranges make it shorter");
   }
   if (bytes.starts_with("\x89HDF"))
     fail(path, "is an HDF5 file, not a deck; try 'kindling inspect'");

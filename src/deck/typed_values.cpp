@@ -2,7 +2,9 @@
 
 #include "deck/typed_values.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "base/fail.hpp"
@@ -24,29 +26,27 @@ std::optional<std::pair<double, std::string>> take_quantity(std::string_view& te
   return std::pair(value, plain_name(unit));
 }
 
-}  // namespace
-
-std::vector<std::string> sizes_in(std::string text) {
-  for (std::size_t at = 0; (at = text.find("×")) != std::string::npos;)
-    text.replace(at, std::string_view("×").size(), "x");
-  text = trimmed(text);
-  const bool bracketed = text.size() >= 2 && ((text[0] == '[' && text.back() == ']') ||
-                                              (text[0] == '(' && text.back() == ')'));
-  if (bracketed) {
-    text = trimmed(std::string_view(text).substr(1, text.size() - 2));
-    if (text.ends_with(',')) text.pop_back();
-    if (text.empty()) return {};
+/// Slurm's HOURS:MINUTES:SECONDS and DAYS-HOURS[:MINUTES[:SECONDS]].
+std::optional<double> parse_clock(const std::string& text) {
+  const auto parts = split(text, "-:");
+  const bool has_days = text.find('-') != std::string::npos;
+  if (parts.size() < 2 || parts.size() > (has_days ? 4U : 3U) ||
+      !std::ranges::all_of(parts, is_digits) ||
+      (has_days && text.rfind('-') != text.find_first_of("-:")))
+    return std::nullopt;
+  if (!has_days && parts.size() == 2) {
+    throw Error(concat(in_quotes(text),
+                       " could be hours and minutes, or minutes and seconds; write HH:MM:SS, or a "
+                       "unit as in 55m"));
   }
-  for (std::size_t at = 0; !bracketed && (at = text.find(',', at)) != std::string::npos; ++at) {
-    if (std::min(text.find_first_not_of("0123456789", at + 1), text.size()) == at + 4) {
-      throw Error(concat("in ", in_quotes(text),
-                         " a comma could separate thousands or dimensions; write 1024, or 1x24"));
-    }
-  }
-  if (text.starts_with("0x") && text.size() > 3 && text[2] == '0')
-    throw Error(concat(in_quotes(text), " could be hexadecimal; write it in decimal"));
-  return split(text, "xX*,");
+  constexpr double units[] = {86400, 3600, 60, 1};
+  double seconds = 0;
+  for (std::size_t p = 0; p < parts.size(); ++p)
+    seconds += parse_number<double>(parts[p]).value_or(INFINITY) * units[has_days ? p : p + 1];
+  return seconds;
 }
+
+}  // namespace
 
 bool parse_bool(const std::string& text) {
   const std::string plain = plain_name(text);
@@ -76,9 +76,11 @@ std::optional<std::uint64_t> parse_seed(const std::string& text) {
 
 std::int64_t parse_bytes(const std::string& text) {
   static const std::map<std::string, double> units = {
-      {"", 1},         {"b", 1},    {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3}, {"m", 0x1p20},
-      {"mib", 0x1p20}, {"mb", 1e6}, {"g", 0x1p30}, {"gib", 0x1p30}, {"gb", 1e9}};
-  std::string_view rest = trimmed(text);
+      {"", 1},       {"b", 1},       {"k", 0x1p10},   {"ki", 0x1p10},  {"kib", 0x1p10},
+      {"kb", 1e3},   {"m", 0x1p20},  {"mi", 0x1p20},  {"mib", 0x1p20}, {"mb", 1e6},
+      {"g", 0x1p30}, {"gi", 0x1p30}, {"gib", 0x1p30}, {"gb", 1e9}};
+  const std::string plain = ungrouped(text);
+  std::string_view rest = trimmed(plain);
   const auto quantity = take_quantity(rest);
   if (!quantity || !rest.empty() || !units.contains(quantity->second)) {
     throw Error(concat("expected a size such as 4MiB, got ", in_quotes(text)));
@@ -88,13 +90,18 @@ std::int64_t parse_bytes(const std::string& text) {
 
 double parse_duration(const std::string& text) {
   static const std::map<std::string, double> units = {
-      {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+      {"ms", 1e-3},   {"s", 1},    {"sec", 1},   {"second", 1},  {"m", 60},    {"min", 60},
+      {"minute", 60}, {"h", 3600}, {"hr", 3600}, {"hour", 3600}, {"d", 86400}, {"day", 86400}};
+  if (const auto seconds = parse_clock(text)) return *seconds;
   double seconds = 0;
-  std::string_view rest = trimmed(text);
+  const std::string plain = ungrouped(text);
+  std::string_view rest = trimmed(plain);
   do {
-    const auto quantity = take_quantity(rest);
+    auto quantity = take_quantity(rest);
+    if (quantity && quantity->second.size() > 2 && quantity->second.ends_with('s'))
+      quantity->second.pop_back();
     if (!quantity || !units.contains(quantity->second)) {
-      throw Error(concat("expected a time with its unit, such as 90s, 55m or 1h30m, got ",
+      throw Error(concat("expected a time with its unit, such as 90s, 55m, 1h30m or 01:30:00, got ",
                          in_quotes(text)));
     }
     seconds += quantity->first * units.at(quantity->second);

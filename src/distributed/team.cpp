@@ -3,12 +3,15 @@
 #include "distributed/team.hpp"
 
 #include <chrono>
+#include <climits>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <thread>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -29,13 +32,6 @@ bool completes_within(MPI_Request& request, double seconds) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return false;
-}
-
-/// FNV-1a, which unlike std::hash is the same in every build.
-std::int64_t fingerprint(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
-  return static_cast<std::int64_t>(hash >> 1);
 }
 
 struct Failure {
@@ -97,6 +93,37 @@ void Team::add_up(std::span<std::uint64_t> values) const {
             "MPI_Allreduce");
 }
 
+std::int64_t Team::sum_before(std::int64_t value) const {
+  std::int64_t sum = value;
+  if (size_ > 1) check_mpi(MPI_Scan(&value, &sum, 1, MPI_INT64_T, MPI_SUM, comm_), "MPI_Scan");
+  return sum - value;
+}
+
+bool Team::all_same(std::uint64_t value) const {
+  std::int64_t extremes[] = {static_cast<std::int64_t>(value), static_cast<std::int64_t>(~value)};
+  reduce(extremes, MPI_MAX);
+  return extremes[0] == ~extremes[1];
+}
+
+std::vector<std::int64_t> Team::gather(std::vector<std::int64_t> values) const {
+  if (size_ == 1) return values;
+  const int count = static_cast<int>(values.size());
+  std::vector<int> counts(is_first() ? size_ : 0);
+  check_mpi(MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, comm_), "MPI_Gather");
+  std::vector<int> starts(counts.size());
+  std::vector<std::int64_t> all;
+  on_first([&] {
+    const auto total = std::reduce(counts.begin(), counts.end(), std::int64_t{0});
+    if (total > INT_MAX) fail<SystemError>("MPI_Gatherv", "cannot gather ", total, " values");
+    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+    all.resize(total);
+  });
+  check_mpi(MPI_Gatherv(values.data(), count, MPI_INT64_T, all.data(), counts.data(), starts.data(),
+                        MPI_INT64_T, 0, comm_),
+            "MPI_Gatherv");
+  return all;
+}
+
 std::string Team::broadcast(std::string text, int root) const {
   if (size_ == 1) return text;
   int length = static_cast<int>(text.size());
@@ -126,6 +153,14 @@ void Team::with_node(FunctionRef<void(const Team& node)> work) const {
             "MPI_Comm_split_type");
   const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&node, MPI_Comm_free);
   work(Team(node));
+}
+
+void Team::with_group(int group, FunctionRef<void(const Team& group)> work) const {
+  if (size_ == 1) return work(*this);
+  MPI_Comm part = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split(comm_, group, rank_, &part), "MPI_Comm_split");
+  const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&part, MPI_Comm_free);
+  work(Team(part));
 }
 
 void Team::settle(FunctionRef<void()> work, Patience patience) const {
@@ -160,10 +195,7 @@ void Team::on_first(FunctionRef<void()> work) const {
 
 void Team::require_same(std::string_view function, std::string_view what,
                         const std::string& description) const {
-  const std::int64_t hash = fingerprint(description);
-  std::int64_t extremes[] = {hash, -hash};
-  reduce(extremes, MPI_MAX);
-  if (extremes[0] == -extremes[1]) return;
+  if (all_same(fingerprint(description))) return;
   const std::string first = broadcast(description);
   const auto other =
       static_cast<int>(reduced<std::int64_t>(first == description ? size_ : rank_, MPI_MIN));

@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/function_ref.hpp"
 
@@ -24,7 +25,7 @@ class Stranded : public SystemError {
 };
 
 /// The ranks of a communicator. MPI_COMM_NULL is a team of one that needs no MPI.
-/// No operation costs a rank memory in proportion to their number.
+/// No operation but `gather` costs a rank memory in proportion to their number.
 class Team {
  public:
   explicit Team(MPI_Comm comm);
@@ -38,6 +39,8 @@ class Team {
   std::optional<Shape> cartesian_grid() const;
   /// Calls `work` with the team of the ranks that share this one's node. Collective.
   void with_node(FunctionRef<void(const Team& node)> work) const;
+  /// The same with the ranks that give the same `group`, which is not negative.
+  void with_group(int group, FunctionRef<void(const Team& group)> work) const;
 
   void reduce(std::span<std::int64_t> values, MPI_Op operation) const;
   void reduce(std::span<double> values, MPI_Op operation) const;
@@ -48,7 +51,13 @@ class Team {
     reduce(std::span<T>(&value, 1), operation);
     return value;
   }
+  /// The sum of the values of the lower ranks.
+  std::int64_t sum_before(std::int64_t value) const;
+  /// Whether every rank gave this value.
+  bool all_same(std::uint64_t value) const;
   std::string broadcast(std::string text, int root = 0) const;
+  /// On the first rank, the values of all, in the order of the ranks.
+  std::vector<std::int64_t> gather(std::vector<std::int64_t> values) const;
 
   /// Runs `work`; if it throws on any rank, every rank throws the error of the first that failed.
   void agree(FunctionRef<void()> work) const { settle(work, Patience::endless); }

@@ -29,6 +29,8 @@ DType dtype_for_linspace(const Arguments& given) {
 constexpr std::string_view fan_modes[] = {"fan_in", "fan_out"};
 constexpr std::string_view nonlinearities[] = {"linear", "sigmoid",    "tanh",
                                                "relu",   "leaky_relu", "selu"};
+constexpr std::string_view linear_layers[] = {
+    "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"};
 
 // NOLINTNEXTLINE(readability-function-size): it is data, a row for each factory
 std::vector<Factory> make_catalog() {
@@ -39,7 +41,7 @@ std::vector<Factory> make_catalog() {
   const std::vector<Parameter> kaiming{
       {"a", Kind::real, usual[0]},
       {"mode", Kind::choice, usual[1], false, fan_modes},
-      {"nonlinearity", Kind::choice, usual[2], false, nonlinearities}};
+      {"nonlinearity", Kind::choice, usual[2], false, nonlinearities, linear_layers}};
   return {
       {.name = "zeros", .summary = "Zeros", .rule = rules::zeros, .has_like = true, .sparse = true},
       {.name = "ones", .summary = "Ones", .rule = rules::ones, .has_like = true},

@@ -32,6 +32,14 @@ std::uint64_t whole_step_count(std::int64_t start, std::int64_t end, std::int64_
   return start == end ? 0 : (distance(start, end) - 1) / distance(step, 0) + 1;
 }
 
+/// Finite for finite ends, even where their difference is not.
+double step_between(double start, double end, std::int64_t steps) {
+  const auto gaps = static_cast<double>(steps - 1);
+  if (std::isfinite(end - start) || !std::isfinite(start) || !std::isfinite(end))
+    return (end - start) / gaps;
+  return steps == 2 ? 0 : end / gaps - start / gaps;
+}
+
 }  // namespace
 
 void require_dtype(const Plan& plan, bool supported, std::string_view wanted) {
@@ -99,9 +107,19 @@ void linspace(Plan& plan) {
                 "a floating-point, complex or signed dtype, or uint8");
   const auto start = as_held(plan, plan.arguments[0]);
   const auto end = as_held(plan, plan.arguments[1]);
-  const auto gaps = static_cast<double>(steps - 1);
-  plan.source = steps_source(RealSteps{
-      start, {(end.re - start.re) / gaps, (end.im - start.im) / gaps}, end, steps / 2, steps - 1});
+  const RealSteps real{
+      start,
+      {step_between(start.re, end.re, steps), step_between(start.im, end.im, steps)},
+      end,
+      steps / 2,
+      steps - 1};
+  if (plan.dtype != int64) {
+    plan.source = steps_source(real);
+    return;
+  }
+  const std::int64_t first = as_int64(plan, plan.arguments[0]);
+  const std::int64_t last = as_int64(plan, plan.arguments[1]);
+  plan.source = steps_source(BoundedSteps{real, std::min(first, last), std::max(first, last)});
 }
 
 void eye(Plan& plan) {

@@ -32,7 +32,20 @@ struct RealFormula {
   }
 };
 
+struct BoundedFormula {
+  BoundedSteps bounded;
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t number) const {
+    const double real = RealFormula{bounded.steps}(number).re;
+    const std::int64_t whole = real < 0x1p63 ? convert<std::int64_t>(real) : INT64_MAX;
+    return Kokkos::clamp(whole, bounded.lowest, bounded.highest);
+  }
+};
+
 }  // namespace
+
+void fill_steps(const BoundedSteps& steps, const Destination& to) {
+  fill_from_number(BoundedFormula{steps}, traverse(to));
+}
 
 void fill_steps(const IntegerSteps& steps, const Destination& to) {
   fill_from_number(IntegerFormula{steps}, traverse(to));

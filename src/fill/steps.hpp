@@ -22,6 +22,14 @@ struct RealSteps {
   std::int64_t last = 0;
 };
 
+/// Real steps, truncated and kept within integers that a double may not hold.
+struct BoundedSteps {
+  RealSteps steps;
+  std::int64_t lowest;
+  std::int64_t highest;
+};
+
+void fill_steps(const BoundedSteps& steps, const Destination& to);
 void fill_steps(const IntegerSteps& steps, const Destination& to);
 void fill_steps(const RealSteps& steps, const Destination& to);
 

@@ -18,6 +18,10 @@ using h5::Handle;
 Dataset::Dataset(hid_t group, const std::string& name) : name_(name) {
   const hid_t id = H5Dopen2(group, name.c_str(), H5P_DEFAULT);
   if (id < 0) {
+    // After a fault of the file system, a search could enter a collective call on this rank alone.
+    const std::string cause = h5::last_cause();
+    if (h5::last_failure_was_io())
+      throw SystemError(concat("cannot open ", in_quotes(name), ": ", cause));
     const std::vector<std::string> present = list_datasets(group).numeric;
     throw Error(unknown_name("dataset", name,
                              std::vector<std::string_view>(present.begin(), present.end())));

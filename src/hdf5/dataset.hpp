@@ -30,6 +30,8 @@ class Dataset {
   /// The bits of the first element, which in an unwritten dataset are those of all.
   RawElement first_element() const;
   void write(const Box& box, const void* values, hid_t transfer) const;
+  /// After writing, to learn of an error in what HDF5 had buffered.
+  void close() { handle_.close_dataset(); }
   /// Takes part in a collective write.
   void write_nothing(hid_t transfer) const;
 

@@ -35,6 +35,17 @@ std::string last_cause() {
   return cause.substr(0, cause.find('\n'));
 }
 
+bool last_failure_was_io() {
+  const auto find_io = [](unsigned, const H5E_error2_t* error, void* found) -> herr_t {
+    if (error->min_num == H5E_READERROR || error->min_num == H5E_WRITEERROR)
+      *static_cast<bool*>(found) = true;
+    return 0;
+  };
+  bool found = false;
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_io, &found);
+  return found;
+}
+
 void check(std::int64_t status, std::string_view action) {
   if (status < 0) throw SystemError(concat("cannot ", action, ": ", last_cause()));
 }
@@ -43,9 +54,15 @@ Handle properties(hid_t list_class) { return {H5Pcreate(list_class), "make a pro
 
 Handle file_access() {
   Handle access = properties(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERS_MINOR == 10 && H5_VERS_RELEASE >= 7)
   check(H5Pset_file_locking(access, false, true), "turn locking off");
-#endif
+  return access;
+}
+
+Handle access_to_write() {
+  Handle access = file_access();
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST), "choose a format");
+  // It would read the neighbourhood of each small write.
+  check(H5Pset_sieve_buf_size(access, 0), "turn buffering off");
   return access;
 }
 

@@ -27,6 +27,9 @@ class Quiet {
 /// The most specific line of HDF5's error stack.
 std::string last_cause();
 
+/// Whether the error stack blames reading or writing, as opposed to what was asked.
+bool last_failure_was_io();
+
 /// Throws SystemError "cannot ACTION: cause" for a negative status.
 void check(std::int64_t status, std::string_view action);
 
@@ -47,6 +50,8 @@ class Handle {
   operator hid_t() const { return id_; }
   /// Closing a file writes to it, so it must be checked, which a destructor cannot do.
   void close_file() { check(H5Fclose(std::exchange(id_, H5I_INVALID_HID)), "close the file"); }
+  /// Likewise, where HDF5 buffers its values.
+  void close_dataset() { check(H5Dclose(std::exchange(id_, H5I_INVALID_HID)), "write a dataset"); }
   /// For a file whose collective close could wait for ever.
   void abandon() { id_ = H5I_INVALID_HID; }
 
@@ -57,6 +62,9 @@ class Handle {
 Handle properties(hid_t list_class);
 /// Without HDF5's own locking, which some parallel file systems refuse.
 Handle file_access();
+/// The same for writing, in the format that every release of HDF5 reads. It has no timestamps, and
+/// no mark of being open that a killed job would leave set.
+Handle access_to_write();
 /// Read-only, with the serial driver. A missing, foreign or truncated file is an Error.
 Handle open_to_read(const std::string& path);
 

@@ -5,9 +5,13 @@
 namespace kindling::detail {
 
 const Dataset& OpenDatasets::operator[](std::size_t entry) {
-  if (!open_ || open_entry_ != entry) open_.emplace(group_, contents_.entries[entry].name);
+  if (open_entry_ != entry) close();
   open_entry_ = entry;
-  return *open_;
+  return open_ ? *open_ : open_.emplace(group_, contents_.entries[entry].name);
+}
+
+void OpenDatasets::close() {
+  if (auto closing = std::exchange(open_, std::nullopt)) closing->close();
 }
 
 void FileOutput::sync() {
@@ -18,17 +22,12 @@ void FileOutput::sync() {
 }
 
 CollectiveFileOutput::CollectiveFileOutput(hid_t file, const PosixFile& data,
-                                           const Contents& contents, const Team& team, bool grows)
-    : FileOutput(file, data, contents, team), grows_(grows) {
+                                           const Contents& contents, const Team& team)
+    : FileOutput(file, data, contents, team) {
   h5::check(H5Pset_dxpl_mpio(transfer_, H5FD_MPIO_COLLECTIVE), "ask for collective writes");
 }
 
-void CollectiveFileOutput::begin_turn(std::size_t entry, std::int64_t most_bytes) {
-  // A collective write may hang, or lose data unseen, when the disk fills. So stop short of that.
-  if (grows_) {
-    const std::int64_t most = (most_bytes / 8 * 9 + (64 << 10)) * team_.size();
-    team_.agree([&] { data_.require_room(most, data_.size() + most); });
-  }
+void CollectiveFileOutput::begin_turn(std::size_t entry) {
   team_.agree_after_collective([&] { datasets_[entry]; });
 }
 

@@ -18,6 +18,7 @@ class OpenDatasets {
 
   hid_t group() const { return group_; }
   const Dataset& operator[](std::size_t entry);
+  void close();
 
  private:
   hid_t group_;
@@ -35,6 +36,8 @@ class GroupOutput : public Output {
     datasets_[entry].write(box, values, transfer_);
   }
   bool stores() const override { return true; }
+  /// Throws if what HDF5 has buffered cannot be written.
+  void close() { datasets_.close(); }
 
  protected:
   OpenDatasets datasets_;
@@ -54,19 +57,15 @@ class FileOutput : public GroupOutput {
   const Team& team_;
 };
 
-/// The same through collective writes, which compression needs.
+/// The same through collective writes.
 class CollectiveFileOutput final : public FileOutput {
  public:
-  /// A compressed file `grows` as it is written.
   CollectiveFileOutput(hid_t file, const PosixFile& data, const Contents& contents,
-                       const Team& team, bool grows);
+                       const Team& team);
 
   bool is_collective() const override { return true; }
-  void begin_turn(std::size_t entry, std::int64_t most_bytes) override;
+  void begin_turn(std::size_t entry) override;
   void pass_turn(std::size_t entry) override { datasets_[entry].write_nothing(transfer_); }
-
- private:
-  bool grows_;
 };
 
 }  // namespace kindling::detail

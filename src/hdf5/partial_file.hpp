@@ -1,4 +1,4 @@
-// Creating a job's file on one rank, and opening it on all.
+// What the first rank does alone to a job's file.
 
 #pragma once
 
@@ -7,15 +7,12 @@
 
 namespace kindling::detail {
 
-/// Whether the file must come into being through MPI-IO, for its hints to apply.
-bool is_created_by_mpi(const WriteOptions& options, const Team& team);
-
-/// Gives the file all its metadata. For the first rank alone.
-void create_partial_file(const std::string& path, const Contents& contents,
-                         const Geometry& geometry, const WriteOptions& options, const Team& team);
-/// Collective.
-h5::Handle open_together(const std::string& path, const WriteOptions& options, const Team& team);
-/// Records the digests. For the first rank alone.
+/// Gives an empty file all its metadata.
+void lay_out_partial_file(const std::string& path, const Contents& contents,
+                          const Geometry& geometry, const WriteOptions& options);
+/// For writing.
+h5::Handle open_alone(const std::string& path);
+/// Records the digests.
 void finish_partial_file(const std::string& path, const Contents& contents,
                          const std::vector<std::uint64_t>& digests);
 

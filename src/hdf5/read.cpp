@@ -3,6 +3,7 @@
 #include <kindling/hdf5.hpp>
 
 #include "base/fail.hpp"
+#include "distributed/same_file.hpp"
 #include "distributed/team.hpp"
 #include "fill/copy.hpp"
 #include "hdf5/attributes.hpp"
@@ -116,7 +117,9 @@ DistributedTensor read(const std::string& path, const std::string& name, const P
                        const PlacementOptions& options) {
   const h5::Quiet quiet;
   h5::Handle file;
-  detail::Team(partition.comm()).agree([&] { file = detail::open_known_format(path); });
+  const detail::Team team(partition.comm());
+  team.agree([&] { file = detail::open_known_format(path); });
+  detail::require_equal_files(path, team);
   return read(file, name, partition, options);
 }
 

@@ -10,7 +10,7 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
-#include "base/posix_file.hpp"
+#include "base/paths.hpp"
 
 namespace kindling::detail {
 namespace fs = std::filesystem;
@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 bool same_file(const std::string& first, const std::string& second) {
   std::error_code ignored;
   const auto whole = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+    return fs::weakly_canonical(fs::absolute(target_of(path), ignored), ignored);
   };
   return !first.empty() && !second.empty() && !whole(first).empty() &&
          whole(first) == whole(second);
@@ -37,8 +37,7 @@ void require_safe_to_write(const std::string& what, const std::string& path,
       std::memcmp(signature, "\x89HDF", 4) == 0) {
     fail(what, in_quotes(path), " is an HDF5 file, which would be lost");
   }
-  const fs::path needed =
-      fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path, ignored).parent_path();
+  const std::string needed = fs::exists(path, ignored) ? path : folder_of(target_of(path));
   if (access(needed.c_str(), W_OK) != 0)
     fail<SystemError>(what, "cannot write ", path, ": ", std::strerror(errno));
 }
@@ -46,10 +45,11 @@ void require_safe_to_write(const std::string& what, const std::string& path,
 void write_text_file(const std::string& path, const std::string& text) {
   std::error_code ignored;
   // Something like /dev/stdout is written to, not replaced.
-  const bool in_place = path_exists(path) && !is_regular_file(fs::symlink_status(path, ignored));
+  const bool in_place = is_irregular(path);
   const std::string target = in_place ? path : concat(path, '.', getpid(), ".new");
   std::ofstream file(
       target, in_place && !fs::is_regular_file(path, ignored) ? std::ios::app : std::ios::out);
+  if (!in_place) Permissions(path).give_to(target);
   file << text;
   file.close();
   if (file && (in_place || std::rename(target.c_str(), path.c_str()) == 0)) return;

@@ -9,6 +9,19 @@
 #include "tensor/strides.hpp"
 
 namespace kindling::detail {
+namespace {
+
+std::uint64_t stored_digest(const Dataset& dataset, const std::vector<Box>& boxes,
+                            std::byte* buffer) {
+  std::uint64_t digest = 0;
+  for (const Box& box : boxes) {
+    dataset.read(box, buffer);
+    digest += digest_box(buffer, dataset.dtype(), dataset.sizes(), box);
+  }
+  return digest;
+}
+
+}  // namespace
 
 std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team) {
   std::vector<std::uint64_t> digests(contents.entries.size());
@@ -28,15 +41,30 @@ std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, 
     Share share = Share::even(schedule, place_in(team));
     while (const auto slab = share.next()) {
       const Task& task = schedule.tasks()[slab->task];
-      const Dataset& dataset = datasets[task.entry];
-      for (const Box& box : task.slabs.slab(slab->index)) {
-        dataset.read(box, buffer.data);
-        digests[task.entry] += digest_box(buffer.data, dataset.dtype(), dataset.sizes(), box);
-      }
+      digests[task.entry] +=
+          stored_digest(datasets[task.entry], task.slabs.slab(slab->index), buffer.data);
     }
   });
   team.add_up(digests);
   return digests;
+}
+
+bool holds_latest_slabs(hid_t file, const Contents& contents, const Schedule& schedule,
+                        Journal& journal, const Team& team) {
+  bool holds = true;
+  team.agree([&] {
+    OpenDatasets datasets(file, contents);
+    const Allocation buffer = allocate("read", schedule.largest_slab_bytes(), {});
+    Share share = Share::even(schedule, place_in(team));
+    for (auto slab = share.next(); slab && holds; slab = share.next()) {
+      const auto recorded = journal.find(schedule.number_of(*slab));
+      if (!recorded || journal.find(schedule.number_of(*slab) + 1)) continue;
+      const Task& task = schedule.tasks()[slab->task];
+      holds = stored_digest(datasets[task.entry], task.slabs.slab(slab->index), buffer.data) ==
+              *recorded;
+    }
+  });
+  return team.reduced<std::int64_t>(holds, MPI_MIN) != 0;
 }
 
 }  // namespace kindling::detail

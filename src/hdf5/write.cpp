@@ -56,11 +56,10 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
       fail("write", in_quotes(item.name), " already exists");
     create_tensors(group, contents, geometry);
   });
-  {
-    GroupOutput output(group, contents);
-    job.hand_over_given_values(output);
-    job.run(Share::even(schedule, place_in(team)), output);
-  }
+  GroupOutput output(group, contents);
+  job.hand_over_given_values(output);
+  job.run(Share::even(schedule, place_in(team)), output);
+  team.agree([&] { output.close(); });
   const std::vector<std::uint64_t> digests = job.digests();
   team.agree_after_collective([&] { record_digests(group, contents, digests); });
   return item_digests(contents, digests).at(0);

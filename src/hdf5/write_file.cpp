@@ -3,13 +3,18 @@
 #include "hdf5/write_file.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "base/paths.hpp"
 #include "base/stopwatch.hpp"
+#include "distributed/same_file.hpp"
+#include "hdf5/compressed_output.hpp"
 #include "hdf5/format.hpp"
+#include "hdf5/mpi_io.hpp"
 #include "hdf5/outputs.hpp"
 #include "hdf5/partial_file.hpp"
 #include "hdf5/stored_digests.hpp"
@@ -55,6 +60,7 @@ class FileWriter {
  private:
   enum class Start : std::uint8_t { fresh, resumed, finished };
 
+  bool is_compressed() const { return geometry_.compression > 0; }
   bool writes_together() const {
     return team_.uses_mpi() && is_collective(options_) && geometry_.boxes;
   }
@@ -88,26 +94,51 @@ class FileWriter {
     return file;
   }
 
+  bool holds_this_job(const std::string& path) const {
+    try {
+      open_to_resume(path);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  /// Whether `resume` is about the file under the final name, and not one that is to replace it.
+  bool asks_after_finished_file() const {
+    if (!options_.resume || !path_exists(path_)) return false;
+    if (is_being_replaced(path_))
+      return path_exists(partial_) && !holds_this_job(partial_) && holds_this_job(path_);
+    if (holds_this_job(partial_) && !holds_this_job(path_))
+      fail(path_, "is in the way of ", partial_, ", which was not told to replace it; move it");
+    return true;
+  }
+
+  std::vector<std::uint64_t> digests_of_finished_file() const {
+    const auto recorded = recorded_digests(open_to_resume(path_), contents_);
+    if (!recorded)
+      fail(path_, "is unfinished; name it ", partial_, " again, or use ", terms_.force);
+    return *recorded;
+  }
+
   /// Leaves a partial file to be filled, or finds the finished one and its digests.
   Start claim_output(std::vector<std::uint64_t>& digests) {
-    Claim& claim = claim_.emplace(path_, options_, terms_);
-    if (options_.resume && path_exists(path_)) {
-      const auto recorded = recorded_digests(open_to_resume(path_), contents_);
-      if (!recorded)
-        fail(path_, "is unfinished; name it ", partial_, " again, or use ", terms_.force);
-      digests = *recorded;
+    // Where no job can write, there is none to keep out.
+    const bool is_read_only = access(folder_of(path_).c_str(), W_OK) != 0;
+    if (!is_read_only) claim_.emplace(path_, options_, terms_);
+    if (asks_after_finished_file()) {
+      digests = digests_of_finished_file();
       return Start::finished;
     }
+    Claim& claim = claim_ ? *claim_ : claim_.emplace(path_, options_, terms_);
     const auto earlier = claim.resumable_geometry([&] { open_to_resume(partial_); });
     if (earlier) {
       geometry_ = *earlier;
     } else {
       claim.start(
-          geometry_,
-          is_created_by_mpi(options_, team_) ? Claim::Birth::by_creator : Claim::Birth::here,
-          [&] { create_partial_file(partial_, contents_, geometry_, options_, team_); });
+          geometry_, [&] { create_empty_file(partial_, options_, team_); },
+          [&] { lay_out_partial_file(partial_, contents_, geometry_, options_); });
     }
-    PosixFile(partial_, O_WRONLY).reserve();
+    if (!is_compressed()) PosixFile(partial_, O_WRONLY).reserve();
     return earlier ? Start::resumed : Start::fresh;
   }
 
@@ -117,38 +148,56 @@ class FileWriter {
                              : share_of_missing(schedule, journal, team_);
   }
 
-  std::unique_ptr<Output> output_into(hid_t file, const PosixFile& data) const {
+  std::unique_ptr<FileOutput> output_into(hid_t file, const PosixFile& data) const {
     if (!writes_together()) return std::make_unique<FileOutput>(file, data, contents_, team_);
-    return std::make_unique<CollectiveFileOutput>(file, data, contents_, team_,
-                                                  geometry_.compression > 0);
+    return std::make_unique<CollectiveFileOutput>(file, data, contents_, team_);
   }
 
   /// An application's own values are written independently, whatever the options.
   void hand_over_given_values(Job& job, hid_t file) const {
     GroupOutput output(file, contents_);
     job.hand_over_given_values(output);
+    team_.agree([&] { output.close(); });
   }
 
   void fill_file(Job& job, const Schedule& schedule) {
-    // Each rank first tries alone what the collective open could not recover from.
+    require_shared_file(partial_, team_);
+    // Each rank first tries alone what a collective open could not recover from.
     std::optional<PosixFile> data;
     std::optional<Journal> journal;
     team_.agree([&] {
       data.emplace(partial_, O_RDWR);
       data->require_room(0, data->size());
-      if (!journal.emplace(PosixFile(journal_path(path_), O_RDWR)).read_header()) {
-        fail<SystemError>(
-            journal_path(path_),
-            "is not the journal that the first rank made; do all ranks see one file system?");
-      }
+      journal.emplace(PosixFile(journal_path(path_), O_RDWR)).read_header();
     });
-    Share share = own_share(schedule, journal.value());
+    if (!team_.all_same(journal.value().nonce())) {
+      fail<SystemError>(
+          journal_path(path_),
+          "is not the journal that the first rank made; do all ranks see one file system?");
+    }
+    const Job::Record record{&journal.value(), start_ == Start::resumed};
+    if (is_compressed()) return fill_compressed(job, schedule, data.value(), record);
+    fill_plain(job, schedule, data.value(), record);
+  }
+
+  void require_file_of_journal(const Schedule& schedule, Journal& journal) const {
+    h5::Handle file;
+    team_.agree([&] { file = h5::open_to_read(partial_); });
+    if (holds_latest_slabs(file, contents_, schedule, journal, team_)) return;
+    fail(partial_, "lacks values that its journal records, and may be an older copy; use ",
+         terms_.force, " to start again");
+  }
+
+  void fill_plain(Job& job, const Schedule& schedule, const PosixFile& data, Job::Record record) {
+    if (record.resumed) require_file_of_journal(schedule, *record.journal);
+    Share share = own_share(schedule, *record.journal);
     h5::Handle file;
     try {
       team_.agree_after_collective([&] { file = open_together(partial_, options_, team_); });
       hand_over_given_values(job, file);
-      job.run(std::move(share), *output_into(file, data.value()),
-              Job::Record{&journal.value(), start_ == Start::resumed});
+      const auto output = output_into(file, data);
+      job.run(std::move(share), *output, record);
+      team_.agree_after_collective([&] { output->close(); });
     } catch (const SystemError&) {
       // Closing is collective and writes too: where it failed on one rank, the others would hang in
       // it.
@@ -156,9 +205,21 @@ class FileWriter {
       throw;
     }
     team_.agree_after_collective([&] { file.close_file(); });
+    team_.on_first([&] { claim_.value().require_still_held(); });
   }
 
-  /// Open MPI's collective writes can report success for data that never reached the file.
+  void fill_compressed(Job& job, const Schedule& schedule, const PosixFile& data,
+                       Job::Record record) {
+    CompressedOutput output(data, *record.journal, contents_, geometry_, schedule, team_);
+    job.run(own_share(schedule, *record.journal), output, record);
+    team_.on_first([&] {
+      claim_.value().require_still_held();
+      if (job.is_complete()) output.make_readable(options_.sync);
+    });
+  }
+
+  /// Open MPI's collective writes can report success for data that never reached the file, and
+  /// compressed chunks reach it without HDF5.
   void read_back(const std::vector<std::uint64_t>& digests) {
     std::string sign = "its digests differ";
     try {
@@ -175,7 +236,7 @@ class FileWriter {
 
   void finish(Job& job) {
     const std::vector<std::uint64_t> digests = job.digests();
-    if (writes_together()) read_back(digests);
+    if (writes_together() || is_compressed()) read_back(digests);
     const Stopwatch watch;
     team_.on_first([&] {
       finish_partial_file(partial_, contents_, digests);
@@ -202,7 +263,9 @@ WriteReport write_file(const std::string& path, const std::vector<hdf5::Item>& i
   const Stopwatch watch;
   require_kokkos("write");
   const h5::Quiet quiet;
-  WriteReport report = FileWriter(path, contents_of(items, team), team, options, terms).write();
+  std::string target;
+  team.agree([&] { target = target_of(path); });
+  WriteReport report = FileWriter(target, contents_of(items, team), team, options, terms).write();
   report.seconds = team.reduced(watch.seconds(), MPI_MAX);
   return report;
 }

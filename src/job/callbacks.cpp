@@ -6,7 +6,9 @@ namespace kindling::detail {
 
 bool Callbacks::should_stop() noexcept {
   try {
-    return has_failed() || (options_.should_stop && options_.should_stop());
+    stop_was_asked_ =
+        stop_was_asked_ || has_failed() || (options_.should_stop && options_.should_stop());
+    return stop_was_asked_;
   } catch (...) {
     failure_ = std::current_exception();
     return true;

@@ -14,7 +14,7 @@ class Callbacks {
  public:
   explicit Callbacks(const WriteOptions& options) : options_(options) {}
 
-  /// True also once either has thrown.
+  /// Once true it stays so. True also once either has thrown.
   bool should_stop() noexcept;
   void tell_progress(std::int64_t done, std::int64_t total) noexcept;
   bool has_failed() const { return failure_ != nullptr; }
@@ -25,6 +25,7 @@ class Callbacks {
 
  private:
   const WriteOptions& options_;
+  bool stop_was_asked_ = false;
   std::exception_ptr failure_;
 };
 

@@ -6,33 +6,39 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <filesystem>
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "base/paths.hpp"
 
 namespace kindling::detail {
 namespace {
 
-std::string folder_of(const std::string& path) {
-  const std::string folder = std::filesystem::path(path).parent_path();
-  return folder.empty() ? "." : folder;
+/// Tells a file from any that takes its place later. Empty if there is none.
+std::string stamp_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "";
+  return concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
 }
 
-/// The journal doubles as the lock, since it is there exactly while a job is unfinished.
-PosixFile locked_journal(const std::string& path, bool& locked) {
-  std::error_code ignored;
-  if (path.empty() || path.back() == '/' ||
-      (std::filesystem::exists(path, ignored) &&
-       !std::filesystem::is_regular_file(path, ignored))) {
+void require_usable_names(const std::string& path) {
+  if (path.empty() || path.back() == '/' || is_irregular(path))
     throw Error(concat("the output ", in_quotes(path), " is not a regular file"));
+  // Writing through one of these would wait for ever, or spoil another file.
+  for (const std::string& own : {partial_path(path), journal_path(path)}) {
+    if (is_irregular(own)) fail(own, "is in the way, and is not a regular file; move it");
   }
   if (access(folder_of(path).c_str(), W_OK) != 0) {
     throw SystemError(concat("cannot write ", path, " in the folder ", folder_of(path), ": ",
                              std::strerror(errno)));
   }
+}
+
+/// The journal doubles as the lock, since it is there exactly while a job is unfinished.
+PosixFile locked_journal(const std::string& path, bool& locked) {
+  require_usable_names(path);
   for (;;) {
-    PosixFile file(journal_path(path), O_RDWR | O_CREAT);
+    PosixFile file(journal_path(path), O_RDWR | O_CREAT | O_NOFOLLOW);
     const PosixFile::Lock lock = file.try_lock();
     if (lock == PosixFile::Lock::busy) fail<SystemError>(path, "another job is writing it");
     locked = lock == PosixFile::Lock::held;
@@ -43,76 +49,115 @@ PosixFile locked_journal(const std::string& path, bool& locked) {
 
 }  // namespace
 
+bool is_being_replaced(const std::string& path) {
+  const std::string journal = journal_path(path);
+  if (is_irregular(journal) || access(journal.c_str(), R_OK) != 0) return false;
+  const auto header = Journal(PosixFile(journal, O_RDONLY)).read_header();
+  return header && !header->replaces.empty() && header->replaces == stamp_of(path);
+}
+
 Claim::Claim(std::string path, const WriteOptions& options, const Terms& terms)
     : path_(std::move(path)),
+      partial_(partial_path(path_)),
       options_(options),
       terms_(terms),
       journal_(locked_journal(path_, locked_)) {
-  if (journal_.file().size() > 0 && !journal_.read_header() && !path_exists(partial_path(path_)) &&
-      !options.force) {
-    fail(journal_path(path_), "is in the way, and is not Kindling's journal; move it, or use ",
-         terms_.force);
+  const auto header = journal_.read_header();
+  if (!header && journal_.file().size() > 0) {
+    if (journal_.file().status().st_nlink > 1)
+      fail(journal_path(path_), "is in the way, and is a link to another file; move it");
+    if (!path_exists(partial_) && !options.force) {
+      fail(journal_path(path_), "is in the way, and is not Kindling's journal; move it, or use ",
+           terms_.force);
+    }
   }
+  if (options.force) replaces_ = stamp_of(path_);
+  if (options.resume && header) replaces_ = header->replaces;
 }
 
 Claim::~Claim() {
-  if (owns_partial_ && !journal_.has_progress()) unlink(partial_path(path_).c_str());
-  const bool is_ours = locked_ || owns_partial_;
-  if ((is_ours && !path_exists(partial_path(path_))) || journal_.file().size() == 0)
-    unlink(journal_path(path_).c_str());
+  try {
+    if (held_ && held_->is_linked() && !journal_.has_progress()) unlink(partial_.c_str());
+    const bool is_spent = (locked_ || held_) && !path_exists(partial_);
+    if ((is_spent || journal_.file().size() == 0) && journal_.file().is_linked())
+      unlink(journal_path(path_).c_str());
+  } catch (const std::exception&) {
+    return;  // what cannot be examined is left
+  }
 }
 
 void Claim::refuse_existing_output() const {
-  if (path_exists(path_) && !options_.force)
+  if (path_exists(path_) && !options_.force && stamp_of(path_) != replaces_)
     fail(path_, "already exists; use ", terms_.force, " to replace it");
+}
+
+void Claim::require_same_compression(const Geometry& recorded) const {
+  if ((recorded.compression > 0) == (options_.compression > 0)) return;
+  fail(partial_, "was begun ", recorded.compression > 0 ? "with" : "without",
+       " compression; continue it that way, or use ", terms_.force, " to start again");
 }
 
 std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_same_tensors) {
   refuse_existing_output();
-  const std::string partial = partial_path(path_);
-  if (!path_exists(partial) || options_.force) return std::nullopt;
+  if (!path_exists(partial_) || options_.force) return std::nullopt;
   const auto header = journal_.read_header();
   if (!options_.resume) {
     if (locked_ && header && !journal_.has_progress()) return std::nullopt;
-    fail(partial,
+    fail(partial_,
          locked_ ? "is an unfinished job"
                  : "belongs to a job that may still run (this file system has no locks to tell)",
          "; use ", terms_.resume, " to continue it or ", terms_.force, " to start again");
   }
-  const bool ended_while_creating =
-      (header && !header->geometry) || PosixFile(partial, O_RDONLY).size() == 0;
+  const std::int64_t size = PosixFile(partial_, O_RDONLY).size();
+  const bool ended_while_creating = (header && !header->geometry) || size == 0;
   if (ended_while_creating) return std::nullopt;
   require_same_tensors();
-  // A compressed file's index is rewritten as it grows, so a killed job may have left it in any
-  // state.
-  if (!header || header->geometry->compression > 0 || options_.compression > 0) return std::nullopt;
-  owns_partial_ = true;
-  return header->geometry;
+  if (!header) return std::nullopt;
+  const Geometry& recorded = header->geometry.value();
+  const bool involves_compression = recorded.compression > 0 || options_.compression > 0;
+  if (involves_compression && !journal_.has_progress()) return std::nullopt;
+  require_same_compression(recorded);
+  if (const auto length = journal_.durable_length(); length && size < *length) {
+    fail(partial_, "is truncated: it has ", size, " of the ", *length,
+         " bytes that were written; use ", terms_.force, " to start again");
+  }
+  held_.emplace(partial_, O_WRONLY);
+  return recorded;
 }
 
-void Claim::start(const Geometry& geometry, Birth birth, FunctionRef<void()> create) {
-  const std::string partial = partial_path(path_);
-  const bool replaces = path_exists(partial);
+void Claim::start(const Geometry& geometry, FunctionRef<void()> create,
+                  FunctionRef<void()> lay_out) {
+  const Journal::Header while_creating{.replaces = replaces_};
+  const bool starts_over = path_exists(partial_);
   // The header comes first, so that a job killed from here on is known to have left nothing of
   // value.
-  if (replaces || locked_) journal_.restart({}, options_.sync && replaces);
-  if (replaces) unlink(partial.c_str());
+  if (starts_over || locked_) journal_.restart(while_creating, options_.sync && starts_over);
+  if (starts_over) unlink(partial_.c_str());
   // Without locks, this is what keeps out a second job that starts at the same moment.
-  if (!locked_ || birth == Birth::here) PosixFile(partial, O_WRONLY | O_CREAT | O_EXCL);
-  owns_partial_ = true;
-  if (!locked_) journal_.restart({}, false);
   create();
-  PosixFile(partial, O_WRONLY).sync();
-  journal_.restart({geometry}, options_.sync);
+  const PosixFile& partial = held_.emplace(partial_, O_WRONLY);
+  if (!locked_) journal_.restart(while_creating, false);
+  Permissions(path_).give_to(partial_, S_IRUSR | S_IWUSR);
+  lay_out();
+  partial.sync();
+  journal_.restart({geometry, replaces_}, options_.sync);
+}
+
+void Claim::require_still_held() const {
+  if (!held_.value().is_linked())
+    fail<SystemError>(partial_, "was removed or replaced while the job was writing it");
 }
 
 void Claim::publish() {
-  const std::string partial = partial_path(path_);
-  if (options_.sync) PosixFile(partial, O_WRONLY).sync();
+  if (options_.sync) held_.value().sync();
+  require_still_held();
   refuse_existing_output();
-  if (std::rename(partial.c_str(), path_.c_str()) != 0) {
-    throw SystemError(concat("cannot rename ", partial, " to ", path_, ": ", std::strerror(errno)));
+  const Permissions of_replaced(path_);
+  if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
+    throw SystemError(
+        concat("cannot rename ", partial_, " to ", path_, ": ", std::strerror(errno)));
   }
+  of_replaced.give_to(path_);
   if (options_.sync && access(folder_of(path_).c_str(), R_OK) == 0)
     PosixFile(folder_of(path_), O_RDONLY).sync();
 }

@@ -10,8 +10,13 @@
 
 namespace kindling::detail {
 
+// Here a path is that of the finished file, with symbolic links already followed.
+
 inline std::string partial_path(const std::string& path) { return path + ".partial"; }
 inline std::string journal_path(const std::string& path) { return path + ".journal"; }
+
+/// Whether an unfinished job was told to replace the very file that is there now.
+bool is_being_replaced(const std::string& path);
 
 /// The first rank's. When it ends, a partial file that it made and that has no recorded progress is
 /// removed. What is inside the file is for its caller to know.
@@ -26,25 +31,31 @@ class Claim {
   /// `require_same_tensors` look into one that is to be resumed.
   std::optional<Geometry> resumable_geometry(FunctionRef<void()> require_same_tensors);
 
-  /// Whether the partial file is to be left for `create` to bring into being, as striping needs.
-  enum class Birth : std::uint8_t { here, by_creator };
-  /// Starts afresh. `create` gives the partial file all but its values.
-  void start(const Geometry& geometry, Birth birth, FunctionRef<void()> create);
+  /// Starts afresh. `create` makes the partial file, empty, and must fail if it exists; `lay_out`
+  /// gives it all but its values.
+  void start(const Geometry& geometry, FunctionRef<void()> create, FunctionRef<void()> lay_out);
 
+  /// Throws if the partial file has been removed or replaced since the job took it.
+  void require_still_held() const;
   /// Drops recorded progress that has turned out to be false.
-  void forget_progress() { journal_.restart({}, false); }
+  void forget_progress() { journal_.restart({.replaces = replaces_}, false); }
   /// Gives the finished file its final name.
   void publish();
 
  private:
   void refuse_existing_output() const;
+  void require_same_compression(const Geometry& recorded) const;
 
   std::string path_;
+  std::string partial_;
   const WriteOptions& options_;
   Terms terms_;
   bool locked_ = false;
   Journal journal_;
-  bool owns_partial_ = false;
+  /// As in the journal's header.
+  std::string replaces_;
+  /// The partial file, once it is this job's.
+  std::optional<PosixFile> held_;
 };
 
 }  // namespace kindling::detail

@@ -114,7 +114,7 @@ std::optional<Geometry> Geometry::from_text(const std::string& text) {
 Storing Geometry::storing_of(const Entry& entry) const {
   if (entry.constant() && !write_constants) return {.as_fill_value = true};
   if (entry.sizes.empty() || entry.bytes() == 0) return {};
-  // An application's own values are written independently, which HDF5 cannot compress.
+  // An application's own values need not lie in whole chunks, so they cannot be compressed.
   Storing storing{.compression = entry.recipe ? compression : 0};
   const Shape block = first_block(entry.sizes, grid);
   const bool has_short_runs = !std::equal(block.begin() + 1, block.end(), entry.sizes.begin() + 1);

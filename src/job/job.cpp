@@ -134,16 +134,21 @@ void Job::finish_slab(Output& output) {
 }
 
 void Job::work_a_while(Share& share, Output& output) {
-  for (const Stopwatch round;
-       maker_->next() != nullptr && round.seconds() < round_seconds && !callbacks_.should_stop();) {
-    finish_slab(output);
-    top_up(share);
-  }
+  team_.agree([&] {
+    for (const Stopwatch round; maker_->next() != nullptr;) {
+      finish_slab(output);
+      top_up(share);
+      if (round.seconds() > round_seconds || output.is_full() || callbacks_.should_stop()) return;
+    }
+  });
+  const Stopwatch watch;
+  output.end_round();
+  if (output.stores()) tally_.writing += watch.seconds();
 }
 
 void Job::take_turn(Share& share, Output& output, std::size_t task) {
   const std::size_t entry = schedule_.tasks()[task].entry;
-  output.begin_turn(entry, schedule_.largest_slab_bytes());
+  output.begin_turn(entry);
   team_.agree_after_collective([&] {
     if (maker_->next() != nullptr && maker_->next()->task == task) return finish_slab(output);
     output.pass_turn(entry);
@@ -174,12 +179,15 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
         record_ && (since_checkpoint.seconds() > checkpoint_interval(elapsed.seconds()) ||
                     record_->journal->noted() > most_noted);
     std::int64_t notes[] = {static_cast<std::int64_t>(next != nullptr ? tasks - next->task : 0),
-                            callbacks_.should_stop(), callbacks_.has_failed(), is_due};
+                            callbacks_.should_stop(), callbacks_.has_failed(), is_due,
+                            tally_.generated_bytes > 0};
     team_.reduce(notes, MPI_MAX);
-    const auto [tasks_left, stop_asked, callback_failed, checkpoint_due] = notes;
+    const auto [tasks_left, stop_asked, callback_failed, checkpoint_due, has_advanced] = notes;
 
     complete_ = tasks_left == 0 && callback_failed == 0;
-    const bool stops = !complete_ && stop_asked != 0;
+    // A run that could stop before its first slab might be resumed for ever.
+    const bool may_stop = !record_ || has_advanced != 0 || callback_failed != 0;
+    const bool stops = !complete_ && stop_asked != 0 && may_stop;
     goes_on = !complete_ && !stops;
     if (record_ && (stops || (options_.sync && (complete_ || checkpoint_due != 0)))) {
       checkpoint(output);
@@ -188,7 +196,7 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
     if (goes_on && output.is_collective()) {
       take_turn(share, output, tasks - tasks_left);
     } else if (goes_on) {
-      team_.agree([&] { work_a_while(share, output); });
+      work_a_while(share, output);
     }
   }
 }

@@ -13,6 +13,7 @@ namespace kindling::detail {
 
 /// The record of finished slabs beside a partial file: a header, then one slot for each slab.
 /// Ranks write their own slots without a message, and a torn or unwritten one fails its check.
+/// A compressed job's ChunkTable follows the slots.
 class Journal {
  public:
   explicit Journal(PosixFile file) : file_(std::move(file)) {}
@@ -21,6 +22,8 @@ class Journal {
   struct Header {
     /// None while the file is still being created.
     std::optional<Geometry> geometry{};
+    /// Describes the finished file that the job was told to replace, if there was one.
+    std::string replaces{};
   };
 
   /// Forgets all slabs.
@@ -28,6 +31,15 @@ class Journal {
   /// Nothing if the file is not Kindling's journal. Call it before find or note.
   std::optional<Header> read_header();
   bool has_progress() const;
+  /// Differs for each partial file, so that no slot of an earlier one can pass.
+  std::uint64_t nonce() const { return nonce_; }
+
+  /// The length of a compressed file at its last checkpoint, if it has had one.
+  std::optional<std::int64_t> durable_length() const;
+  /// Syncs too, so that no slab's slot can be durable before its chunks' places are.
+  void record_durable_length(std::int64_t length);
+  /// The place in the file that follows the slots.
+  static std::int64_t end_of_slots(std::int64_t slabs);
 
   /// The digest of a finished slab. Fast for ascending numbers.
   std::optional<std::uint64_t> find(std::int64_t slab);
@@ -44,8 +56,8 @@ class Journal {
   std::uint64_t check_for(std::int64_t slab, std::uint64_t digest) const;
 
   PosixFile file_;
-  /// Differs for each partial file, so that no slot of an earlier one can pass.
   std::uint64_t nonce_ = 0;
+  bool is_compressed_ = false;
   std::vector<Slot> window_;
   std::int64_t window_start_ = 0;
   std::vector<std::int64_t> noted_slabs_;

@@ -22,8 +22,9 @@ struct Terms {
 /// Throws for options that are out of range or contradict each other.
 void check_options(const WriteOptions& options);
 
+/// Compressed chunks do not pass through MPI-IO.
 inline bool is_collective(const WriteOptions& options) {
-  return options.collective || options.compression > 0;
+  return options.collective && options.compression == 0;
 }
 
 }  // namespace kindling::detail

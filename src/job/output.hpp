@@ -18,14 +18,17 @@ class Output {
   virtual bool wants_values() const { return true; }
   /// Whether what it takes counts as written.
   virtual bool stores() const { return false; }
+  /// Whether it holds back as much as it should, so that the round must end.
+  virtual bool is_full() const { return false; }
+  /// Stores what it has held back. Collective.
+  virtual void end_round() {}
   /// Makes durable all that it has taken. Collective.
   virtual void sync() {}
 
   /// Whether all ranks must take part in each `take`. If so the job works in turns: all call
   /// begin_turn, and then each calls take or pass_turn once.
   virtual bool is_collective() const { return false; }
-  /// Collective. No rank will give more than `most_bytes`.
-  virtual void begin_turn(std::size_t /*entry*/, std::int64_t /*most_bytes*/) {}
+  virtual void begin_turn(std::size_t /*entry*/) {}
   virtual void pass_turn(std::size_t /*entry*/) {}
 };
 

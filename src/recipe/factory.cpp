@@ -9,7 +9,12 @@
 namespace kindling::detail {
 
 Scalar Parameter::parse(std::string_view text) const {
-  if (kind == Kind::choice) return find_name(name, text, choices);
+  if (kind == Kind::choice) {
+    std::vector<std::string_view> names(choices.begin(), choices.end());
+    names.insert(names.end(), same_as_first.begin(), same_as_first.end());
+    const std::size_t place = find_name(name, text, names);
+    return place < choices.size() ? place : 0;
+  }
   if (kind == Kind::integer) return located(name, [&] { return parse_integer(text); });
   const auto value = parse_scalar(text);
   if (!value || (kind == Kind::real && (value->is_complex() || value->is_bool()))) {

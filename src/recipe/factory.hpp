@@ -23,6 +23,8 @@ struct Parameter {
   bool repeats_previous = false;
   /// The argument of a choice is its place in this list.
   std::span<const std::string_view> choices{};
+  /// Other names for the first choice.
+  std::span<const std::string_view> same_as_first{};
 
   bool required() const { return !fallback && !repeats_previous; }
   /// Reads a value that a person typed. Throws what was expected.

@@ -13,6 +13,7 @@ namespace kindling::detail {
 std::unique_ptr<Source> constant_source(const Constant& constant);
 std::unique_ptr<Source> steps_source(const IntegerSteps& steps);
 std::unique_ptr<Source> steps_source(const RealSteps& steps);
+std::unique_ptr<Source> steps_source(const BoundedSteps& steps);
 /// Ones on a matrix' diagonal, and zeros elsewhere.
 std::unique_ptr<Source> identity_source();
 /// Independent values of a distribution.

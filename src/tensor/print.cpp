@@ -18,6 +18,8 @@ namespace {
 constexpr std::int64_t line_width = 80;
 constexpr std::int64_t edge_items = 3;
 constexpr std::int64_t most_printed_whole = 1000;
+/// Leaving out the middle does not shorten a tensor of many short dimensions.
+constexpr std::int64_t most_printed = 1 << 24;
 constexpr int decimals = 4;
 constexpr std::int64_t opening = std::string_view("tensor(").size();
 
@@ -76,6 +78,11 @@ class Brackets {
     const StandardFloatMode float_mode;
     if (product(sizes) > most_printed_whole) {
       for (std::int64_t& size : shown_) size = std::min(size, 2 * edge_items);
+    }
+    if (product(shown_) > most_printed) {
+      fail("print", "size ", sizes, " would show ", product(shown_),
+           " values even in summary, and the limit is ", most_printed,
+           "; print a part of it, or write it to a file");
     }
     std::vector<Scalar> reals;
     std::vector<Scalar> imaginaries;

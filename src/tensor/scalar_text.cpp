@@ -37,10 +37,10 @@ std::string shortest_text(double value) {
 
 }  // namespace
 
-std::optional<Scalar> parse_scalar(std::string_view text) {
+std::optional<Scalar> parse_scalar(std::string_view typed) {
   const StandardFloatMode float_mode;
-  if (text.size() > 1000) return std::nullopt;
-  text = trimmed(text);
+  if (typed.size() > 1000) return std::nullopt;
+  const std::string text = ungrouped(trimmed(typed));
   const std::string plain = plain_name(text);
   if (plain == "true" || plain == "false") return plain == "true";
   if (const auto value = parse_number<std::int64_t>(text)) return *value;
@@ -56,11 +56,13 @@ std::int64_t parse_integer(std::string_view text) {
     throw Error("expected an integer, got " + in_quotes(text));
   }
   if (const auto* exact = std::get_if<std::int64_t>(&value->value())) return *exact;
-  // People write large counts as 1e9. Beyond 2^53 the digits typed may not be the number read.
-  const auto real = value->to<double>();
-  if (real != std::floor(real) || std::abs(real) > 0x1p53) {
-    throw Error("expected an integer below 2^63, got " + in_quotes(text));
-  }
+  // People write large counts as 1e9. Beyond 2^53 only a long double holds the digits typed.
+  long double real = value->to<double>();
+  if (std::abs(real) >= 0x1p53)
+    real = parse_number<long double>(ungrouped(trimmed(text))).value_or(real);
+  if (real != std::floor(real)) throw Error("expected an integer, got " + in_quotes(text));
+  if (std::abs(real) >= 0x1p63)
+    throw Error("expected an integer between -2^63 and 2^63, got " + in_quotes(text));
   return static_cast<std::int64_t>(real);
 }
 

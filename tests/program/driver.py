@@ -1,12 +1,17 @@
 """Runs the program as a user does."""
 
+import contextlib
 import json
 import os
 import re
+import shutil
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import h5py
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KINDLING_BUILD", ROOT / "build"))
@@ -14,21 +19,101 @@ MPIEXEC = os.environ.get("KINDLING_MPIEXEC", "mpiexec")
 PROGRAM = BUILD / "kindling"
 
 
-def command(arguments, ranks=None, faults=None):
-    """`arguments` is a list, or a string to split at spaces. `faults` is for file_faults.cpp."""
+def mpi_version():
+    return subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True).stdout
+
+
+IS_OPEN_MPI = bool(re.search("OpenRTE|Open MPI", mpi_version()))
+
+
+def io_layers():
+    """The settings that choose each implementation of MPI-IO that this MPI has."""
+    if not IS_OPEN_MPI:
+        return {"default": {}}
+    info = Path(shutil.which(MPIEXEC)).with_name("ompi_info")
+    names = re.findall(r"MCA io: (\w+)", subprocess.check_output([info], text=True))
+    return {name: {"OMPI_MCA_io": name} for name in names}
+
+
+def preloading(library, settings):
+    # LD_PRELOAD cannot hold a path with a space.
+    folders = f"{BUILD / 'tests'}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    return ["env", f"LD_LIBRARY_PATH={folders}", f"LD_PRELOAD=lib{library}.so", *settings]
+
+
+def command(arguments, ranks=None, faults=None, wrapper=()):
+    """`arguments` is a list, or a string to split at spaces. `ranks` is a number, or a launcher's
+    words. `faults` is for file_faults.cpp, and `wrapper` comes between launcher and program."""
     words = arguments.split() if isinstance(arguments, str) else list(map(str, arguments))
-    launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
+    launcher = [MPIEXEC, "-n", str(ranks)] if isinstance(ranks, int) else list(ranks or [])
     if faults is not None:
         settings = [f"FAULT_{key.upper()}={value}" for key, value in faults.items()]
-        # LD_PRELOAD cannot hold a path with a space.
-        folders = f"{BUILD / 'tests'}:{os.environ.get('LD_LIBRARY_PATH', '')}"
-        launcher += ["env", f"LD_LIBRARY_PATH={folders}", "LD_PRELOAD=libfile_faults.so", *settings]
-    return [*launcher, str(PROGRAM), *words]
+        launcher += preloading("file_faults", settings)
+    return [*launcher, *wrapper, str(PROGRAM), *words]
 
 
-def run(arguments, ranks=None, status=0, faults=None, env=None, prefix=()):
+def start(arguments, ranks=None, faults=None, env=None):
+    return subprocess.Popen(
+        command(arguments, ranks, faults),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | (env or {}),
+    )
+
+
+def kill_all(processes):
+    """Returns once they have let go of their files."""
+    for process in processes:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process, signal.SIGKILL)
+    for process in processes:
+        with contextlib.suppress(OSError):
+            wait_until(lambda process=process: not os.listdir(f"/proc/{process}/fd"))
+
+
+def kill(job):
+    """Kills the launcher and every process below it at one moment."""
+
+    def family(pid):
+        members = [pid]
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGSTOP)
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                for child in children.read_text().split():
+                    members += family(int(child))
+        return members
+
+    kill_all(family(job.pid))
+    job.communicate()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def has_progress(output):
+    """Whether the journal has a slab in its first page of them."""
+    journal = Path(f"{output}.journal")
+    return journal.exists() and any(journal.read_bytes()[4096:8192])
+
+
+def mounting(arguments):
+    """A prefix that runs a command with a mount of its own."""
+    script = f'mount {arguments} && exec "$@"'
+    prefix = ["unshare", "--mount", "--map-root-user", "sh", "-c", script, "sh"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
+        pytest.skip("cannot make a private mount here")
+    return prefix
+
+
+def run(arguments, ranks=None, status=0, faults=None, env=None, prefix=(), wrapper=()):
     result = subprocess.run(
-        [*prefix, *command(arguments, ranks, faults)],
+        [*prefix, *command(arguments, ranks, faults, wrapper)],
         capture_output=True,
         text=True,
         timeout=60,

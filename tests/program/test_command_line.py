@@ -95,5 +95,7 @@ def test_ranks_share_the_cores_and_kokkos_stays_silent(monkeypatch):
     for ranks in [None, 2, 3]:
         facts = report("randn 9 --discard", ranks=ranks)
         assert facts["ranks"] * facts["threads"] <= max(cores, facts["ranks"])
-    assert run("randn 9 -o x.h5", ranks=2).stderr == ""
+    # MPI itself may have something to say of the machine's network.
+    messages = run("randn 9 -o x.h5", ranks=2).stderr
+    assert not re.search("kindling|kokkos|omp_|hdf5", messages, re.IGNORECASE)
     assert run("info", ranks=2).stdout.count("SIMD target") == 1

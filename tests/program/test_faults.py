@@ -2,30 +2,13 @@
 
 import errno
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from driver import MPIEXEC, files, refusal, run
+from driver import deck, files, io_layers, mounting, refusal, run
 
 JOB = "randn 4096 2048 -o x.h5"
-IS_OPEN_MPI_4 = (
-    "(OpenRTE) 4" in subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True).stdout
-)
-LAYERS = ["ompio", "romio321"] if IS_OPEN_MPI_4 else [None]
-
-
-def using(layer):
-    return {"OMPI_MCA_io": layer} if layer else {}
-
-
-def mounting(arguments):
-    """A prefix that runs a command with a mount of its own."""
-    script = f'mount {arguments} && exec "$@"'
-    prefix = ["unshare", "--mount", "--map-root-user", "sh", "-c", script, "sh"]
-    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
-        pytest.skip("cannot make a private mount here")
-    return prefix
+LAYERS = io_layers()
 
 
 def on_mounted(options):
@@ -42,7 +25,7 @@ class TestOnEveryPath:
             f"randn 4096 2048 -o disk/x.h5 {flags}",
             status=1,
             ranks=ranks,
-            env=using(layer),
+            env=LAYERS[layer],
             prefix=on_mounted("size=12m"),
         )
         assert "No space left" in message
@@ -50,7 +33,7 @@ class TestOnEveryPath:
     def test_quota_on_one_rank_in_mid_write(self, ranks, layer, flags):
         faults = {"after": 3 << 20, "errno": errno.EDQUOT, "rank": ranks - 1}
         assert "quota" in refusal(
-            f"{JOB} {flags}", status=1, ranks=ranks, env=using(layer), faults=faults
+            f"{JOB} {flags}", status=1, ranks=ranks, env=LAYERS[layer], faults=faults
         )
         assert "x.h5" not in files()
 
@@ -59,13 +42,13 @@ class TestOnEveryPath:
             f"{JOB} {flags}",
             status=1,
             ranks=ranks,
-            env=using(layer),
+            env=LAYERS[layer],
             prefix=["prlimit", f"--fsize={20 << 20}"],
         )
         assert "File too large" in message and "x.h5" not in files()
 
     def test_a_missing_or_read_only_folder(self, ranks, layer, flags):
-        options = {"status": 1, "ranks": ranks, "env": using(layer)}
+        options = {"status": 1, "ranks": ranks, "env": LAYERS[layer]}
         assert "No such file" in refusal(f"randn 9 -o nowhere/x.h5 {flags}", **options)
         assert "Read-only" in refusal(
             f"randn 9 -o disk/x.h5 {flags}", prefix=on_mounted("ro"), **options
@@ -76,15 +59,14 @@ class TestOnEveryPath:
 def test_a_disk_that_fills_on_every_rank_harms_no_earlier_file(layer):
     run("ones 3 -o x.h5")
     assert "No space left" in refusal(
-        f"{JOB} --force", status=1, ranks=4, env=using(layer), faults={"after": 3 << 20}
+        f"{JOB} --force", status=1, ranks=4, env=LAYERS[layer], faults={"after": 3 << 20}
     )
     assert "1 regenerated" in run("verify x.h5").stdout
 
 
 @pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true"])
-def test_a_collective_write_that_silently_loses_data_is_caught(flags):
-    with open("deck.toml", "w") as file:
-        file.write('[[tensor]]\nname = "x"\nfactory = "randn"\nsize = [4096, 2048]')
+def test_a_write_that_silently_loses_data_is_caught(flags):
+    deck({"name": "x", "factory": "randn", "size": [4096, 2048]})
     message = refusal(
         f"run deck.toml -o x.h5 {flags}",
         status=1,
@@ -98,8 +80,32 @@ def test_a_collective_write_that_silently_loses_data_is_caught(flags):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_colon_in_the_path_is_no_fault(layer):
     os.mkdir("12:30")
-    run("randn 640 640 -o 12:30/x.h5", ranks=2, env=using(layer))
+    run("randn 640 640 -o 12:30/x.h5", ranks=2, env=LAYERS[layer])
     assert "1 regenerated" in run("verify 12:30/x.h5").stdout
+
+
+@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true", ""])
+@pytest.mark.parametrize("layer", LAYERS)
+def test_every_write_of_one_rank_failing_ends_a_job_of_many_tensors(layer, flags):
+    deck({"name": "t{1..700}", "factory": "randn", "size": 64})
+    faults = {"after": 0, "errno": errno.EIO, "rank": 1}
+    job = f"run deck.toml -o x.h5 {flags}"
+    assert "Input/output error" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
+    assert "x.h5" not in files()
+
+
+@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true", ""])
+@pytest.mark.parametrize("layer", LAYERS)
+def test_writes_with_gaps_need_no_locks(layer, flags):
+    deck({"name": "x", "factory": "randn", "size": [300, 400]})
+    blocks = "--grid 1x3 " + ("" if flags == "--compress" else "--set io.chunks=false")
+    run(
+        f"run deck.toml -o x.h5 {blocks} {flags}",
+        ranks=3,
+        env=LAYERS[layer],
+        faults={"no_locks": 1},
+    )
+    assert "1 regenerated" in run("verify x.h5").stdout
 
 
 def test_the_orders_of_a_nodes_ranks_must_fit_together():

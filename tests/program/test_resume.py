@@ -1,12 +1,17 @@
+import errno
+import filecmp
+import itertools
+import json
 import os
 import random
+import shutil
 import signal
-import subprocess
 import time
 from pathlib import Path
 
+import driver
 import pytest
-from driver import command, deck, files, refusal, report, run
+from driver import contents, deck, files, has_progress, kill, refusal, report, run, wait_until
 
 SLOW = {"delay": 60_000}  # about two seconds for this job on two ranks
 TENSORS = [
@@ -22,41 +27,11 @@ def job_deck(in_scratch_folder):
 
 
 def start(arguments, ranks=2, **faults):
-    return subprocess.Popen(
-        command(arguments, ranks, SLOW | faults),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-
-
-def wait_for_journal(size):
-    deadline = time.monotonic() + 60
-    while not (os.path.exists("x.h5.journal") and os.path.getsize("x.h5.journal") > size):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
+    return driver.start(arguments, ranks, SLOW | faults)
 
 
 def wait_for_progress():
-    wait_for_journal(4096)
-
-
-def kill(job):
-    """Kills the launcher and every process below it at one moment."""
-
-    def family(pid):
-        children = [
-            int(c)
-            for f in Path(f"/proc/{pid}/task").glob("*/children")
-            for c in f.read_text().split()
-        ]
-        return [pid, *(member for child in children for member in family(child))]
-
-    for pid in family(job.pid):
-        os.kill(pid, signal.SIGKILL)
-    job.communicate()
-    time.sleep(0.2)
+    wait_until(lambda: has_progress("x.h5"))
 
 
 def assert_same_as_uninterrupted(flags="", ranks=None):
@@ -86,7 +61,7 @@ def test_a_job_killed_at_random_moments_ends_identical():
     dice = random.Random(1)
     for longest in [0.005, 0.02, 0.1, 0.8, 0.8]:
         job = start(f"{JOB} --resume")
-        wait_for_journal(-1)
+        wait_until(Path("x.h5.journal").exists)
         time.sleep(dice.uniform(0, longest))
         kill(job)
     run(f"{JOB} --resume")
@@ -104,7 +79,8 @@ def test_sigusr1_stops_in_order_and_resume_adopts_chunks_and_random_seed():
     assert report(f"{JOB} --seed random --resume")["outcome"] == "already_complete"
 
 
-def test_sigterm_leaves_a_file_that_resumes():
+def test_sigterm_leaves_a_file_that_resumes(monkeypatch):
+    monkeypatch.delenv("OMPI_MCA_odls_base_sigkill_timeout", raising=False)
     job = start(JOB, delay=150_000)
     wait_for_progress()
     job.terminate()
@@ -145,3 +121,109 @@ def test_a_foreign_or_truncated_partial_file_is_refused_and_kept():
     Path("x.h5.partial").write_text("notes")
     assert "not a whole HDF5 file" in refusal(f"{JOB} --resume")
     assert Path("x.h5.partial").read_text() == "notes"
+
+
+SMALL = "run small.toml -o x.h5 --set io.slab_size=8KiB"
+WAYS = ["", "--no-sync", "--compress", "--set io.collective=true"]
+
+
+def small_deck():
+    scalar = {"name": "s", "factory": "randn", "size": []}
+    tensor = {"name": "w", "factory": "randn", "size": [90, 70]}
+    return deck(
+        scalar, tensor, scalar | {"name": "t{0..1}"}, top="io.chunks = [16, 32]", path="small.toml"
+    )
+
+
+@pytest.mark.parametrize("flags", WAYS)
+def test_a_job_with_no_time_at_all_gets_further_on_each_run(flags):
+    small_deck()
+    facts = report(f"{SMALL} {flags} --resume --time-limit 0s", ranks=2, status=75)
+    for ranks in [3, None]:
+        done = facts["resumed_bytes"] + facts["generated_bytes"]
+        assert facts["generated_bytes"] > 0
+        job = driver.start(f"{SMALL} {flags} --resume --time-limit 0s --report r.json", ranks)
+        job.communicate()
+        facts = json.loads(Path("r.json").read_text())
+        assert facts["resumed_bytes"] == done
+        if job.returncode != 75:
+            break
+    run(f"{SMALL} {flags} --resume")
+    run("verify x.h5")
+
+
+@pytest.mark.parametrize("fault", [{"kill": 1}, {"errno": errno.EIO}], ids=["killed", "failed"])
+@pytest.mark.parametrize("flags", ["--no-sync", "--compress"])
+def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(flags, fault):
+    run(f"run {small_deck()} -o clean.h5")
+    run("ones 3 -o old.h5")
+    for call in itertools.count(1):
+        shutil.copy("old.h5", "x.h5")
+        run(f"{SMALL} {flags} --force --time-limit 0s", status=75)
+        job = driver.start(f"{SMALL} {flags} --resume", faults=fault | {"call": call})
+        job.communicate()
+        if job.returncode == 0:
+            break
+        assert job.returncode == (-signal.SIGKILL if "kill" in fault else 1)
+        assert contents("x.h5") == contents("old.h5")
+        assert report(f"{SMALL} {flags} --resume")["resumed_bytes"] > 0
+        assert contents("x.h5") == contents("clean.h5"), call
+    assert call > 10
+
+
+@pytest.mark.parametrize("seed", ["3", "random"])
+def test_a_forced_job_that_stops_is_resumed_and_then_replaces_the_file(seed):
+    job = f"{SMALL} --seed {seed}"
+    old = report(f"run {small_deck()} -o x.h5 --seed {seed.replace('3', '4')}")
+    assert "in place of --force" in run(f"{job} --force --time-limit 0s", status=75).stderr
+    assert report(f"{SMALL} --seed {old['seed']} --resume")["outcome"] == "already_complete"
+    facts = report(f"{job} --resume", ranks=2)
+    assert facts["resumed_bytes"] > 0 and facts["seed"] != old["seed"]
+    run(f"run small.toml -o clean.h5 --seed {facts['seed']}")
+    assert contents("x.h5") == contents("clean.h5")
+
+
+def test_a_file_that_arrived_after_the_job_stopped_is_not_replaced():
+    run(f"run {small_deck()} -o x.h5 --seed 1")
+    run(f"{SMALL} --force --time-limit 0s", status=75)
+    Path("x.h5").write_text("precious")
+    assert "move it" in refusal(f"{SMALL} --resume")
+    assert Path("x.h5").read_text() == "precious"
+    os.remove("x.h5")
+    assert report(f"{SMALL} --resume")["resumed_bytes"] > 0
+
+
+@pytest.mark.parametrize(("first", "then"), [("", "--compress"), ("--compress", "")])
+def test_progress_is_not_dropped_for_a_change_of_compression(first, then):
+    small_deck()
+    run(f"{SMALL} {first} --time-limit 0s", status=75)
+    assert "compression; continue it that way" in refusal(f"{SMALL} {then} --resume")
+    assert report(f"{SMALL} {first} --resume")["resumed_bytes"] > 0
+
+
+def test_a_token_left_by_a_kill_does_not_stay_in_the_file():
+    run(f"{JOB} --time-limit 0s", status=75)
+    with open("x.h5.partial", "ab") as file:
+        file.write(b"12345678")
+    run(f"{JOB} --resume", ranks=2)
+    assert_same_as_uninterrupted()
+
+
+def test_a_partial_file_replaced_under_a_running_job_is_not_published():
+    job = start(JOB)
+    wait_for_progress()
+    shutil.copy("x.h5.partial", "copy")
+    os.rename("copy", "x.h5.partial")
+    assert "removed or replaced" in job.communicate()[1] and job.returncode == 1
+    assert "x.h5" not in files()
+
+
+@pytest.mark.parametrize("flags", ["", "--compress"])
+def test_an_older_copy_of_the_partial_file_is_refused(flags):
+    stop = f"{JOB} {flags} --resume --time-limit 0s"
+    run(stop, ranks=2, status=75)
+    shutil.copy("x.h5.partial", "older")
+    run(stop, ranks=3, status=75)
+    shutil.copy("older", "x.h5.partial")
+    assert "--force to start again" in refusal(f"{JOB} {flags} --resume", ranks=2)
+    assert filecmp.cmp("older", "x.h5.partial", shallow=False)

@@ -15,11 +15,11 @@ namespace kindling::hdf5 {
 
 /// None of these changes a value or a digest.
 struct WriteOptions {
-  bool force = false;   ///< Replace an existing file, or an unfinished one.
-  bool resume = false;  ///< Continue PATH.partial. For recipes only.
-  bool sync = true;     ///< Make data durable before recording it, and before the final rename.
-  int compression = 0;  ///< Shuffle, then deflate at this level, 1 to 9.
-  bool collective = false;
+  bool force = false;       ///< Replace an existing file, or an unfinished one.
+  bool resume = false;      ///< Continue PATH.partial. For recipes only.
+  bool sync = true;         ///< Make data durable before recording it, and before the final rename.
+  int compression = 0;      ///< Shuffle, then deflate at this level, 1 to 9.
+  bool collective = false;  ///< Of no effect with compression.
   bool write_constants = false;      ///< Store every element of a constant tensor.
   std::int64_t slab_bytes = 0;       ///< Made and written at a time. 0 chooses.
   std::int64_t alignment = 1 << 20;  ///< Of datasets at least this large.
@@ -30,7 +30,8 @@ struct WriteOptions {
   std::optional<Device> device{};              ///< Where recipes are materialised.
   std::string deck{};                          ///< Stored at the file's root.
   /// Asked between slabs. Once it is true on any rank, all stop and leave a file that can be
-  /// resumed. If this or `progress` throws on any rank, all stop likewise, and then throw.
+  /// resumed, though not before one slab is in it. If this or `progress` throws on any rank, all
+  /// stop likewise, and then throw.
   std::function<bool()> should_stop{};
   /// Told, a few times a second, the bytes that the whole job has done and has in all.
   std::function<void(std::int64_t done, std::int64_t total)> progress{};

@@ -26,4 +26,8 @@ std::unique_ptr<Source> steps_source(const RealSteps& steps) {
   return std::make_unique<StepsSource<RealSteps>>(steps);
 }
 
+std::unique_ptr<Source> steps_source(const BoundedSteps& steps) {
+  return std::make_unique<StepsSource<BoundedSteps>>(steps);
+}
+
 }  // namespace kindling::detail

@@ -1,0 +1,111 @@
+// Compares what the ranks find under a name.
+
+#include "distributed/same_file.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <fstream>
+#include <kindling/random/generator.hpp>
+
+#include "base/arithmetic.hpp"
+#include "base/fail.hpp"
+#include "base/posix_file.hpp"
+#include "base/text.hpp"
+#include "random/transforms/scalar.hpp"
+
+namespace kindling::detail {
+namespace {
+
+constexpr std::int64_t block_bytes = 1 << 16;
+
+/// To add up over a file. It guards against stale copies, not against forgery.
+std::uint64_t hash_of_block(const PosixFile& file, std::int64_t block) {
+  std::array<std::uint64_t, block_bytes / 8> words;
+  file.read_at(block * block_bytes, words.data(), block_bytes);
+  std::uint64_t place = block * words.size();
+  std::uint64_t hash = 0;
+  for (const std::uint64_t word : words) hash += scalar::mix(word + ++place * scalar::golden);
+  return hash;
+}
+
+/// Equal for the ranks of one machine that have one file open, even while it changes.
+std::uint64_t local_identity(const PosixFile& file) {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  const struct stat status = file.status();
+  return fingerprint(concat(boot, ' ', status.st_dev, ' ', status.st_ino));
+}
+
+/// Equal on all clients of a shared file system. A copy has at least its own time of change.
+std::uint64_t shared_identity(const PosixFile& file) {
+  const struct stat status = file.status();
+  return fingerprint(concat(status.st_ino, ' ', status.st_size, ' ', status.st_ctim.tv_sec, '.',
+                            status.st_ctim.tv_nsec, ' ', hash_of_block(file, 0)));
+}
+
+/// The ranks that see one copy share the reading of it.
+std::uint64_t hash_of_copy(const PosixFile& file, std::uint64_t identity, const Team& team) {
+  std::uint64_t hash = 0;
+  team.with_group(static_cast<int>(identity >> 33), [&](const Team& readers) {
+    team.agree([&] {
+      const std::int64_t blocks = ceil_div(file.size(), block_bytes);
+      const std::int64_t end = share_start(blocks, readers.size(), readers.rank() + 1);
+      for (auto block = share_start(blocks, readers.size(), readers.rank()); block < end; ++block)
+        hash += hash_of_block(file, block);
+    });
+    readers.add_up({&hash, 1});
+  });
+  return hash;
+}
+
+}  // namespace
+
+// A new token for each run, since a copy of a stopped job has all else that the original has.
+void require_shared_file(const std::string& path, const Team& team) {
+  if (team.size() == 1) return;
+  std::int64_t size = 0;
+  std::uint64_t token = 0;
+  // Each opens the file for itself, which is when NFS hands on what another host wrote.
+  team.on_first([&] {
+    const PosixFile file(path, O_WRONLY);
+    size = file.size();
+    token = Generator().seed();
+    file.write_at(size, &token, sizeof token);
+  });
+  size = team.reduced(size, MPI_MAX);
+  team.add_up({&token, 1});
+  std::uint64_t found = 0;
+  try {
+    PosixFile(path, O_RDONLY | O_NONBLOCK).read_at(size, &found, sizeof found);
+  } catch (const SystemError&) {
+    found = ~token;
+  }
+  const auto stranger =
+      team.reduced<std::int64_t>(found == token ? team.size() : team.rank(), MPI_MIN);
+  team.on_first([&] { PosixFile(path, O_WRONLY).truncate(size); });
+  if (stranger == team.size()) return;
+  fail<SystemError>(path, "rank ", stranger,
+                    " does not see the file that the first rank has there; ",
+                    "do all ranks see one file system? Write to a folder that every host shares");
+}
+
+void require_equal_files(const std::string& path, const Team& team) {
+  if (team.size() == 1) return;
+  std::optional<PosixFile> opened;
+  std::uint64_t local = 0;
+  std::uint64_t shared = 0;
+  std::int64_t size = 0;
+  team.agree([&] {
+    const PosixFile& file = opened.emplace(path, O_RDONLY);
+    local = local_identity(file);
+    shared = shared_identity(file);
+    size = file.size();
+  });
+  if (team.all_same(local) || team.all_same(shared)) return;
+  if (team.all_same(size) && team.all_same(hash_of_copy(opened.value(), shared, team))) return;
+  fail(path, "the ranks see different files under this name, or one that is being written; ",
+       "use a folder that every host shares, or one host");
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,17 @@
+// Whether one name means one file to all ranks. On node-local disks it does not.
+
+#pragma once
+
+#include <string>
+
+#include "distributed/team.hpp"
+
+namespace kindling::detail {
+
+/// For writers: throws unless what the first rank writes to the file reaches all. Collective.
+void require_shared_file(const std::string& path, const Team& team);
+
+/// For readers: throws unless all ranks see one file, or exact copies of it. Collective.
+void require_equal_files(const std::string& path, const Team& team);
+
+}  // namespace kindling::detail

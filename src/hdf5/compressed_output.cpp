@@ -1,0 +1,111 @@
+// Compresses slabs, and appends them to the file round by round.
+
+#include "hdf5/compressed_output.hpp"
+
+#include "backend/threads.hpp"
+#include "hdf5/chunk_filter.hpp"
+#include "hdf5/chunk_index.hpp"
+#include "hdf5/raw_file.hpp"
+#include "tensor/strides.hpp"
+
+namespace kindling::detail {
+
+CompressedOutput::CompressedOutput(const PosixFile& data, Journal& journal,
+                                   const Contents& contents, const Geometry& geometry,
+                                   const Schedule& schedule, const Team& team)
+    : data_(data),
+      journal_(journal),
+      contents_(contents),
+      geometry_(geometry),
+      team_(team),
+      table_(journal, contents, geometry, schedule) {
+  team.on_first([&] {
+    // HDF5's own end is the later one if a run was killed while it finished the file.
+    end_ = padded(std::max(h5::RawFile(data).end(), journal.durable_length().value_or(0)));
+    data.truncate(end_);
+  });
+  end_ = team.reduced(end_, MPI_MAX);
+}
+
+// On NFS, hosts that append to one page may undo each other's writes.
+std::int64_t CompressedOutput::padded(std::int64_t bytes) const {
+  constexpr std::int64_t page = 4096;
+  return team_.size() == 1 ? bytes : ceil_div(bytes, page) * page;
+}
+
+void CompressedOutput::hold(std::int64_t chunk, std::span<const std::byte> stored) {
+  held_.push_back({chunk, std::ssize(parcel_), std::ssize(stored)});
+  parcel_.insert(parcel_.end(), stored.begin(), stored.end());
+}
+
+void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* values) {
+  const Entry& tensor = contents_.entries[entry];
+  const std::int64_t width = element_size(tensor.dtype);
+  if (tensor.sizes.empty()) return hold(table_.first_of(entry), std::span(values, width));
+
+  const Shape chunk = geometry_.storing_of(tensor).chunk;
+  const Slabs parts = Slabs::boxes(box.extent, chunk);
+  std::vector<std::vector<std::byte>> stored(parts.count());
+  split_among_threads({}, "kindling::compress", parts.count(), product(box.extent) * width,
+                      [&](std::int64_t begin, std::int64_t end) {
+                        ChunkFilter filter(chunk, width, geometry_.compression);
+                        for (std::int64_t p = begin; p < end; ++p)
+                          stored[p] = filter.apply(values, box.extent, parts.slab(p)[0]);
+                      });
+
+  const Shape strides = row_major_strides(Slabs::boxes(tensor.sizes, chunk).counts());
+  const Shape counts = parts.counts();
+  std::int64_t corner = table_.first_of(entry);
+  for (std::size_t d = 0; d < chunk.size(); ++d) corner += box.offset[d] / chunk[d] * strides[d];
+  for (std::int64_t p = 0; p < std::ssize(stored); ++p)
+    hold(corner + dot(unravel(p, counts), strides), stored[p]);
+}
+
+bool CompressedOutput::is_full() const {
+  constexpr std::size_t parcel_bytes = std::size_t{8} << 20;
+  // The first rank hears of every rank's chunks.
+  constexpr std::size_t parcel_chunks = 1024;
+  return parcel_.size() >= parcel_bytes || held_.size() >= parcel_chunks;
+}
+
+void CompressedOutput::record_places(std::int64_t parcel_address) {
+  std::vector<std::int64_t> own;
+  for (const Held& held : held_)
+    own.insert(own.end(), {held.chunk, parcel_address + held.offset, held.bytes});
+  const std::vector<std::int64_t> all = team_.gather(std::move(own));
+  team_.on_first([&] {
+    std::vector<ChunkTable::Place> run;
+    for (std::size_t i = 0; i < all.size(); i += 3) {
+      const std::int64_t next = all[i] + 1;
+      run.push_back({all[i + 1], all[i + 2]});
+      if (i + 3 < all.size() && all[i + 3] == next) continue;
+      table_.put(next - std::ssize(run), run);
+      run.clear();
+    }
+  });
+}
+
+void CompressedOutput::end_round() {
+  const std::int64_t bytes = padded(std::ssize(parcel_));
+  const std::int64_t address = end_ + team_.sum_before(bytes);
+  end_ += team_.reduced(bytes, MPI_SUM);
+  team_.agree([&] {
+    parcel_.resize(bytes);
+    data_.write_at(address, parcel_.data(), bytes);
+    data_.flush();
+  });
+  record_places(address);
+  parcel_.clear();
+  held_.clear();
+}
+
+void CompressedOutput::sync() {
+  team_.agree([&] { data_.sync(); });
+  team_.on_first([&] { journal_.record_durable_length(end_); });
+}
+
+void CompressedOutput::make_readable(bool sync) const {
+  index_chunks(data_, end_, contents_, geometry_, table_, sync);
+}
+
+}  // namespace kindling::detail

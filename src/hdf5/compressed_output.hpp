@@ -1,0 +1,56 @@
+// The output of a compressed job.
+
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "job/chunk_table.hpp"
+#include "job/output.hpp"
+
+namespace kindling::detail {
+
+/// Each rank compresses the chunks of its slabs, and at the end of a round all append theirs to the
+/// file, side by side. HDF5 takes no part, and its metadata stays as it was created until
+/// `make_readable`: so a rank that fails leaves none waiting, and a kill spoils nothing.
+class CompressedOutput final : public Output {
+ public:
+  /// Collective. Drops what an earlier run appended after its last checkpoint.
+  CompressedOutput(const PosixFile& data, Journal& journal, const Contents& contents,
+                   const Geometry& geometry, const Schedule& schedule, const Team& team);
+
+  /// The box starts at a chunk, and ends at one or at the tensor's edge.
+  void take(std::size_t entry, const Box& box, const std::byte* values) override;
+  bool stores() const override { return true; }
+  bool is_full() const override;
+  void end_round() override;
+  void sync() override;
+
+  /// Tells HDF5 where the chunks lie, once all are there. For the first rank alone.
+  void make_readable(bool sync) const;
+
+ private:
+  struct Held {
+    std::int64_t chunk;
+    std::int64_t offset;  ///< In the parcel.
+    std::int64_t bytes;
+  };
+
+  void hold(std::int64_t chunk, std::span<const std::byte> stored);
+  void record_places(std::int64_t parcel_address);
+  std::int64_t padded(std::int64_t bytes) const;
+
+  const PosixFile& data_;
+  Journal& journal_;
+  const Contents& contents_;
+  const Geometry& geometry_;
+  const Team& team_;
+  ChunkTable table_;
+  /// Where the next round's parcels go. The same on all ranks.
+  std::int64_t end_ = 0;
+  /// What this rank appends at the end of the round.
+  std::vector<std::byte> parcel_;
+  std::vector<Held> held_;
+};
+
+}  // namespace kindling::detail

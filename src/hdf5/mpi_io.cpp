@@ -1,0 +1,152 @@
+// Chooses MPI-IO's hints, and names for a file that its implementations can bear.
+
+#include "hdf5/mpi_io.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/fail.hpp"
+#include "base/names.hpp"
+#include "base/paths.hpp"
+#include "base/posix_file.hpp"
+
+namespace kindling::detail {
+namespace {
+
+using Hints = std::map<std::string, std::string>;
+
+class Info {
+ public:
+  explicit Info(const Hints& hints) {
+    for (const auto& [key, value] : hints) {
+      if (key.empty() || value.empty() || key.size() >= MPI_MAX_INFO_KEY ||
+          value.size() >= MPI_MAX_INFO_VAL) {
+        fail("hints", "MPI takes no key or value that is empty or as long as in ", in_quotes(key),
+             " = ", in_quotes(value));
+      }
+    }
+    MPI_Info_create(&info_);
+    for (const auto& [key, value] : hints) MPI_Info_set(info_, key.c_str(), value.c_str());
+  }
+  Info(const Info&) = delete;
+  Info& operator=(const Info&) = delete;
+  ~Info() { MPI_Info_free(&info_); }
+
+  operator MPI_Info() const { return info_; }
+
+ private:
+  MPI_Info info_ = MPI_INFO_NULL;
+};
+
+/// A program's hints outrank those in the site's file, so ROMIO cannot be left to settle this.
+bool site_gives_hint(const std::string& key) {
+  const char* named = std::getenv("ROMIO_HINTS");
+  std::ifstream file(named != nullptr ? named : "");
+  if (!file) file.open("/etc/romio-hints");
+  for (std::string word, rest; file >> word; std::getline(file, rest)) {
+    if (word == key) return true;
+  }
+  return false;
+}
+
+Hints with_safe_defaults(const WriteOptions& options, const Team& team) {
+  Hints hints = options.hints;
+  const auto disable = [&](const std::string& key) {
+    if (team.reduced<std::int64_t>(team.is_first() && site_gives_hint(key), MPI_MAX) == 0)
+      hints.try_emplace(key, "disable");
+  };
+  // ROMIO's data sieving aborts without fcntl locks, and corrupts where they are node-local.
+  disable("romio_ds_write");
+  // Its aggregators hang when the disk fills.
+  if (is_collective(options)) disable("romio_cb_write");
+  return hints;
+}
+
+/// Open MPI adds ".locktest.RANK" to a path in a buffer of 256 bytes.
+bool overflows_open_mpi([[maybe_unused]] const std::string& path, [[maybe_unused]] int ranks) {
+#ifdef OPEN_MPI
+  return concat(path, ".locktest.", ranks - 1).size() >= 256;
+#else
+  return false;
+#endif
+}
+
+/// A short name for a file, the same on all ranks: that of a descriptor, for as long as this lives.
+class ShortName {
+ public:
+  ShortName(const std::string& path, const Team& team) {
+    for (std::int64_t least = 0;; least = team.reduced<std::int64_t>(descriptor_, MPI_MAX)) {
+      release();
+      team.agree([&] {
+        descriptor_ = fcntl(PosixFile(path, O_PATH).descriptor(), F_DUPFD_CLOEXEC, least);
+        if (descriptor_ < 0) fail<SystemError>(path, "too many files are open");
+      });
+      if (team.all_same(descriptor_)) return;
+    }
+  }
+  ShortName(const ShortName&) = delete;
+  ShortName& operator=(const ShortName&) = delete;
+  ~ShortName() { release(); }
+
+  std::string text() const { return concat("/proc/self/fd/", descriptor_); }
+
+ private:
+  void release() {
+    if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+  }
+
+  int descriptor_ = -1;
+};
+
+/// ROMIO takes what precedes a colon for a kind of file system, unless one is named before it.
+bool try_spellings(const std::string& path, FunctionRef<bool(const char*)> open) {
+  return open(path.c_str()) ||
+         (path.find(':') != std::string::npos && open(("ufs:" + path).c_str()));
+}
+
+bool create_with_hints(const std::string& path, const Hints& hints) {
+  const PosixFile folder(folder_of(path), O_PATH);
+  const std::string name = overflows_open_mpi(path, 1)
+                               ? concat("/proc/self/fd/", folder.descriptor(), '/',
+                                        std::filesystem::path(path).filename().string())
+                               : path;
+  if (overflows_open_mpi(name, 1))
+    fail(path, "Open MPI cannot apply hints to a file of so long a name; choose a shorter one");
+  const Info info(hints);
+  return try_spellings(name, [&](const char* spelled) {
+    constexpr int mode = MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_WRONLY;
+    MPI_File file = MPI_FILE_NULL;
+    return MPI_File_open(MPI_COMM_SELF, spelled, mode, info, &file) == MPI_SUCCESS &&
+           MPI_File_close(&file) == MPI_SUCCESS;
+  });
+}
+
+}  // namespace
+
+void create_empty_file(const std::string& path, const WriteOptions& options, const Team& team) {
+  if (team.uses_mpi() && !options.hints.empty() && create_with_hints(path, options.hints)) return;
+  // Where MPI-IO has failed, this names the cause.
+  const PosixFile created(path, O_WRONLY | O_CREAT | O_EXCL);
+}
+
+h5::Handle open_together(const std::string& path, const WriteOptions& options, const Team& team) {
+  const h5::Handle access = h5::access_to_write();
+  std::optional<ShortName> short_name;
+  if (team.uses_mpi()) {
+    h5::check(H5Pset_fapl_mpio(access, team.comm(), Info(with_safe_defaults(options, team))),
+              "set up MPI-IO");
+    if (team.reduced<std::int64_t>(overflows_open_mpi(path, team.size()), MPI_MAX) != 0)
+      short_name.emplace(path, team);
+  }
+  hid_t file = H5I_INVALID_HID;
+  try_spellings(short_name ? short_name->text() : path, [&](const char* spelled) {
+    file = H5Fopen(spelled, H5F_ACC_RDWR, access);
+    return file >= 0 || !team.uses_mpi();
+  });
+  return {file, "open " + path};
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,31 @@
+// The two fields of an HDF5 file that must change when chunks are added without the library.
+
+#pragma once
+
+#include "base/posix_file.hpp"
+
+namespace kindling::detail::h5 {
+
+/// A file in the oldest form of the HDF5 File Format Specification, which is what Kindling creates:
+/// a superblock of version 0, object headers of version 1 and layout messages of version 3. They
+/// have no checksums, and every release of HDF5 reads them. Any other form is a SystemError.
+class RawFile {
+ public:
+  explicit RawFile(const PosixFile& file);
+
+  /// The "end of file address": HDF5 reads nothing beyond it, and cuts off what lies there.
+  std::int64_t end() const;
+  void set_end(std::int64_t end) const;
+  /// Points the chunked dataset whose object header is at `header` to the root of its B-tree.
+  void set_chunk_tree(std::int64_t header, std::int64_t root) const;
+
+ private:
+  template <class T>
+  T read(std::int64_t address) const;
+  void expect(bool holds, const char* what) const;
+  std::int64_t layout_message_of(std::int64_t header) const;
+
+  const PosixFile& file_;
+};
+
+}  // namespace kindling::detail::h5
