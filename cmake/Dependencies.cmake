@@ -1,3 +1,7 @@
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "Kindling needs GCC 11 or later, found ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
 # Kokkos accepts only its own major version as compatible, so the range is checked by hand.
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos REQUIRED)
@@ -20,7 +24,12 @@ endif()
 if(NOT TARGET Kokkos::kokkoskernels)
   find_package(KokkosKernels REQUIRED)
 endif()
-find_package(hwy REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+# Highway's plain NEON needs AES instructions, which Kindling does not use and an A64FX may lack.
+set(KINDLING_NEON HWY_NEON_WITHOUT_AES)
+if(hwy_VERSION VERSION_LESS 1.0.5)
+  set(KINDLING_NEON HWY_NEON)
+endif()
 find_package(nlohmann_json 3.9 REQUIRED)
 
 # Trilinos gives the target another name.

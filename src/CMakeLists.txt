@@ -8,6 +8,7 @@ function(kindling_library target name)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_compile_definitions(${target} PRIVATE KINDLING_NEON=${KINDLING_NEON})
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> hwy::hwy)
   kindling_compile_options(${target})
 endfunction()

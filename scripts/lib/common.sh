@@ -14,9 +14,10 @@ die() {
 # Ends the script where it cannot provide a dependency itself.
 give_up() {
   die "$1
-Kindling needs a C++20 compiler, CMake 3.22, Kokkos 4.5 to 5.x, Kokkos Kernels, MPI, parallel HDF5,
-Highway, CLI11, toml++, nlohmann-json, fmt, ICU and GoogleTest. Install them and name their prefixes
-in CMAKE_PREFIX_PATH, or let Spack do it: 'spack -e . install' (see docs/install.md)."
+The shortest ways on, which docs/install.md describes:
+  with Spack:             spack -e . install
+  with Podman or Docker:  podman build -f Containerfile -t kindling .
+  with your own modules:  load or install what is missing, name its prefixes in CMAKE_PREFIX_PATH, and run this again"
 }
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }

@@ -23,6 +23,11 @@ make_runtime() { unpack trixie "$1" libc6 libstdc++6 libgomp1 libgcc-s1; }
 
 make_kokkos() {
   refresh_suite sid
+  local version
+  version=$(version_in sid libkokkos-dev)
+  if ! dpkg --compare-versions "$version" ge 4.5 || ! dpkg --compare-versions "$version" lt 6; then
+    give_up "Debian's unstable suite now has Kokkos ${version:-under another name}, and Kindling needs 4.5 to 5.x"
+  fi
   unpack sid "$1" libkokkos-dev "$(runtime_of sid libkokkos-dev '^libkokkos')"
   local targets
   targets=$1/usr/lib/$(multiarch)/cmake/Kokkos

@@ -6,6 +6,7 @@ debian_mirror() {
     echo "$KINDLING_DEBIAN_MIRROR"
     return
   fi
+  # A new system may have no package lists yet, which --no-release-info does without.
   # shellcheck disable=SC2016 # apt expands these fields
   apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
     awk '$1 ~ /^(bookworm|trixie|forky|sid|stable|testing|unstable)$/ && !seen++ { print $2 }'
@@ -35,6 +36,11 @@ refresh_suite() {
   private_apt "$suite" apt-get -qq update --error-on=any >&2 ||
     give_up "could not read the package list of Debian $suite"
   refreshed_suites[$suite]=yes
+}
+
+# version_in SUITE PACKAGE: upstream's, without Debian's epoch and revision.
+version_in() {
+  private_apt "$1" apt-cache show --no-all-versions "$2" | sed -nE 's/^Version: ([0-9]+:)?([0-9.]+).*/\2/p'
 }
 
 # runtime_of SUITE DEV_PACKAGE PATTERN: the library package, whose name changes with its version.

@@ -14,7 +14,7 @@ bool portable = false;
 std::string name_of(std::int64_t target) {
   if (target == HWY_AVX3) return "avx512";
   if (target == HWY_AVX2) return "avx2";
-  return target == HWY_NEON ? "neon" : "scalar";
+  return target == KINDLING_NEON ? "neon" : "scalar";
 }
 
 const std::vector<std::int64_t>& supported() {

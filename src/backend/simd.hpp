@@ -8,7 +8,7 @@
 
 // The Highway targets that Kindling compiles. SVE's vectors cannot be members of a struct, and x86
 // below AVX2 has no fused multiply-add.
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | KINDLING_NEON | HWY_EMU128 | HWY_SCALAR))
 
 namespace kindling::detail {
 

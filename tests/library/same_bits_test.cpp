@@ -29,6 +29,7 @@ std::uint64_t hash_of_every_kind(kd::Engine engine) {
 }
 
 TEST(SameBits, EveryTargetGivesThePinnedBits) {
+  RecordProperty("simd", kd::detail::simd_target());
   for (const std::string& target : kd::detail::simd_targets()) {
     kd::detail::select_simd_target(target);
     ASSERT_EQ(kd::detail::simd_target(), target);

@@ -116,16 +116,24 @@ class Cluster:
         start = ["env", f"--chdir={Path.cwd()}", *settings, MPIEXEC, "-n", str(len(hosts))]
         return [*self.inside(hosts[0]), *start, *options]
 
-    def kill_jobs(self, hosts=HOSTS):
-        """Kills all that runs on these hosts, as a loss of power would."""
+    def running_on(self, hosts):
         holders = {str(self.holders[host].pid) for host in hosts if host in self.holders}
         networks = {os.readlink(f"/proc/{holder}/ns/net") for holder in holders}
-        while True:
-            running = []
-            for process in set(filter(str.isdigit, os.listdir("/proc"))) - holders:
-                with contextlib.suppress(OSError):
-                    if os.readlink(f"/proc/{process}/ns/net") in networks:
-                        running.append(int(process))
-            if not running:
-                return
+        running = []
+        for process in set(filter(str.isdigit, os.listdir("/proc"))) - holders:
+            with contextlib.suppress(OSError):
+                if os.readlink(f"/proc/{process}/ns/net") in networks:
+                    running.append(int(process))
+        return running
+
+    def count_running(self, program):
+        count = 0
+        for process in self.running_on(HOSTS):
+            with contextlib.suppress(OSError):
+                count += Path(f"/proc/{process}/comm").read_text() == f"{program}\n"
+        return count
+
+    def kill_jobs(self, hosts=HOSTS):
+        """Kills all that runs on these hosts, as a loss of power would."""
+        while running := self.running_on(hosts):
             kill_all(running)

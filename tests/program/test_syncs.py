@@ -7,6 +7,7 @@ import pytest
 from driver import deck, run
 
 JOURNAL_HEADER = 4096
+CHUNK_TABLE = 65536
 JOB = "run deck.toml -o x.h5 --set io.slab_size=256KiB"
 
 
@@ -34,9 +35,16 @@ def calls_of(arguments, ranks, status=0):
 def assert_nothing_is_claimed_before_it_is_durable(calls):
     # A sync counts only for its own process, which on a cluster may be alone on its node.
     unsynced = set()
+    has_unsynced_chunk_places = False
     for call in calls:
         if (call.name, call.file) == ("write", "journal"):
-            assert (call.process, "data") not in unsynced, f"{call} records unsynced data"
+            if call.offset >= CHUNK_TABLE:
+                has_unsynced_chunk_places = True
+            else:
+                assert (call.process, "data") not in unsynced, f"{call} records unsynced data"
+                assert call.offset < JOURNAL_HEADER or not has_unsynced_chunk_places
+        elif call == (calls[0].process, "sync", 0, "journal"):
+            has_unsynced_chunk_places = False
         if call.name == "write":
             unsynced.add((call.process, call.file))
         elif call.name == "sync":
@@ -50,11 +58,12 @@ def checkpoints_in(calls):
     journal = [call for call in calls if call.file == "journal"]
     own = [call for call in journal if call.process == journal[0].process]
     return sum(
-        a.offset >= JOURNAL_HEADER and b.name == "sync" for a, b in zip(own, own[1:], strict=False)
+        JOURNAL_HEADER <= a.offset < CHUNK_TABLE and b.name == "sync"
+        for a, b in zip(own, own[1:], strict=False)
     )
 
 
-@pytest.mark.parametrize("flags", ["", "--set io.collective=true"])
+@pytest.mark.parametrize("flags", ["", "--set io.collective=true", "--compress"])
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_data_is_synced_before_it_is_recorded_and_before_the_rename(ranks, flags):
     calls = calls_of(f"{JOB} {flags}", ranks)

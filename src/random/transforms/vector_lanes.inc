@@ -3,21 +3,21 @@
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Several vectors that move in step, so that a long polynomial keeps every pipe busy.
+/// The shape of several vectors that move in step, so that a long polynomial keeps every pipe busy.
 template <class T>
 struct Pack {
   using Tag = hn::ScalableTag<T>;
   static constexpr int vector_lanes = static_cast<int>(hn::MaxLanes(Tag()));
   static constexpr int vectors = std::min(4, tile_lanes / vector_lanes);
-
-  hn::Vec<Tag> part[vectors];
 };
 
 #define KINDLING_EACH_PART(Type) _Pragma("GCC unroll 4") for (int i = 0; i < Type::vectors; ++i)
 
-// The types are not plain aliases because GCC gives a template's members no target attribute.
+// The vectors are members of these types, because GCC gives a template's members and implicit
+// constructors no target attribute.
 #define KINDLING_DEFINE_LANES(Name, T)                                                         \
   struct Name : Pack<T> {                                                                      \
+    hn::Vec<Tag> part[vectors];                                                                \
     HWY_INLINE Name() {}                                                                       \
     HWY_INLINE Name(T value) {                                                                 \
       KINDLING_EACH_PART (Name) part[i] = hn::Set(Tag(), value);                               \

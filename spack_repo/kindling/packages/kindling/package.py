@@ -30,7 +30,8 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
 
     license("BSD-3-Clause")
 
-    version("1.0.0", branch="main")
+    version("1.1.0", branch="main")
+    version("1.0.0", commit="a455f7b997b93e2f94df495eaa2907393babd5c6")
 
     variant("openmp", default=True, description="Use OpenMP threads on the host")
     variant("io", default=True, description="Build the MPI and HDF5 library, and the program")
@@ -42,13 +43,19 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("highway@1.0.3:")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("mpi", when="+io")
-    depends_on("hdf5@1.10: +mpi", when="+io")
+    depends_on("hdf5@1.10.7:1.10,1.12.1: +mpi", when="+io")
+    depends_on("zlib-api", when="+io")
     depends_on("cli11", type="build", when="+io")
     depends_on("tomlplusplus@3.3:", when="+io")
     depends_on("fmt@9:", when="+io")
     depends_on("icu4c@60:", when="+io")
     depends_on("googletest", type="test")
     depends_on("openssl", type="test")
+    depends_on("hdf5 +tools", type="test", when="+io")
+    depends_on("python@3.11:", type="test", when="+io")
+    depends_on("py-pytest", type="test", when="+io")
+    depends_on("py-h5py", type="test", when="+io")
+    depends_on("py-numpy", type="test", when="+io")
 
     # Kokkos Kernels pins Kokkos to its own version.
     depends_on("kokkos@4.5:5 cxxstd=20")
@@ -71,16 +78,19 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
 
     conflicts("+cuda", when="cuda_arch=none", msg="Name the GPU, such as cuda_arch=90")
     conflicts("+cuda", when="+rocm")
+    conflicts("%gcc@:10", msg="Kindling needs GCC 11 or later")
 
-    def compiler_argument(self) -> str:
-        """The compiler that Kokkos' own flags are meant for."""
+    def compiler_arguments(self) -> list[str]:
+        """The compiler that Kokkos' own flags are meant for, where that is not Spack's."""
         if self.spec.satisfies("+rocm"):
-            return str(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
-        return str(self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx))
+            return [self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc)]
+        if self.spec.satisfies("^kokkos+wrapper"):
+            return [self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx)]
+        return []
 
     def cmake_args(self) -> list[str]:
         return [
-            self.compiler_argument(),
+            *self.compiler_arguments(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("KINDLING_ENABLE_IO", "io"),
             self.define("KINDLING_BUILD_TESTS", self.run_tests),
@@ -107,6 +117,6 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
         prefixes = ";".join(str(spec.prefix) for spec in self.spec.traverse(deptype="link"))
         cmake = self.spec["cmake"].command
         with working_dir("outside", create=True):
-            cmake(source, self.compiler_argument(), self.define("CMAKE_PREFIX_PATH", prefixes))
+            cmake(source, *self.compiler_arguments(), self.define("CMAKE_PREFIX_PATH", prefixes))
             cmake("--build", ".")
             which("./outside")()

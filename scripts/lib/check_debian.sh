@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2154
+# For scripts/check-slow: the README's commands in a minimal Debian root, from a local git URL.
+
+# in_root FOLDER COMMAND: with mounts and processes of its own. Unlike chroot, pivot_root leaves the
+# tests free to make namespaces.
+in_root() {
+  # shellcheck disable=SC2016 # the inner shell expands these
+  unshare --mount --pid --fork --kill-child bash -ec '
+    mount --bind "$1" "$1"
+    cd "$1"
+    mount -t proc none proc
+    mount --rbind /dev dev
+    mount --rbind /sys sys
+    pivot_root . mnt
+    exec env -i PATH=/usr/sbin:/usr/bin HOME=/root /bin/bash -ec "umount --lazy /mnt; $2"' bash "$@"
+}
+
+# fresh_root SUITE: leaves the last commit in /src.
+fresh_root() {
+  ((EUID == 0)) || die "debootstrap needs root"
+  need_packages debootstrap debian-archive-keyring
+  # shellcheck source=scripts/lib/private_apt.sh
+  source "$root/scripts/lib/private_apt.sh"
+  rm -rf "${slow:?}/$1"
+  debootstrap --variant=minbase --include=git "$1" "$slow/$1" "$(debian_mirror)" >"$slow/$1.log"
+  echo "127.0.0.1 localhost $(hostname)" >"$slow/$1/etc/hosts"
+  git clone --quiet --bare --no-local "$root" "$slow/$1/kindling.git"
+  in_root "$slow/$1" "git clone --quiet file:///kindling.git /src"
+}
+
+check_debian12() {
+  fresh_root bookworm
+  in_root "$slow/bookworm" "cd /src; scripts/demo; scripts/test"
+}
+
+# This one has Open MPI 5. Its commands are the Containerfile's, which end with an install.
+check_debian13() {
+  fresh_root trixie
+  in_root "$slow/trixie" "$(sed -n 's/^RUN //p' "$root/Containerfile")"
+  in_root "$slow/trixie" "$(sed -n 's/^ENV /export /p' "$root/Containerfile")
+    mpirun -n 2 --oversubscribe kindling run /opt/kindling/share/kindling/inputs/quickstart.toml -o /tmp/out.h5
+    kindling verify /tmp/out.h5"
+}

@@ -1,0 +1,132 @@
+"""A seeded soak: jobs on one to three hosts are killed and given faults until they finish.
+It fails on a hang, on a refusal to resume, and on any wrong byte under the final name."""
+
+import argparse
+import contextlib
+import errno
+import os
+import random
+import shutil
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from cluster import HOSTS, Cluster
+from driver import contents, deck, files, io_layers, run, start
+
+ENVIRONMENT = {
+    "OMP_PROC_BIND": "false",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_mtl": "^psm,psm2,ofi",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+LAYERS = list(io_layers().values())
+MODES = {"plain": "", "collective": "--set io.collective=true", "compressed": "--compress"}
+BLOWS = ["all hosts killed", "one host killed", "rank killed in a call", "call fails", "disk fills"]
+PATIENCE = 60
+
+
+def new_job(dice, mode):
+    """Returns its arguments, and leaves its right result in clean.h5."""
+    large = {"name": "a", "factory": "randn", "size": [dice.randint(600, 1200), 1000]}
+    small = {"name": f"b{{0..{dice.randint(1, 30)}}}", "factory": "randint", "high": 9, "size": 999}
+    deck(large, small, {"name": "c", "factory": "ones", "size": 7}, top="io.slab_size = '256KiB'")
+    job = f"run deck.toml --seed {dice.getrandbits(32)}"
+    run(f"{job} -o clean.h5 --force --no-sync")
+    return f"{job} -o x.h5 --resume {MODES[mode]}"
+
+
+def faults_for(dice, blow, ranks):
+    faults = {"delay": dice.randint(0, 80_000 * ranks), "rank": dice.randrange(ranks)}
+    error = dice.choice([errno.ENOSPC, errno.EDQUOT, errno.EIO])
+    call = int(2 ** dice.uniform(0, 7))
+    return faults | {
+        "rank killed in a call": {"call": call, "kill": 1},
+        "call fails": {"call": call, "errno": error},
+        "disk fills": {"after": dice.randrange(4_000_000 // ranks), "errno": error},
+    }.get(blow, {})
+
+
+def attempt(dice, cluster, job, blow):
+    """Runs the job under one blow, and returns its status once none of its processes is left."""
+    hosts = dice.sample(HOSTS, dice.randint(1, 3))
+    hosts += dice.choices(hosts, k=dice.randint(0, 1))
+    faults, layer = faults_for(dice, blow, len(hosts)), dice.choice(LAYERS)
+    victims = HOSTS if blow == "all hosts killed" else [dice.choice(hosts)]
+    moment = dice.uniform(0, 1.2)
+    with open("attempts.log", "a") as log:
+        print(job, blow, hosts, faults, layer, file=log)
+    process = start(job, cluster.launcher(*hosts), faults, layer)
+    if blow.endswith("killed"):
+        # Before that, the launcher is all that there would be to try.
+        deadline = time.monotonic() + PATIENCE
+        while process.poll() is None and cluster.count_running("kindling") < len(hosts):
+            assert time.monotonic() < deadline, "the ranks did not start"
+            time.sleep(0.02)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(moment)
+        cluster.kill_jobs(victims)
+    messages = process.communicate(timeout=PATIENCE)[1]
+    deadline = time.monotonic() + PATIENCE
+    while cluster.count_running("kindling"):
+        assert time.monotonic() < deadline, "a rank was left waiting"
+        time.sleep(0.02)
+    cluster.kill_jobs()
+    assert process.returncode not in (2, 75), messages
+    if blow in ("call fails", "disk fills"):
+        assert process.returncode in (0, 1), messages
+    return process.returncode
+
+
+def finish_one_job(dice, cluster, tally):
+    mode = dice.choice(["plain", "plain", "compressed", "compressed", "collective"])
+    job = new_job(dice, mode)
+    for _ in range(100):
+        blow = dice.choice(BLOWS)
+        status = attempt(dice, cluster, job, blow)
+        # A file under the final name is whole, whatever became of the job.
+        if status == 0 or "x.h5" in files():
+            assert contents("x.h5") == contents("clean.h5")
+        if status == 0:
+            tally[f"finished: {mode}"] += 1
+            return os.remove("x.h5")
+        tally[f"blows: {blow}"] += 1
+        tally["blows"] += 1
+    raise AssertionError("the job never finished")
+
+
+def soak(seed, blows):
+    folder = Path(tempfile.mkdtemp(prefix=f"soak-{seed}-"))
+    (folder / "shared").mkdir()
+    os.chdir(folder / "shared")
+    dice, tally = random.Random(seed), Counter()
+    with Cluster(folder) as cluster:
+        while tally["blows"] < blows:
+            try:
+                finish_one_job(dice, cluster, tally)
+            except (AssertionError, subprocess.TimeoutExpired) as error:
+                raise RuntimeError(f"seed {seed} failed; its files are in {folder}") from error
+    shutil.rmtree(folder)
+    return tally
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--blows", type=int, default=1000, help="that end a run, in all")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4], help="one a cluster")
+    options = parser.parse_args()
+    os.environ.update(ENVIRONMENT)
+    began, count = time.monotonic(), len(options.seeds)
+    with ProcessPoolExecutor(count) as pool:
+        tally = sum(pool.map(soak, options.seeds, [options.blows / count] * count), Counter())
+    for what, times in sorted(tally.items()):
+        print(f"{times:6} {what}")
+    print(f"no hang and no wrong byte, in {time.monotonic() - began:.0f} s")
+
+
+if __name__ == "__main__":
+    main()

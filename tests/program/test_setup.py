@@ -1,0 +1,72 @@
+"""What scripts/setup says on a system where it cannot finish, and that it then changes nothing."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from driver import ROOT
+
+BASICS = "bash env dirname mkdir cat cksum stat xargs echo mktemp rm tail awk sed id".split()
+
+
+def tool(name, script):
+    Path("bin", name).write_text(f'#!/bin/sh\necho "{name} $*" >>"{Path.cwd()}/calls"\n{script}\n')
+    Path("bin", name).chmod(0o755)
+
+
+@pytest.fixture(autouse=True)
+def bare_system():
+    for folder in ["scripts", "cmake"]:
+        shutil.copytree(ROOT / folder, Path("checkout", folder))
+    Path("bin").mkdir()
+    for name in BASICS:
+        Path("bin", name).symlink_to(shutil.which(name))
+
+
+def have_tools_without(missing):
+    for name in ["c++", "ninja", "ccache"]:
+        tool(name, "")
+    tool("cmake", f'printf "{missing} " >"$4/missing.txt"')
+
+
+def have_apt(release):
+    tool("apt-get", f'[ "$1" != indextargets ] || echo "{release} file:/nowhere"')
+    tool("dpkg-query", "echo installed")
+
+
+def refusal_of(script):
+    result = subprocess.run(
+        [f"checkout/scripts/{script}"],
+        env={"PATH": str(Path("bin").resolve())},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1 and "spack -e . install" in result.stderr, result.stderr
+    return result.stderr
+
+
+def test_missing_tools_are_named_together():
+    assert "lacks g++ cmake ninja-build" in refusal_of("demo")
+    assert not Path("checkout/.deps").exists()
+
+
+@pytest.mark.parametrize("script", ["demo", "test"])
+@pytest.mark.parametrize("release", [None, "noble"])
+def test_missing_libraries_are_named_before_anything_is_installed(script, release):
+    have_tools_without("Kokkos KokkosKernels HDF5 tomlplusplus")
+    if release:
+        have_apt(release)
+    wanted = "  Kokkos 4.5 to 5.x\n  Kokkos Kernels\n  parallel HDF5 1.10.7\n  toml++\n"
+    assert wanted in refusal_of(script)
+    assert " install " not in Path("calls").read_text() and not Path("checkout/.deps").exists()
+
+
+@pytest.mark.skipif(not shutil.which("dpkg"), reason="dpkg compares the versions")
+@pytest.mark.parametrize("version", ["6.0.01", "4.4.01"])
+def test_a_kokkos_of_debians_that_is_out_of_range_is_named(version):
+    have_tools_without("Kokkos KokkosKernels")
+    have_apt("trixie")
+    tool("apt-cache", f"echo 'Version: 1:{version}+ds-2'")
+    Path("bin/dpkg").symlink_to(shutil.which("dpkg"))
+    assert f"now has Kokkos {version}, and Kindling needs 4.5 to 5.x" in refusal_of("setup")
