@@ -66,12 +66,14 @@ TEST(Hdf5, AnInteriorGoesIntoTheApplicationsOwnFile) {
 TEST(Hdf5, AJobStoppedAfterAnySlabResumesToTheSameValues) {
   const kd::Recipe recipe = kd::recipe::randn({60, 70, 9}, {.generator = kd::Generator(2)});
   Dice dice(5);
-  for (const kd::Shape& grid : {kd::Shape{}, kd::Shape{1, world_size()}}) {
+  const kd::Shape blocks{1, world_size()};
+  for (const auto& [grid, compression] : {std::pair(kd::Shape{}, 0), {blocks, 0}, {blocks, 1}}) {
     const Scratch file;
     hdf5::WriteOptions options{.resume = true,
                                .slab_bytes = 1000,
                                .chunks = grid.empty() ? kd::Shape{} : kd::Shape{4, 5, 9},
                                .grid = grid};
+    options.compression = compression;
     std::int64_t generated = 0;
     int runs = 0;
     for (bool stopped = true; stopped; ++runs) {
@@ -129,6 +131,16 @@ TEST(Hdf5, ACallbackThatThrowsOnOneRankStopsAllAndLosesNothing) {
       .should_stop = [] { return is_last() ? throw kd::Error("no more") : false; }};
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "no more",
                       end_of_write(Scratch().path, recipe, options));
+}
+
+TEST(Hdf5, RanksThatSeeDifferentFilesUnderOneNameReadNeither) {
+  if (world_size() == 1) GTEST_SKIP() << "it takes two ranks";
+  const Scratch one;
+  const Scratch other("other_test");
+  hdf5::write(one.path, {{"x", kd::recipe::rand({90, 70})}}, MPI_COMM_WORLD);
+  hdf5::write(other.path, {{"x", kd::recipe::rand({90, 70})}}, MPI_COMM_WORLD);
+  const kd::Partition partition({90, 70}, MPI_COMM_WORLD);
+  EXPECT_ERROR(hdf5::read(is_last() ? other.path : one.path, "x", partition), "different files");
 }
 
 TEST(Hdf5, AdviceIsInTheTermsOfTheLibrary) {

@@ -25,8 +25,11 @@ inline bool is_last() { return rank_in() == world_size() - 1; }
 
 /// A path that all ranks share, and that is free before and after.
 struct Scratch {
-  std::string path = "parallel_test_" + std::to_string(world_size()) + ".h5";
-  Scratch() { remove(); }
+  std::string path;
+  explicit Scratch(const std::string& name = "parallel_test")
+      : path(name + "_" + std::to_string(world_size()) + ".h5") {
+    remove();
+  }
   ~Scratch() { remove(); }
   void remove() const {
     MPI_Barrier(MPI_COMM_WORLD);

@@ -20,7 +20,9 @@ class Call(NamedTuple):
 
 def calls_of(arguments, ranks, status=0):
     """The calls on the partial file, the journal and their folder, in the order of their making."""
-    deck({"name": "x", "factory": "randn", "size": [1024, 2048]})
+    # Compressed slabs are written several at a time, so it takes more to reach two checkpoints.
+    rows = 4096 if "--compress" in arguments else 1024
+    deck({"name": "x", "factory": "randn", "size": [rows, 2048]})
     Path("calls.log").unlink(missing_ok=True)
     run(arguments, ranks=ranks, status=status, faults={"log": "calls.log", "delay": 30_000 * ranks})
     kinds = {"x.h5.partial": "data", "x.h5.journal": "journal", Path.cwd().name: "folder"}
