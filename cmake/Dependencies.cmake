@@ -27,7 +27,7 @@ endif()
 find_package(hwy 1.0.3 REQUIRED)
 # Highway's plain NEON needs AES instructions, which Kindling does not use and an A64FX may lack.
 set(KINDLING_NEON HWY_NEON_WITHOUT_AES)
-if(hwy_VERSION VERSION_LESS 1.0.5)
+if(hwy_VERSION VERSION_LESS 1.0.4)
   set(KINDLING_NEON HWY_NEON)
 endif()
 find_package(nlohmann_json 3.9 REQUIRED)

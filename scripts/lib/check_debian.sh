@@ -23,6 +23,8 @@ fresh_root() {
   source "$root/scripts/lib/private_apt.sh"
   rm -rf "${slow:?}/$1"
   debootstrap --variant=minbase --include=git "$1" "$slow/$1" "$(debian_mirror)" >"$slow/$1.log"
+  # It has this machine's mirror, so it needs this machine's settings for that: a proxy, or a snapshot's age.
+  apt-config dump --no-empty Acquire | { grep -E '^Acquire::(https?::|Check-)' || true; } >"$slow/$1/etc/apt/apt.conf.d/mirror"
   echo "127.0.0.1 localhost $(hostname)" >"$slow/$1/etc/hosts"
   git clone --quiet --bare --no-local "$root" "$slow/$1/kindling.git"
   in_root "$slow/$1" "git clone --quiet file:///kindling.git /src"
