@@ -8,7 +8,7 @@ function(kindling_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # The same bits everywhere: the compiler may neither fuse nor reorder floating-point operations.
   target_compile_options(${target} PRIVATE
-    -fno-fast-math -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-psabi
+    -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow -Wno-psabi
     $<$<BOOL:${KINDLING_WARNINGS_AS_ERRORS}>:-Werror>)
   if(KINDLING_USES_NVCC)
     target_compile_options(${target} PRIVATE --fmad=false --expt-relaxed-constexpr)

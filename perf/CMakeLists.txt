@@ -18,7 +18,7 @@ if(KINDLING_SIMULATE_GPU)
 endif()
 
 find_package(benchmark REQUIRED)
-kindling_perf_program(kindling_bench bench.cpp)
+kindling_perf_program(kindling_bench bench.cpp bench_calls.cpp)
 target_link_libraries(kindling_bench PRIVATE benchmark::benchmark)
 kindling_perf_program(stream_quality stream_quality.cpp)
 

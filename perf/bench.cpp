@@ -1,30 +1,19 @@
 // Kindling's side of the peer benchmark, with the ceilings and Kokkos' stock pool beside it.
-// Threads come from OMP_NUM_THREADS. perf/peers.py runs it and works out the ratios.
-
-#include <benchmark/benchmark.h>
+// Threads come from OMP_NUM_THREADS, and a narrower kernel from KINDLING_BENCH_SIMD. perf/peers.py
+// runs it and works out the ratios.
 
 #include <cstring>
-#include <functional>
 #include <kindling/kokkos.hpp>
+
+#include "backend/simd.hpp"
+#include "bench_case.hpp"
 
 namespace {
 
-namespace kd = kindling;
 using Host = Kokkos::DefaultHostExecutionSpace;
-using Work = std::function<void()>;
 
 constexpr std::int64_t count = std::int64_t{1} << 26;
 constexpr std::int64_t block_side = 68;
-
-/// `prepare` runs only if the case is chosen, so that buffers do not pile up.
-void add(const std::string& name, std::int64_t elements, const std::function<Work()>& prepare) {
-  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
-    const Work work = prepare();
-    work();
-    for ([[maybe_unused]] auto iteration : state) work();
-    state.SetItemsProcessed(state.iterations() * elements);
-  })->UseRealTime();
-}
 
 void add_into(const std::string& name, kd::DType dtype,
               const std::function<void(const kd::Tensor&)>& fill) {
@@ -37,6 +26,7 @@ void add_strided(const std::string& name, const std::function<kd::Tensor()>& mak
       [=]() -> Work { return [out = make()] { kd::randn(out.sizes(), {.out = out}); }; });
 }
 
+/// One call for each thread, since the C library streams only a large block.
 void threaded_memset(const kd::Tensor& out) {
   const std::int64_t threads = Host().concurrency();
   const std::int64_t share = out.nbytes() / threads;
@@ -79,6 +69,41 @@ void add_pool_loop(const std::string& name, std::int64_t rows, std::int64_t leng
   });
 }
 
+/// Each writes as many bytes as `count` float32 values have.
+void add_constants() {
+  for (const kd::DType dtype :
+       {kd::uint8, kd::bfloat16, kd::float32, kd::float64, kd::complex128}) {
+    add("fill_" + std::string(name(dtype)), count, [=]() -> Work {
+      return [out = kd::zeros(4 * count / kd::element_size(dtype), {.dtype = dtype})] {
+        out.fill_(3);
+      };
+    });
+  }
+  add_into("ones", kd::float32, [](const kd::Tensor& out) { kd::ones(count, {.out = out}); });
+}
+
+template <class Layout>
+void add_triples(const std::string& name) {
+  add(name, count, []() -> Work {
+    const Kokkos::View<float* [3], Layout, Host> view("triples", count / 3);
+    return [view] { kd::fill(Host(), view, kd::recipe::randn({count / 3, 3})); };
+  });
+}
+
+void add_mt19937() {
+  const kd::Generator generator(1, kd::Engine::mt19937);
+  add_into("randn_mt19937", kd::float32,
+           [=](const kd::Tensor& out) { kd::randn(count, {.generator = generator, .out = out}); });
+  for (const std::int64_t channels : {3, 1280}) {
+    add("randn_mt19937_channels_" + std::to_string(channels), count, [=]() -> Work {
+      const kd::Shape size{1, channels, count / channels / 256, 256};
+      return [=, out = kd::zeros(size, {.memory_format = kd::channels_last})] {
+        kd::randn(size, {.generator = generator, .out = out});
+      };
+    });
+  }
+}
+
 void add_cases() {
   add_into("memset", kd::float32, threaded_memset);
   add_into("zeros_out", kd::float32, [](const kd::Tensor& out) { kd::zeros(count, {.out = out}); });
@@ -86,10 +111,12 @@ void add_cases() {
     add_into("randn_" + std::string(name(dtype)), dtype,
              [](const kd::Tensor& out) { kd::randn(count, {.out = out}); });
   }
-  add_into("randn_mt19937", kd::float32,
-           [generator = kd::Generator(1, kd::Engine::mt19937)](const kd::Tensor& out) {
-             kd::randn(count, {.generator = generator, .out = out});
-           });
+  add_constants();
+  add_mt19937();
+  add_into("trunc_normal", kd::float32,
+           [](const kd::Tensor& out) { kd::trunc_normal(0, 1, -2, 2, {count}, {.out = out}); });
+  add_triples<Kokkos::LayoutRight>("triples_right");
+  add_triples<Kokkos::LayoutLeft>("triples_left");
   add_into("rand", kd::float32, [](const kd::Tensor& out) { kd::rand(count, {.out = out}); });
   add_into("randint", kd::int32,
            [](const kd::Tensor& out) { kd::randint(1000000, {count}, {.out = out}); });
@@ -117,7 +144,10 @@ void add_cases() {
 int main(int argc, char** argv) try {
   const kd::ScopeGuard guard(argc, argv);
   benchmark::Initialize(&argc, argv);
+  if (const char* target = std::getenv("KINDLING_BENCH_SIMD"))
+    kd::detail::select_simd_target(target);
   add_cases();
+  add_ordinary_calls();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

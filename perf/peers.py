@@ -11,56 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from launch import PROGRAM, RESULTS, ROOT, markdown_table, output_of, report_of
+from targets import targets
 
 PEERS = ROOT / ".deps/peers"
 PYTHON_PEERS = [PEERS / "bin/python", ROOT / "perf/peer_sources/python_peers.py"]
 FILE_ELEMENTS = 2**29
 Rates = dict[str, float]
-
-
-class Target(NamedTuple):
-    work: str
-    against: str
-    ratio_by_threads: dict[int, float]
-
-
-def both(ratio: float) -> dict[int, float]:
-    return {1: ratio, 2: ratio}
-
-
-TARGETS = [
-    Target("randn_float32", "mkl randn_float32", both(2)),
-    Target("randn_float32", "torch randn_float32", {1: 5, 2: 9}),
-    Target("randn_float32", "pool_normal", both(40)),
-    Target("randn_float32", "memset", {1: 0.5}),
-    Target("randn_float64", "mkl randn_float64", both(1.5)),
-    Target("randn_float64", "torch randn_float64", both(8)),
-    Target("randn_float16", "randn_float32", both(0.8)),
-    Target("randn_bfloat16", "randn_float32", both(0.8)),
-    Target("randn_mt19937", "torch randn_float32", {1: 2, 2: 3.5}),
-    Target("rand", "memset", {1: 0.6}),
-    Target("randint", "memset", {1: 0.25}),
-    Target("randperm", "torch randperm", both(5)),
-    Target("zeros_fresh", "torch zeros_fresh", both(5)),
-    Target("zeros_like_fresh", "torch zeros_fresh", both(5)),
-    Target("zeros_fresh", "numpy zeros_fresh", {1: 1}),
-    Target("zeros_out", "memset", both(0.95)),
-    Target("zeros_small", "libtorch zeros_small", {1: 1}),
-    Target("randn_small", "libtorch randn_small", {1: 1}),
-    Target("randn_channels_last", "randn_float32", both(0.5)),
-    Target("randn_layout_left", "randn_float32", both(0.5)),
-    Target("randn_layout_left_3d", "randn_float32", both(0.5)),
-    Target("block_right", "block_pool", both(10)),
-    Target("block_left", "block_pool", both(10)),
-    Target("digest", "generate", both(4)),
-    Target("file", "pwrite", {2: 0.8}),
-    Target("file_process", "pwrite", {2: 0.6}),
-    Target("file_process", "torch file", {2: 4}),
-]
 
 
 def kindling_rates(threads: int) -> Rates:
@@ -80,33 +42,55 @@ def kindling_rates(threads: int) -> Rates:
 
 
 def peer_rates(threads: int) -> Rates:
-    rates: Rates = json.loads(output_of([*PYTHON_PEERS, "torch", threads]))
-    # LD_PRELOAD cannot hold a path with a space.
-    for preload in ["", "mkl_any_vendor.so"]:
-        environment = {"LD_LIBRARY_PATH": PEERS, "LD_PRELOAD": preload, "MKL_NUM_THREADS": 1}
-        mkl = json.loads(output_of([*PYTHON_PEERS, "mkl", threads], environment))
-        rates |= {name: max(rate, rates.get(name, 0)) for name, rate in mkl.items()}
+    rates: Rates = {}
+    for peer in ["torch", "calls"]:
+        rates |= json.loads(output_of([*PYTHON_PEERS, peer, threads]))
+    rates |= json.loads(output_of([*PYTHON_PEERS, "mkl", threads], {"MKL_NUM_THREADS": 1}))
     if threads == 1:
         rates |= json.loads(output_of([PEERS / "libtorch_small"]))
-    return rates
+    calls = [name.split()[1] for name in rates if name.startswith("torch call_")]
+    return rates | {
+        f"best {call}": max(rates[f"torch {call}"], rates.get(f"numpy {call}", 0)) for call in calls
+    }
 
 
 def file_rates(folder: Path, ranks: int) -> Rates:
     """The best of three writes: a virtual machine is slow to hand out pages that it has not used."""
-    seconds: dict[str, list[float]] = {"pwrite": [], "file": [], "file_process": []}
+    seconds: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path, launcher = Path(scratch, "bench.h5"), ["mpirun", "-n", ranks]
-        raw_write = [*launcher, ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS]
-        job = [*launcher, PROGRAM, "randn", FILE_ELEMENTS, "-o", path, "--no-sync"]
-        for _ in range(3):
-            seconds["pwrite"].append(float(output_of(raw_write)))
-            path.unlink()
+        # LD_PRELOAD cannot hold a path with a space.
+        slowly = ["env", f"LD_LIBRARY_PATH={PEERS}", "LD_PRELOAD=slow_sync.so"]
+        job = [PROGRAM, "randn", FILE_ELEMENTS, "-o", path]
+
+        def as_process(name: str, run: Callable[[list[object]], Any], command: list[object]) -> Any:
             start = time.perf_counter()
-            seconds["file"].append(report_of(job)["job_seconds"])
-            seconds["file_process"].append(time.perf_counter() - start)
+            result = run([*launcher, *command])
+            seconds[name].append(time.perf_counter() - start)
             path.unlink()
+            return result
+
+        raw_write = [ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS]
+        for _ in range(3):
+            seconds["pwrite"].append(float(as_process("pwrite_process", output_of, raw_write)))
+            seconds["file"].append(as_process("file_process", report_of, job)["job_seconds"])
+            as_process("slow_sync", report_of, [*slowly, *job])
+            as_process("no_sync", report_of, [*job, "--no-sync"])
+        seconds["no_sync_and_allowance"] = [1.1 * min(seconds["no_sync"]) + 2]
         torch_rate: Rates = json.loads(output_of([*PYTHON_PEERS, "h5py", path, FILE_ELEMENTS]))
     return {name: FILE_ELEMENTS / min(each) for name, each in seconds.items()} | torch_rate
+
+
+def mt19937_job_rates(threads: int) -> Rates:
+    """A job's file is row-major, so here channels-last is another order than the values'."""
+    job = [PROGRAM, "rand", "1x1280x256x256", "--engine", "mt19937", "--discard"]
+    job.append(f"--kokkos-num-threads={threads}")
+    return {
+        f"job_mt19937_{order}": 1280
+        * 256**2
+        / report_of([*job, "--memory-format", order])["job_seconds"]
+        for order in ["contiguous_format", "channels_last"]
+    }
 
 
 def spread(values: list[float]) -> dict[str, float]:
@@ -123,9 +107,8 @@ def judge(rounds: dict[int, list[Rates]]) -> list[dict[str, Any]]:
             "elements_per_second": spread([rates[work] for rates in rounds[threads]]),
             "ratio": spread([rates[work] / rates[against] for rates in rounds[threads]]),
         }
-        for work, against, ratio_by_threads in TARGETS
+        for work, against, ratio_by_threads in targets(rounds[1][0])
         for threads, target in ratio_by_threads.items()
-        if {work, against} <= rounds[threads][0].keys()
     ]
 
 
@@ -163,7 +146,9 @@ def main() -> None:
     for number in range(options.rounds):
         print(f"round {number + 1} of {options.rounds}", file=sys.stderr)
         for threads, measured in rounds.items():
-            measured.append(kindling_rates(threads) | peer_rates(threads))
+            measured.append(
+                kindling_rates(threads) | peer_rates(threads) | mt19937_job_rates(threads)
+            )
         rounds[2][-1] |= file_rates(options.folder, 2)
     results = judge(rounds)
     facts = {"build": output_of([PROGRAM, "info"]), "results": results, "rounds": rounds}

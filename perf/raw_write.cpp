@@ -1,5 +1,5 @@
 // The ceiling for file output: every rank pwrites its part of one shared file.
-// Usage: raw_write FILE BYTES. Prints the seconds from create to close.
+// Usage: raw_write FILE BYTES. Prints the seconds from create to the end of the sync.
 
 #include <fcntl.h>
 
@@ -25,6 +25,7 @@ int main(int argc, char** argv) try {
       file.write_at(world.rank() * share + done, block.data(),
                     std::min(std::ssize(block), share - done));
     }
+    file.sync();
   });
   if (world.is_first()) std::cout << MPI_Wtime() - start << '\n';
   MPI_Finalize();

@@ -35,7 +35,10 @@ set(kernel_sources
 # Highway compiles each of these once for every SIMD target, by having it include itself.
 set(simd_sources
   random/xorshift64/host_kernel.cpp
+  fill/bytes.cpp
+  fill/outside.cpp
   fill/scatter.cpp
+  ops/row_sums.cpp
   random/mt19937/kernels.cpp
   random/finish.cpp
   random/permutation_host.cpp)
@@ -52,6 +55,8 @@ kindling_library(kindling_core core
   backend/allocation.cpp
   backend/device.cpp
   backend/simd.cpp
+  backend/spare_pages.cpp
+  backend/writing.cpp
   tensor/box.cpp
   tensor/dtype.cpp
   tensor/element.cpp
@@ -63,8 +68,12 @@ kindling_library(kindling_core core
   tensor/tensor.cpp
   tensor/tensor_impl.cpp
   tensor/view_checks.cpp
+  fill/convert.cpp
   fill/destination.cpp
+  fill/map_panels.cpp
+  fill/panel.cpp
   fill/runs.cpp
+  fill/steps_host.cpp
   random/distribution.cpp
   random/engine_table.cpp
   random/generator.cpp
@@ -106,6 +115,8 @@ kindling_library(kindling_core core
   autograd/graph.cpp
   ops/backward.cpp
   ops/copies.cpp
+  ops/elementary.cpp
+  ops/host_sums.cpp
   ops/in_place.cpp
   ops/matmul.cpp
   ops/promotion.cpp

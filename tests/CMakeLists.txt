@@ -46,12 +46,17 @@ kindling_test_program(library_tests
   DEVICE_SOURCES library/embedding_test.cpp library/kokkos_test.cpp
   SOURCES library/autograd_test.cpp library/distribution_test.cpp library/float_mode_test.cpp
           library/generator_test.cpp library/gpu_kernels_test.cpp library/main.cpp library/messages_test.cpp
-          library/same_bits_test.cpp library/tensor_test.cpp
+          library/same_bits_test.cpp library/tensor_test.cpp library/threads_test.cpp library/vector_paths_test.cpp
   LIBRARIES GTest::gtest)
 kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
 if(Kokkos_ENABLE_OPENMP AND NOT KINDLING_SIMULATE_GPU)
   kindling_test(library.3_threads COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=3)
 endif()
+
+# For scripts/check-slow.
+add_executable(every_float EXCLUDE_FROM_ALL library/every_float.cpp)
+target_link_libraries(every_float PRIVATE kindling::core)
+kindling_compile_options(every_float)
 
 if(KINDLING_SIMULATE_GPU)
   kindling_test_program(device_tests DEVICE_SOURCES simulated_gpu/device_test.cpp LIBRARIES GTest::gtest)
@@ -118,7 +123,7 @@ if(Python3_FOUND)
   execute_process(COMMAND ${Python3_EXECUTABLE} -c "import pytest, h5py" RESULT_VARIABLE lacks_modules ERROR_QUIET)
 endif()
 if(NOT Python3_FOUND OR lacks_modules)
-  message(WARNING "Without Python 3.11, pytest and h5py, the program's tests are left out")
+  message(STATUS "Without Python 3.11, pytest and h5py, the program's tests are left out")
   return()
 endif()
 set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
@@ -131,5 +136,6 @@ foreach(topic IN LISTS topics)
   kindling_test(program.${topic}
     COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py
     ENVIRONMENT KINDLING_BUILD=${PROJECT_BINARY_DIR} KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE}
+                CMAKE_GENERATOR=${CMAKE_GENERATOR}
                 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0)
 endforeach()

@@ -1,11 +1,12 @@
 """Times PyTorch, NumPy and oneMKL inside the peers' environment, and prints elements a second as JSON.
 
-Usage: python_peers.py torch|mkl THREADS, or python_peers.py h5py FILE COUNT
+Usage: python_peers.py torch|calls|mkl THREADS, or python_peers.py h5py FILE COUNT
 """
 
 import ctypes
 import itertools
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -28,7 +29,12 @@ MKL_ENGINES = {
     "ARS5": 15,
     "PHILOX": 16,
 }
-MKL_METHODS = {"BOXMULLER2": 1, "ICDF": 2}
+# For each work: the dtype, the function, and its methods (BOXMULLER2 and ICDF; STD).
+MKL_WORK = {
+    "randn_float32": ("float32", "vsRngGaussian", [1, 2]),
+    "randn_float64": ("float64", "vdRngGaussian", [1, 2]),
+    "rand": ("float32", "vsRngUniform", [0]),
+}
 
 
 def rate(work: Callable[[], object], count: int = COUNT, least_seconds: float = 0.25) -> float:
@@ -64,14 +70,35 @@ def torch_rates(threads: int) -> dict[str, float]:
     return rates
 
 
+def call_rates(threads: int) -> dict[str, float]:
+    import peer_calls as calls
+    import torch
+
+    torch.set_num_threads(threads)
+    rates = {}
+    for peer, table, operands in [
+        ("torch", calls.TORCH_CALLS, calls.torch_operands()),
+        ("numpy", calls.NUMPY_CALLS, calls.numpy_operands()),
+    ]:
+        # Those that change x come last.
+        for name in sorted(table, key=lambda name: name.endswith("_")):
+            table[name](operands)
+            rates[f"{peer} call_{name}"] = rate(partial(table[name], operands), calls.N, 0.1)
+    return rates
+
+
 def mkl_rate(
-    mkl: ctypes.CDLL, out: Any, threads: int, engine: int, method: int, seconds: float
+    mkl: ctypes.CDLL,
+    function: str,
+    out: Any,
+    threads: int,
+    engine: int,
+    method: int,
+    seconds: float,
 ) -> float:
     """Each thread has a stream of its own, and fills its part of `out`."""
-    single = out.dtype == np.float32
-    gaussian, real = (
-        (mkl.vsRngGaussian, ctypes.c_float) if single else (mkl.vdRngGaussian, ctypes.c_double)
-    )
+    draw = getattr(mkl, function)
+    real = ctypes.c_float if out.dtype == np.float32 else ctypes.c_double
     streams = [ctypes.c_void_p() for _ in range(threads)]
     if any(
         mkl.vslNewStream(ctypes.byref(s), engine << 20, seed + 1) for seed, s in enumerate(streams)
@@ -79,7 +106,7 @@ def mkl_rate(
         return 0  # this processor lacks the engine
 
     def fill(stream: ctypes.c_void_p, part: Any) -> None:
-        if gaussian(method, stream, part.size, ctypes.c_void_p(part.ctypes.data), real(0), real(1)):
+        if draw(method, stream, part.size, ctypes.c_void_p(part.ctypes.data), real(0), real(1)):
             raise RuntimeError("oneMKL failed")
 
     with ThreadPoolExecutor(threads) as pool:
@@ -91,13 +118,15 @@ def mkl_rate(
 def mkl_rates(threads: int) -> dict[str, float]:
     mkl = ctypes.CDLL(f"{sys.prefix}/lib/libmkl_rt.so")
     rates = {}
-    for dtype in ["float32", "float64"]:
+    for work, (dtype, function, methods) in MKL_WORK.items():
         out = np.ones(COUNT, dtype)
-        choices = itertools.product(MKL_ENGINES.values(), MKL_METHODS.values())
-        trials = {choice: mkl_rate(mkl, out[: 2**21], 1, *choice, 0.02) for choice in choices}
+        choices = itertools.product(MKL_ENGINES.values(), methods)
+        trials = {
+            choice: mkl_rate(mkl, function, out[: 2**21], 1, *choice, 0.02) for choice in choices
+        }
         finalists = sorted(trials, key=trials.__getitem__)[-2:]
-        rates[f"mkl randn_{dtype}"] = max(
-            mkl_rate(mkl, out, threads, *choice, 0.2) for choice in finalists
+        rates[f"mkl {work}"] = max(
+            mkl_rate(mkl, function, out, threads, *choice, 0.2) for choice in finalists
         )
     return rates
 
@@ -109,6 +138,8 @@ def write_with_h5py(path: str, count: int) -> dict[str, float]:
     start = time.perf_counter()
     with h5py.File(path, "w") as file:
         file["tensor"] = torch.randn(count).numpy()
+    with open(path) as written:
+        os.fsync(written.fileno())
     return {"torch file": count / (time.perf_counter() - start)}
 
 
@@ -116,4 +147,10 @@ if __name__ == "__main__":
     if sys.argv[1] == "h5py":
         print(json.dumps(write_with_h5py(sys.argv[2], int(sys.argv[3]))))
     else:
-        print(json.dumps({"torch": torch_rates, "mkl": mkl_rates}[sys.argv[1]](int(sys.argv[2]))))
+        print(
+            json.dumps(
+                {"torch": torch_rates, "calls": call_rates, "mkl": mkl_rates}[sys.argv[1]](
+                    int(sys.argv[2])
+                )
+            )
+        )

@@ -5,9 +5,18 @@
 #include <cstring>
 
 #include "hdf5/stored_digests.hpp"
+#include "job/geometry.hpp"
 #include "tensor/strides.hpp"
 
 namespace kindling::detail {
+namespace {
+
+Slabs slabs_for(const Entry& entry, const Dataset& dataset) {
+  if (order_of_values(entry) == nullptr || dataset.chunk()) return dataset.slabs(read_slab_bytes);
+  return reordered_slabs(entry, entry.sizes, read_slab_bytes, usual_reordered_slab_bytes);
+}
+
+}  // namespace
 
 Schedule Comparison::schedule() {
   Schedule schedule;
@@ -15,7 +24,7 @@ Schedule Comparison::schedule() {
     const Dataset& dataset = datasets_[e];
     const auto constant = contents_.entries[e].constant();
     if (!constant || product(dataset.sizes()) == 0 || !dataset.is_unwritten()) {
-      schedule.add(e, dataset.sizes(), dataset.dtype(), dataset.slabs(read_slab_bytes));
+      schedule.add(e, dataset.sizes(), dataset.dtype(), slabs_for(contents_.entries[e], dataset));
       continue;
     }
     const RawElement fill = dataset.first_element();

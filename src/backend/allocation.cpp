@@ -13,6 +13,7 @@
 #include "backend/gpu_memory.hpp"
 #include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
+#include "backend/spare_pages.hpp"
 #include "backend/threads.hpp"
 #include "base/arithmetic.hpp"
 #include "base/fail.hpp"
@@ -48,24 +49,33 @@ Allocation from_heap(std::string_view function, std::int64_t bytes) {
   return {{raw, release}, data, bytes};
 }
 
-Allocation from_new_pages(std::string_view function, std::int64_t bytes) {
+void* map_pages(std::size_t length) {
+  return mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+Allocation from_pages(std::string_view function, std::int64_t bytes, bool reuses = false) {
   const std::size_t length = (static_cast<std::size_t>(bytes) / huge_page + 2) * huge_page;
-  void* raw = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* spare = reuses ? take_spare_pages(length) : nullptr;
+  void* raw = spare != nullptr ? spare : map_pages(length);
+  if (raw == MAP_FAILED) {
+    free_spare_pages();
+    raw = map_pages(length);
+  }
   if (raw == MAP_FAILED) out_of_memory(function, bytes);
   std::byte* data = align_up(raw, huge_page);
-#ifdef MADV_HUGEPAGE
-  if (bytes >= least_mapped) madvise(raw, length, MADV_HUGEPAGE);  // advice: refusal is harmless
-#endif
+  // Advice, whose refusal is harmless.
+  if (spare == nullptr && bytes >= least_mapped) madvise(raw, length, MADV_HUGEPAGE);
   announce_host_memory(data, bytes, true);
-  const auto release = [data, bytes, length](void* start) {
+  const auto release = [data, bytes, length, reuses](void* start) {
     announce_host_memory(data, bytes, false);
+    if (reuses) return keep_spare_pages(start, length);
     munmap(start, length);
   };
-  return {{raw, release}, data, bytes, true};
+  return {{raw, release}, data, bytes, spare == nullptr};
 }
 
 Allocation page_locked(std::string_view function, std::int64_t bytes) {
-  Allocation allocation = from_new_pages(function, bytes);
+  Allocation allocation = from_pages(function, bytes);
   if (mlock(allocation.data, bytes) != 0) {
     fail<SystemError>(function, "pin_memory cannot page-lock ", bytes, " bytes (",
                       std::strerror(errno), "); raise the limit that 'ulimit -l' shows");
@@ -85,7 +95,8 @@ Allocation allocate(std::string_view function, std::int64_t bytes, Placement pla
   if (placement.device.is_gpu()) return allocate_on_gpu(bytes);
   if (placement.pinned)
     return built_gpu() ? allocate_pinned_for_gpu(bytes) : page_locked(function, bytes);
-  return bytes < least_mapped ? from_heap(function, bytes) : from_new_pages(function, bytes);
+  return bytes < least_mapped ? from_heap(function, bytes)
+                              : from_pages(function, bytes, placement.reuses_pages);
 }
 
 void settle(const Allocation& allocation) {
@@ -95,16 +106,17 @@ void settle(const Allocation& allocation) {
 void touch_pages(const Allocation& allocation) {
   static const std::string label = "kindling::touch_pages";
   const std::int64_t page = sysconf(_SC_PAGESIZE);
-  split_among_threads({}, label, ceil_div(allocation.bytes, huge_page), allocation.bytes,
-                      [&](std::int64_t begin, std::int64_t end) {
-                        const std::int64_t last = std::min(end * huge_page, allocation.bytes);
-                        std::int64_t at = begin * huge_page;
+  split_among_threads(
+      {}, label, ceil_div(allocation.bytes, huge_page), allocation.bytes,
+      [&](std::int64_t begin, std::int64_t end) {
+        const std::int64_t last = std::min(end * huge_page, allocation.bytes);
+        std::int64_t at = begin * huge_page;
 #ifdef MADV_POPULATE_WRITE
-                        if (madvise(allocation.data + at, last - at, MADV_POPULATE_WRITE) == 0)
-                          return;
+        if (madvise(allocation.data + at, last - at, MADV_POPULATE_WRITE) == 0) return;
 #endif
-                        for (; at < last; at += page) allocation.data[at] = std::byte{0};
-                      });
+        for (; at < last; at += page) allocation.data[at] = std::byte{0};
+      },
+      Sharing::even);
 }
 
 }  // namespace kindling::detail

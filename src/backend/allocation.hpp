@@ -13,6 +13,8 @@ namespace kindling::detail {
 struct Placement {
   Device device{};
   bool pinned = false;
+  /// For the results of operations, which come and go in loops: the pages of a dead one will do.
+  bool reuses_pages = false;
 };
 
 /// Memory with its owner.

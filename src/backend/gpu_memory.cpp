@@ -9,6 +9,7 @@
 #include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
 #include "backend/spaces.hpp"
+#include "backend/spare_pages.hpp"
 #include "base/fail.hpp"
 
 namespace kindling {
@@ -132,6 +133,7 @@ bool is_shared_with_gpu([[maybe_unused]] const void* data) {
 }  // namespace detail
 
 void empty_cache() {
+  detail::free_spare_pages();
   if (detail::kokkos_is_running()) detail::spare_blocks().free_all();
 }
 

@@ -4,6 +4,7 @@
 
 #include <hwy/targets.h>
 
+#include "backend/vectorised.hpp"
 #include "base/names.hpp"
 
 namespace kindling::detail {
@@ -22,7 +23,19 @@ const std::vector<std::int64_t>& supported() {
   return targets;
 }
 
+VectorUnit unit_of(std::string_view target) {
+  if (target == "avx512") return VectorUnit::avx512;
+  return target == "avx2" ? VectorUnit::avx2 : VectorUnit::baseline;
+}
+
+VectorUnit& selected_unit() {
+  static VectorUnit unit = unit_of(simd_target());
+  return unit;
+}
+
 }  // namespace
+
+VectorUnit vector_unit() { return selected_unit(); }
 
 std::vector<std::string> simd_targets() {
   std::vector<std::string> names;
@@ -42,6 +55,7 @@ void select_simd_target(std::string_view name) {
   portable = chosen == supported().size();
   hwy::SetSupportedTargetsForTest(portable ? 0 : supported()[chosen]);
   hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  selected_unit() = unit_of(name);
 }
 
 bool portable_kernel_selected() { return portable; }

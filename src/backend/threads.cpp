@@ -3,14 +3,18 @@
 #include "backend/threads.hpp"
 
 #include <atomic>
+#include <cmath>
 #include <exception>
 
+#include "backend/piece_ranges.hpp"
 #include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
 #include "backend/spaces.hpp"
+#include "backend/thread_payoff.hpp"
 #include "base/arithmetic.hpp"
 #include "base/fail.hpp"
 #include "base/float_mode.hpp"
+#include "base/stopwatch.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -39,6 +43,50 @@ class FirstFailure {
   std::exception_ptr failure_;
 };
 
+using RunPiece = FunctionRef<void(std::int64_t piece, std::int64_t pieces)>;
+
+/// Calls work(thread), which says how many pieces it did, and returns the fastest thread's seconds
+/// for one.
+double time_on_threads(const HostExec& exec, const std::string& label, std::int64_t threads,
+                       FunctionRef<int(std::int64_t)> work) {
+  std::vector<double> seconds(threads, INFINITY);
+  Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, threads),
+                       [&](std::int64_t thread) {
+                         const Stopwatch watch;
+                         if (const int done = work(thread))
+                           seconds[thread] = watch.seconds() / done;
+                       });
+  return std::ranges::min(seconds);
+}
+
+void run_on_threads(const HostExec& exec, const std::string& label, std::int64_t threads,
+                    std::int64_t items, std::int64_t bytes, Sharing sharing, RunPiece run) {
+  static const Stopwatch clock;
+  thread_local ThreadPayoff payoff;
+  if (threads == 1 ||
+      (sharing != Sharing::even && !payoff.is_worth_waking(bytes, clock.seconds()))) {
+    // Kokkos would hold the instance's lock, and so the application's other threads, meanwhile.
+    return run_as_kernel(label, [&] { run(0, 1); });
+  }
+  const std::int64_t piece_bytes = sharing == Sharing::balanced ? 256 << 10 : 16 << 20;
+  const std::int64_t most_pieces =
+      sharing == Sharing::even ? threads : std::min<std::int64_t>(items, INT32_MAX);
+  const std::int64_t pieces = std::clamp(bytes / piece_bytes, threads, most_pieces);
+  const bool takes_over = sharing == Sharing::balanced || pieces > threads;
+  PieceRanges ranges(pieces, threads);
+  const double start = clock.seconds();
+  const double seconds_a_piece = time_on_threads(exec, label, threads, [&](std::int64_t thread) {
+    int done = 0;
+    while (const auto piece = takes_over || done == 0 ? ranges.take(thread) : std::nullopt) {
+      run(*piece, pieces);
+      ++done;
+    }
+    return done;
+  });
+  const double end = clock.seconds();
+  payoff.note(end - start - seconds_a_piece * static_cast<double>(pieces), end);
+}
+
 }  // namespace
 
 bool is_inside_parallel_region() {
@@ -54,7 +102,8 @@ int host_concurrency() {
 }
 
 void split_among_threads(Executor executor, const std::string& label, std::int64_t items,
-                         std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body) {
+                         std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body,
+                         Sharing sharing) {
   constexpr std::int64_t least_bytes_a_thread = std::int64_t{64} << 10;
   const std::int64_t worthwhile = std::min(items, bytes / least_bytes_a_thread);
   FirstFailure failure;
@@ -69,14 +118,8 @@ void split_among_threads(Executor executor, const std::string& label, std::int64
   }
   require_kokkos(label);
   const auto exec = instance_of<HostExec>(executor);
-  const std::int64_t parts = std::min<std::int64_t>(exec.concurrency(), worthwhile);
-  if (parts == 1) {
-    // Kokkos would hold the instance's lock, and so the application's other threads, meanwhile.
-    run_as_kernel(label, [&] { run(0, 1); });
-  } else {
-    Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, parts),
-                         [&](std::int64_t part) { run(part, parts); });
-  }
+  run_on_threads(exec, label, std::min<std::int64_t>(exec.concurrency(), worthwhile), items, bytes,
+                 sharing, run);
   failure.rethrow(label);
 }
 

@@ -62,6 +62,11 @@ void PosixFile::sync() const {
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail_with("sync", errno);
 }
 
+// Without a flag that waits, it leaves any error for the sync to report.
+void PosixFile::start_write_back() const {
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 void PosixFile::flush() const {
   if (close(dup(descriptor_)) != 0 && errno != EINTR) fail_with("write", errno);
 }

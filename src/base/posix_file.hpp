@@ -28,6 +28,8 @@ class PosixFile {
   void write_at(std::int64_t offset, const void* data, std::size_t bytes) const;
   void truncate(std::int64_t bytes) const;
   void sync() const;
+  /// Has the system begin to write what it holds, so that a later sync finds little left.
+  void start_write_back() const;
   /// Does what closing would, which is when NFS sends writes to its server and reports their
   /// errors.
   void flush() const;

@@ -1,4 +1,4 @@
-// Reads memory figures from /proc and the control groups.
+// Reads memory figures from /proc, /sys and the control groups.
 
 #include "base/system_memory.hpp"
 
@@ -35,6 +35,14 @@ std::int64_t available_host_memory() {
     if (group.back() != '/') continue;
     bytes = std::min(bytes, number_in("/sys/fs/cgroup" + group + "memory.max").value_or(bytes));
   }
+  return bytes;
+}
+
+// Not sysconf, which on AMD's processors adds up caches that no one core can reach.
+std::int64_t last_cache_bytes() {
+  constexpr std::int64_t usual_kibibytes = 32 << 10;
+  static const std::int64_t bytes =
+      1024 * number_in("/sys/devices/system/cpu/cpu0/cache/index3/size").value_or(usual_kibibytes);
   return bytes;
 }
 

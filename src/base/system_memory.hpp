@@ -11,5 +11,7 @@ std::int64_t available_host_memory();
 
 /// The most that this process has held at one time.
 std::int64_t peak_resident_bytes();
+/// Of the largest cache that one core has.
+std::int64_t last_cache_bytes();
 
 }  // namespace kindling::detail

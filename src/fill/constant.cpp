@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "fill/bytes.hpp"
 #include "fill/each_element.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -62,25 +63,40 @@ void repeat_on_gpu(Executor executor, const std::string& label, std::byte* data,
 }
 #endif
 
+/// For rows of consecutive elements.
+void repeat_on_host(Executor executor, const std::string& label, std::byte* data, Walk<1> rows,
+                    RawElement value, std::int64_t width) {
+  constexpr std::int64_t piece = 1024;
+  const std::int64_t total = rows.count();
+  const std::int64_t length = rows.take_last().size;
+  const Writing writing = Writing::into(data, total * width);
+  const auto part = [&](std::int64_t begin, std::int64_t end) {
+    end = std::min(end * piece, total);
+    for (std::int64_t done = begin * piece, count = 0; done < end; done += count) {
+      count = std::min(length - done % length, end - done);
+      repeat_element(data + (rows.offsets(done / length).of[0] + done % length) * width, value,
+                     width, count, writing.stores);
+    }
+  };
+  writing.split(executor, label, ceil_div(total, piece), total * width, part);
+}
+
 }  // namespace
 
 void fill_constant(Executor executor, const Memory& memory, RawElement value) {
   static const std::string label = "kindling::fill_constant";
   const Walk<1> walk(memory.sizes, {&memory.strides});
   const std::int64_t width = element_size(memory.dtype);
-  const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
-  const bool is_dense = walk.rank == 1 && walk.axes[0].stride[0] == 1;
-  const std::int64_t total = walk.count() * width;
+  const auto row = walk.axes[walk.rank - 1];
+  auto* data = static_cast<std::byte*>(memory.data);
+  if (executor.kind == Executor::Kind::gpu) {
 #ifdef KINDLING_HAS_GPU
-  if (is_dense && executor.kind == Executor::Kind::gpu)
-    return repeat_on_gpu(executor, label, static_cast<std::byte*>(memory.data), total, bytes,
-                         width);
+    if (walk.rank == 1 && row.stride[0] == 1)
+      return repeat_on_gpu(executor, label, data, row.size * width,
+                           reinterpret_cast<const unsigned char*>(&value), width);
 #endif
-  if (is_dense && std::count(bytes, bytes + width, *bytes) == width) {
-    split_among_threads(executor, label, total, total, [&](std::int64_t begin, std::int64_t end) {
-      std::memset(static_cast<std::byte*>(memory.data) + begin, *bytes, end - begin);
-    });
-    return;
+  } else if (row.stride[0] == 1 && (walk.rank == 1 || row.size >= 32)) {
+    return repeat_on_host(executor, label, data, walk, value, width);
   }
   visit_width(width, [&](auto bits) {
     using Bits = decltype(bits);

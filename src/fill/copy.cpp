@@ -8,12 +8,14 @@
 #include "base/fail.hpp"
 #include "fill/constant.hpp"
 #include "fill/each_element.hpp"
+#include "fill/map_panels.hpp"
 #include "tensor/element.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
 namespace {
 
+#ifdef KINDLING_HAS_GPU
 template <class To, class From>
 struct Assign {
   To* to;
@@ -31,8 +33,7 @@ struct Convert {
   }
 };
 
-void copy_on_one_device(const Tensor& to, const Tensor& from) {
-  static const std::string label = "kindling::copy";
+void copy_on_gpu(const std::string& label, const Tensor& to, const Tensor& from) {
   const Executor executor = executor_for(to.device());
   const Shape from_strides = broadcast_strides(from.sizes(), from.strides(), to.sizes());
   const Walk<2> walk(to.sizes(), {&to.strides(), &from_strides});
@@ -50,6 +51,15 @@ void copy_on_one_device(const Tensor& to, const Tensor& from) {
     for_each_element(executor, label, walk,
                      Convert<From>{to.dtype(), to.data_ptr(), static_cast<From*>(from.data_ptr())});
   });
+}
+#endif
+
+void copy_on_one_device(const Tensor& to, const Tensor& from) {
+  static const std::string label = "kindling::copy";
+#ifdef KINDLING_HAS_GPU
+  if (to.device().is_gpu()) return copy_on_gpu(label, to, from);
+#endif
+  copy_panels(label, to, from);
 }
 
 /// The value travels as a kernel's argument, so nothing waits.
@@ -93,6 +103,7 @@ void copy_elements(const Tensor& to, const Tensor& from) {
 
 Tensor copy_as(const Tensor& from, const Shape& strides, DType dtype, Placement placement) {
   checked_bytes("copy", from.sizes(), dtype);
+  placement.reuses_pages = true;
   Tensor to = new_strided("copy", from.sizes(), strides, dtype, placement);
   copy_elements(to, from);
   return to;

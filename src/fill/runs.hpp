@@ -2,13 +2,14 @@
 
 #pragma once
 
-#include "base/function_ref.hpp"
+#include "backend/writing.hpp"
 #include "fill/traversal.hpp"
 
 namespace kindling::detail {
 
-/// Makes `count` elements, from number `first` on, in consecutive memory.
-using RunMaker = FunctionRef<void(std::int64_t first, std::int64_t count, void* out)>;
+/// Makes `count` elements, from number `first` on, in consecutive memory. It may ignore `stores`.
+using RunMaker =
+    FunctionRef<void(std::int64_t first, std::int64_t count, void* out, Stores stores)>;
 
 /// The order in which each thread may ask for its runs.
 enum class RunOrder : std::uint8_t { any, ascending };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/simd.hpp"
+#include "backend/vectorised.hpp"
 #include "tensor/element.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -38,42 +39,7 @@ void scatter_elements(const Scatter scatter, std::int64_t first_row, std::int64_
 
 #if HWY_NATIVE_FMA
 
-/// A vector whose 128-bit blocks lie `step` elements apart.
-template <class Tag, class T>
-HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const T* from, std::int64_t step) {
-  constexpr std::int64_t blocks = hn::MaxLanes(Tag()) * sizeof(T) / 16;
-  if constexpr (blocks == 1) {
-    return hn::LoadU(tag, from);
-  } else {
-    const hn::Half<Tag> half;
-    return hn::Combine(tag, load_blocks(half, from + blocks / 2 * step, step),
-                       load_blocks(half, from, step));
-  }
-}
-
-/// Transposes a vector's worth of rows by a block's worth of columns. Interleaving works within
-/// 128-bit blocks, so each block is loaded from the rows that will end up in it.
-template <class Tag, class T>
-HWY_INLINE void transpose_strip(Tag tag, const T* from, std::int64_t pitch, T* to,
-                                std::int64_t column_stride) {
-  constexpr int side = 16 / sizeof(T);
-  hn::Vec<Tag> lines[side];
-#pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) lines[i] = load_blocks(tag, from + i * pitch, side * pitch);
-#pragma GCC unroll 4
-  for (int done = 1; done < side; done *= 2) {
-    hn::Vec<Tag> shuffled[side];
-#pragma GCC unroll 8
-    for (int i = 0; i < side / 2; ++i) {
-      shuffled[2 * i] = hn::InterleaveLower(tag, lines[i], lines[i + side / 2]);
-      shuffled[2 * i + 1] = hn::InterleaveUpper(tag, lines[i], lines[i + side / 2]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < side; ++i) lines[i] = shuffled[i];
-  }
-#pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) hn::StoreU(lines[i], tag, to + i * column_stride);
-}
+#include "fill/transposed_load.inc"
 
 /// For rows that are neighbours in the destination. What is left goes to narrower vectors.
 template <class T, class Tag>
@@ -85,10 +51,12 @@ void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
 
   for (std::int64_t column = 0; end_row > first_row && column < end_column; column += side) {
     for (std::int64_t row = first_row; row < end_row; row += height) {
-      transpose_strip(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column,
-                      scatter.pitch,
-                      static_cast<T*>(scatter.to) + row + column * scatter.column_stride,
-                      scatter.column_stride);
+      hn::Vec<Tag> lines[side];
+      load_transposed(tag, static_cast<const T*>(scatter.from) + row * scatter.pitch + column,
+                      scatter.pitch, lines);
+      T* to = static_cast<T*>(scatter.to) + row + column * scatter.column_stride;
+#pragma GCC unroll 16
+      for (int i = 0; i < side; ++i) hn::StoreU(lines[i], tag, to + i * scatter.column_stride);
     }
   }
   Scatter upper = scatter;
@@ -132,6 +100,27 @@ void transpose_past_cache(const Scatter scatter) {
   hwy::FlushStream();
 }
 
+/// For a few consecutive rows or columns, as of a View<float*[3]> or a colour image. With their
+/// number known, the compiler shuffles vectors.
+template <int Few, class T>
+bool transposes_few(const Scatter scatter) {
+  const T* HWY_RESTRICT from = static_cast<const T*>(scatter.from);
+  T* HWY_RESTRICT to = static_cast<T*>(scatter.to);
+  if (scatter.columns == Few && scatter.pitch == Few) {
+    KINDLING_INDEPENDENT_TURNS
+    for (std::int64_t row = 0; row < scatter.rows; ++row) {
+      for (int c = 0; c < Few; ++c) to[row + c * scatter.column_stride] = from[row * Few + c];
+    }
+    return true;
+  }
+  if (scatter.rows != Few || scatter.column_stride != Few) return false;
+  KINDLING_INDEPENDENT_TURNS
+  for (std::int64_t column = 0; column < scatter.columns; ++column) {
+    for (int r = 0; r < Few; ++r) to[column * Few + r] = from[r * scatter.pitch + column];
+  }
+  return true;
+}
+
 #endif
 
 template <class T>
@@ -139,6 +128,7 @@ void scatter_typed(const Scatter& scatter) {
 #if HWY_NATIVE_FMA
   if constexpr (std::is_integral_v<T>) {
     if (scatter.row_stride == 1) {
+      if (transposes_few<2, T>(scatter) || transposes_few<3, T>(scatter)) return;
       const auto line_offsets = reinterpret_cast<std::uintptr_t>(scatter.to) |
                                 scatter.column_stride * sizeof(T) | scatter.rows * sizeof(T);
       if (scatter.bypass_cache && line_offsets % 64 == 0) return transpose_past_cache<T>(scatter);

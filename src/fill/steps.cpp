@@ -2,7 +2,9 @@
 
 #include "fill/steps.hpp"
 
+#include "backend/simd.hpp"
 #include "fill/from_number.hpp"
+#include "fill/steps_host.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -48,10 +50,13 @@ void fill_steps(const BoundedSteps& steps, const Destination& to) {
 }
 
 void fill_steps(const IntegerSteps& steps, const Destination& to) {
+  if (!to.on_gpu() && !portable_kernel_selected()) return fill_steps_in_runs(steps, to);
   fill_from_number(IntegerFormula{steps}, traverse(to));
 }
 
 void fill_steps(const RealSteps& steps, const Destination& to) {
+  if (!to.on_gpu() && !portable_kernel_selected() && has_runs(steps, to.whole))
+    return fill_steps_in_runs(steps, to);
   fill_from_number(RealFormula{steps}, traverse(to));
 }
 

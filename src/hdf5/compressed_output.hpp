@@ -24,6 +24,7 @@ class CompressedOutput final : public Output {
   bool stores() const override { return true; }
   bool is_full() const override;
   void end_round() override;
+  void start_sync() override { data_.start_write_back(); }
   void sync() override;
 
   /// Tells HDF5 where the chunks lie, once all are there. For the first rank alone.

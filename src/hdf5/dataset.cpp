@@ -46,19 +46,23 @@ bool Dataset::is_unwritten() const {
          H5Pget_external_count(creation) == 0 && H5Dget_storage_size(handle_) == 0;
 }
 
-Slabs Dataset::slabs(std::int64_t bytes) const {
-  constexpr std::int64_t largest_whole_chunk = std::int64_t{32} << 20;
+std::optional<Shape> Dataset::chunk() const {
   const Handle creation(H5Dget_create_plist(handle_), "read a layout");
   hsize_t extents[H5S_MAX_RANK];
+  if (H5Pget_layout(creation) != H5D_CHUNKED ||
+      H5Pget_chunk(creation, H5S_MAX_RANK, extents) != std::ssize(sizes_))
+    return std::nullopt;
+  return Shape(std::span(extents, sizes_.size()));
+}
+
+Slabs Dataset::slabs(std::int64_t bytes) const {
+  constexpr std::int64_t largest_whole_chunk = std::int64_t{32} << 20;
   const std::int64_t width = element_size(dtype_);
-  if (H5Pget_layout(creation) == H5D_CHUNKED &&
-      H5Pget_chunk(creation, H5S_MAX_RANK, extents) == std::ssize(sizes_)) {
-    const Shape chunk = std::span(extents, sizes_.size());
+  const auto shape = chunk();
+  if (shape && product(*shape) > 0 && product(*shape) <= largest_whole_chunk / width) {
     // HDF5 keeps kilobytes for each chunk that a read touches.
-    const std::int64_t most = std::min(bytes / width, product(chunk) * 1024);
-    if (product(chunk) > 0 && product(chunk) <= largest_whole_chunk / width) {
-      return Slabs::boxes(sizes_, box_of_chunks(sizes_, chunk, most));
-    }
+    const std::int64_t most = std::min(bytes / width, product(*shape) * 1024);
+    return Slabs::boxes(sizes_, box_of_chunks(sizes_, *shape, most));
   }
   return Slabs::runs(sizes_, bytes / width);
 }

@@ -21,6 +21,7 @@ class Dataset {
   DType dtype() const { return dtype_; }
   /// Whether nothing is stored, so that every element is the fill value.
   bool is_unwritten() const;
+  std::optional<Shape> chunk() const;
   /// Slabs of about `bytes` that cut no chunk in two.
   Slabs slabs(std::int64_t bytes) const;
 

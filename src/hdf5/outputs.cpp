@@ -17,8 +17,8 @@ void OpenDatasets::close() {
 void FileOutput::sync() {
   team_.agree_after_collective(
       [&] { h5::check(H5Fflush(datasets_.group(), H5F_SCOPE_GLOBAL), "sync the file"); });
-  // The serial driver's flush stops at the page cache.
-  team_.agree([&] { data_.sync(); });
+  // MPI-IO's flush is a sync on every rank. The serial driver's stops at the page cache.
+  if (!team_.uses_mpi()) data_.sync();
 }
 
 CollectiveFileOutput::CollectiveFileOutput(hid_t file, const PosixFile& data,

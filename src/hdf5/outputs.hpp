@@ -50,6 +50,7 @@ class FileOutput : public GroupOutput {
   FileOutput(hid_t file, const PosixFile& data, const Contents& contents, const Team& team)
       : GroupOutput(file, contents), data_(data), team_(team) {}
 
+  void start_sync() override { data_.start_write_back(); }
   void sync() override;
 
  protected:

@@ -175,7 +175,8 @@ class FileWriter {
           journal_path(path_),
           "is not the journal that the first rank made; do all ranks see one file system?");
     }
-    const Job::Record record{&journal.value(), start_ == Start::resumed};
+    const Job::Record record{&journal.value(), start_ == Start::resumed,
+                             claim_ ? claim_->sync_seconds() : 0};
     if (is_compressed()) return fill_compressed(job, schedule, data.value(), record);
     fill_plain(job, schedule, data.value(), record);
   }

@@ -10,6 +10,7 @@
 #include "base/fail.hpp"
 #include "base/names.hpp"
 #include "base/paths.hpp"
+#include "base/stopwatch.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -139,8 +140,12 @@ void Claim::start(const Geometry& geometry, FunctionRef<void()> create,
   if (!locked_) journal_.restart(while_creating, false);
   Permissions(path_).give_to(partial_, S_IRUSR | S_IWUSR);
   lay_out();
+  const Stopwatch watch;
   partial.sync();
-  journal_.restart({geometry, replaces_}, options_.sync);
+  sync_seconds_ = watch.seconds();
+  // The first checkpoint syncs this header. Until then there is nothing to lose with it.
+  journal_.restart({geometry, replaces_}, false);
+  journal_.file().flush();
 }
 
 void Claim::require_still_held() const {

@@ -35,6 +35,8 @@ class Claim {
   /// gives it all but its values.
   void start(const Geometry& geometry, FunctionRef<void()> create, FunctionRef<void()> lay_out);
 
+  /// How long start() waited for its sync.
+  double sync_seconds() const { return sync_seconds_; }
   /// Throws if the partial file has been removed or replaced since the job took it.
   void require_still_held() const;
   /// Drops recorded progress that has turned out to be false.
@@ -51,6 +53,7 @@ class Claim {
   const WriteOptions& options_;
   Terms terms_;
   bool locked_ = false;
+  double sync_seconds_ = 0;
   Journal journal_;
   /// As in the journal's header.
   std::string replaces_;

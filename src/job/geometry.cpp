@@ -59,6 +59,27 @@ Shape read_shape(std::istream& text) {
 
 }  // namespace
 
+const Shape* order_of_values(const Entry& entry) {
+  if (!entry.recipe) return nullptr;
+  const Plan& plan = entry.recipe->plan();
+  return plan.source->follows_memory_order() && !plan.contiguous ? &plan.strides : nullptr;
+}
+
+Slabs reordered_slabs(const Entry& entry, const Shape& block, std::int64_t least_bytes,
+                      std::int64_t most_bytes) {
+  constexpr std::int64_t long_piece = 64 << 10;
+  const std::int64_t width = element_size(entry.dtype);
+  for (std::int64_t bytes = least_bytes;; bytes *= 2) {
+    const Shape extent = fitting_box(block, *order_of_values(entry), bytes / width);
+    std::int64_t piece = width;
+    for (std::size_t d = extent.size(); d-- > 0;) {
+      piece *= extent[d];
+      if (extent[d] < entry.sizes[d]) break;
+    }
+    if (piece >= long_piece || 2 * bytes > most_bytes) return Slabs::boxes(entry.sizes, extent);
+  }
+}
+
 Shape grid_for(const Shape& grid, std::size_t dimensions) {
   Shape fitted = Shape::filled(dimensions, 1);
   for (std::size_t d = 0; d < grid.size() && dimensions > 0; ++d)
@@ -80,6 +101,9 @@ Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
       options.chunked,
       options.chunks,
       options.grid};
+  if (std::ranges::any_of(contents.entries, order_of_values))
+    geometry.reordered_slab_bytes =
+        options.slab_bytes != 0 ? options.slab_bytes : usual_reordered_slab_bytes;
   for (const Entry& entry : contents.entries) {
     const Shape chunk = geometry.storing_of(entry).chunk;
     if (product(chunk) > largest_slab / element_size(entry.dtype))
@@ -95,6 +119,7 @@ std::string Geometry::to_text() const {
        << chunked.has_value() << ' ' << chunked.value_or(false);
   write_shape(text, chunks);
   write_shape(text, grid);
+  if (reordered_slab_bytes > 0) text << ' ' << reordered_slab_bytes;
   return text.str();
 }
 
@@ -108,7 +133,9 @@ std::optional<Geometry> Geometry::from_text(const std::string& text) {
   if (chunked[0]) geometry.chunked = chunked[1];
   geometry.chunks = read_shape(words);
   geometry.grid = read_shape(words);
-  return words ? std::optional(geometry) : std::nullopt;
+  if (!words) return std::nullopt;
+  words >> geometry.reordered_slab_bytes;
+  return geometry;
 }
 
 Storing Geometry::storing_of(const Entry& entry) const {
@@ -123,7 +150,9 @@ Storing Geometry::storing_of(const Entry& entry) const {
     for (std::size_t d = 0; d < chunks.size(); ++d)
       storing.chunk[d] = std::min(chunks[d], entry.sizes[d]);
   } else if (chunked.value_or(has_short_runs || storing.compression > 0)) {
-    storing.chunk = fitting_box(block, mebibyte / element_size(entry.dtype));
+    const std::int64_t most = mebibyte / element_size(entry.dtype);
+    const Shape* order = reordered_slab_bytes > 0 ? order_of_values(entry) : nullptr;
+    storing.chunk = order != nullptr ? fitting_box(block, *order, most) : fitting_box(block, most);
   }
   return storing;
 }
@@ -131,8 +160,10 @@ Storing Geometry::storing_of(const Entry& entry) const {
 Slabs Geometry::slabs_of(const Entry& entry) const {
   const std::int64_t most = slab_bytes / element_size(entry.dtype);
   const Shape chunk = storing_of(entry).chunk;
-  if (chunk.empty() && !boxes) return Slabs::runs(entry.sizes, most);
   const Shape block = first_block(entry.sizes, grid);
+  if (chunk.empty() && reordered_slab_bytes > 0 && order_of_values(entry) != nullptr)
+    return reordered_slabs(entry, block, slab_bytes, reordered_slab_bytes);
+  if (chunk.empty() && !boxes) return Slabs::runs(entry.sizes, most);
   if (chunk.empty()) return Slabs::boxes(entry.sizes, fitting_box(block, most));
   // HDF5 keeps kilobytes for each chunk that a write touches.
   return Slabs::boxes(entry.sizes,

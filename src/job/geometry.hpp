@@ -30,6 +30,9 @@ struct Geometry {
   std::optional<bool> chunked{};
   Shape chunks{};
   Shape grid{};
+  /// The largest slab of a tensor whose values come in another order than the file's. With 0, as in
+  /// release 1.0.0, it is cut like any other.
+  std::int64_t reordered_slab_bytes = 0;
 
   /// Collective. `ranks` may be those of a larger job that this team stands in for.
   static Geometry choose(const Contents& contents, const WriteOptions& options, const Team& team,
@@ -40,6 +43,15 @@ struct Geometry {
   Storing storing_of(const Entry& entry) const;
   Slabs slabs_of(const Entry& entry) const;
 };
+
+/// The strides in whose order an entry's values come, if that is not row-major.
+const Shape* order_of_values(const Entry& entry);
+
+/// For such an entry, boxes without gaps in that order. They grow from `least_bytes` toward
+/// `most_bytes` until their pieces of a contiguous dataset are long enough to write well.
+Slabs reordered_slabs(const Entry& entry, const Shape& block, std::int64_t least_bytes,
+                      std::int64_t most_bytes);
+inline constexpr std::int64_t usual_reordered_slab_bytes = 32 << 20;
 
 /// A job's grid for a tensor of this many dimensions: padded with ones, or folded into the last.
 Shape grid_for(const Shape& grid, std::size_t dimensions);

@@ -18,8 +18,14 @@ constexpr double round_seconds = 0.2;
 /// Bounds the memory that slabs take while they wait for a checkpoint.
 constexpr std::size_t most_noted = 1 << 19;
 
-/// A killed job loses at most a twentieth of its work, and a long one seldom waits for the disk.
-double checkpoint_interval(double elapsed) { return std::clamp(elapsed / 20, 0.35, 120.0); }
+/// Write-back starts after so many bytes, so that the disk works while the next are made.
+constexpr std::int64_t write_back_bytes = 8 << 20;
+
+/// A killed job loses a twentieth of its work, and checkpoints take a twentieth of its time at
+/// most.
+double checkpoint_interval(double elapsed, double cost) {
+  return std::max(std::clamp(elapsed / 20, 0.35, 120.0), std::min(20 * cost, 600.0));
+}
 
 /// Gives the output this rank's part of an entry without a recipe, and returns that part's digest.
 std::uint64_t hand_over(const Entry& entry, std::size_t index, Output& output) {
@@ -130,6 +136,10 @@ void Job::finish_slab(Output& output) {
   tally_.written_bytes += schedule_.bytes_in(made.slab);
   if (record_ && record_->journal->noted() < 2 * most_noted)
     record_->journal->note(schedule_.number_of(made.slab), digest);
+  if (options_.sync && tally_.written_bytes - written_at_last_start_ >= write_back_bytes) {
+    output.start_sync();
+    written_at_last_start_ = tally_.written_bytes;
+  }
   tally_.writing += watch.lap();
 }
 
@@ -157,11 +167,12 @@ void Job::take_turn(Share& share, Output& output, std::size_t task) {
 }
 
 /// Progress is recorded only once its data is durable on every rank.
-void Job::checkpoint(Output& output) {
+double Job::checkpoint(Output& output) {
   const Stopwatch watch;
   output.sync();
   team_.agree([&] { record_->journal->commit(); });
   tally_.syncing += watch.seconds();
+  return watch.seconds();
 }
 
 void Job::run(Share share, Output& output, std::optional<Record> record) {
@@ -169,15 +180,17 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
   const Stopwatch elapsed;
   Stopwatch since_checkpoint;
   record_ = record;
+  // One sync is for the data, and one for the journal.
+  double checkpoint_cost = record ? 2 * team_.reduced(record->sync_seconds, MPI_MAX) : 0;
   begin(share, output);
   for (bool goes_on = true; goes_on;) {
     callbacks_.tell_progress(team_.reduced(tally_.generated_bytes + tally_.resumed_bytes, MPI_SUM),
                              schedule_.bytes());
     const Slab* next = maker_->next();
     const std::size_t tasks = schedule_.tasks().size();
-    const bool is_due =
-        record_ && (since_checkpoint.seconds() > checkpoint_interval(elapsed.seconds()) ||
-                    record_->journal->noted() > most_noted);
+    const bool is_due = record_ && (since_checkpoint.seconds() >
+                                        checkpoint_interval(elapsed.seconds(), checkpoint_cost) ||
+                                    record_->journal->noted() > most_noted);
     std::int64_t notes[] = {static_cast<std::int64_t>(next != nullptr ? tasks - next->task : 0),
                             callbacks_.should_stop(), callbacks_.has_failed(), is_due,
                             tally_.generated_bytes > 0};
@@ -190,7 +203,7 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
     const bool stops = !complete_ && stop_asked != 0 && may_stop;
     goes_on = !complete_ && !stops;
     if (record_ && (stops || (options_.sync && (complete_ || checkpoint_due != 0)))) {
-      checkpoint(output);
+      checkpoint_cost = checkpoint(output);
       since_checkpoint.lap();
     }
     if (goes_on && output.is_collective()) {

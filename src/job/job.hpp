@@ -22,6 +22,8 @@ class Job {
   struct Record {
     Journal* journal;
     bool resumed;
+    /// What a sync has been seen to take, if one has.
+    double sync_seconds = 0;
   };
 
   /// Hands over the entries that have values of their own.
@@ -46,7 +48,8 @@ class Job {
   void finish_slab(Output& output);
   void work_a_while(Share& share, Output& output);
   void take_turn(Share& share, Output& output, std::size_t task);
-  void checkpoint(Output& output);
+  /// Returns the seconds that it took.
+  double checkpoint(Output& output);
 
   const Contents& contents_;
   const Schedule& schedule_;
@@ -57,6 +60,7 @@ class Job {
   std::optional<Record> record_;
   std::vector<std::uint64_t> digests_;
   Tally tally_;
+  std::int64_t written_at_last_start_ = 0;
   bool complete_ = false;
 };
 

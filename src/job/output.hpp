@@ -22,6 +22,8 @@ class Output {
   virtual bool is_full() const { return false; }
   /// Stores what it has held back. Collective.
   virtual void end_round() {}
+  /// Begins to make durable what it has taken, without waiting.
+  virtual void start_sync() {}
   /// Makes durable all that it has taken. Collective.
   virtual void sync() {}
 

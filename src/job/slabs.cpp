@@ -16,6 +16,16 @@ Shape fitting_box(const Shape& sizes, std::int64_t most) {
   return extent;
 }
 
+Shape fitting_box(const Shape& sizes, const Shape& strides, std::int64_t most) {
+  const Shape order = memory_order(strides);
+  Shape ordered;
+  for (const std::int64_t d : order) ordered.push_back(sizes[d]);
+  const Shape fitted = fitting_box(ordered, most);
+  Shape extent = sizes;
+  for (std::size_t i = 0; i < order.size(); ++i) extent[order[i]] = fitted[i];
+  return extent;
+}
+
 Shape box_of_chunks(const Shape& region, const Shape& chunk, std::int64_t most) {
   Shape chunks = region;
   for (std::size_t d = 0; d < region.size(); ++d) chunks[d] = ceil_div(region[d], chunk[d]);

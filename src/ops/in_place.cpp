@@ -1,7 +1,11 @@
 // The operations that change a tensor.
 
+#include "ops/in_place.hpp"
+
 #include <kindling/ops/ops.hpp>
 
+#include "backend/profiling.hpp"
+#include "backend/runtime.hpp"
 #include "base/fail.hpp"
 #include "factories/build.hpp"
 #include "fill/copy.hpp"
@@ -31,7 +35,34 @@ void assign(const Tensor& tensor, const char* name, const Tensor& source) {
   detail::record_overwrite(tensor, name, source);
 }
 
-/// In place is out of place, then a copy: one rule serves both, and operands may share memory.
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  const auto begin = [](const Tensor& t) { return reinterpret_cast<std::uintptr_t>(t.data_ptr()); };
+  const auto end = [&](const Tensor& t) {
+    return begin(t) + detail::span_of(t.sizes(), t.strides()) * t.element_size();
+  };
+  return begin(a) < end(b) && begin(b) < end(a);
+}
+
+/// Updates with no temporary where there is no gradient to record, no overlap and no promotion, and
+/// says whether it has.
+bool try_directly(std::string_view function, detail::Update kind, const Tensor& x,
+                  const Operand& other) {
+  if (!x.defined() || x.dtype() == bool_ || x.device().is_meta()) return false;
+  const auto in = detail::promote(function, x, other);
+  const bool is_bool = other.tensor() != nullptr ? in.b.dtype() == bool_ : other.number().is_bool();
+  if (is_bool || in.dtype != x.dtype() || in.device != x.device() || detail::is_tracked(x) ||
+      detail::is_tracked(x.impl().base) || detail::is_tracked(in.b) ||
+      (!in.b.is_same(x) && may_overlap(x, in.b)))
+    return false;
+  const detail::Region region(function);
+  require_assignable(function, x, in.b);
+  detail::require_kokkos(function);
+  detail::update_directly(kind, x, in);
+  ++x.impl().storage->version;
+  return true;
+}
+
+/// Any other is out of place, then a copy, so that one gradient rule serves both.
 void update(std::string_view function, const char* name, const Tensor& tensor,
             detail::FunctionRef<Tensor()> compute) {
   const Tensor result = detail::on_behalf_of(function, compute);
@@ -55,16 +86,19 @@ void fill_as(std::string_view function, const char* name, const Tensor& tensor,
 
 // NOLINTBEGIN(bugprone-return-const-ref-from-parameter): an assignment returns its left side
 const Tensor& operator+=(const Tensor& x, const Operand& other) {
+  if (try_directly("add_", detail::Update::add, x, other)) return x;
   update("add_", "AddBackward0", x, [&] { return add(x, other); });
   return x;
 }
 
 const Tensor& operator-=(const Tensor& x, const Operand& other) {
+  if (try_directly("sub_", detail::Update::sub, x, other)) return x;
   update("sub_", "SubBackward0", x, [&] { return sub(x, other); });
   return x;
 }
 
 const Tensor& operator*=(const Tensor& x, const Operand& other) {
+  if (try_directly("mul_", detail::Update::mul, x, other)) return x;
   // The other factor's gradient needs the values that are about to be overwritten.
   const Tensor* factor = other.tensor();
   const Tensor before = factor != nullptr && detail::is_tracked(*factor) ? x.clone() : x;

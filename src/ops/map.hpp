@@ -5,8 +5,11 @@
 #include <Kokkos_Complex.hpp>
 
 #include "backend/profiling.hpp"
+#include "backend/vectorised.hpp"
 #include "base/fail.hpp"
+#include "fill/copy.hpp"
 #include "fill/each_element.hpp"
+#include "fill/map_panels.hpp"
 #include "ops/promotion.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -19,18 +22,37 @@ struct Domain {
   static constexpr bool complexes = Complexes;
 };
 
+inline const std::string& pointwise_label() {
+  static const std::string label = "kindling::pointwise";
+  return label;
+}
+
+/// Whether a result's low bits follow from its operands' low bits, so that small integers need no
+/// widening.
+template <class Function>
+inline constexpr bool wraps = false;
+
+/// The function on consecutive host elements. Where plain loops would call the C library for each
+/// one, an operation specialises it.
+template <class Function, class T>
+void apply_to_run(T* out, const T* a, const T* b, std::int64_t count) {
+  using Wide = std::conditional_t<(sizeof(T) < 4), std::uint32_t, T>;
+  for_each_lane(count,
+                [=](std::int64_t i) { out[i] = Function::template apply<Wide>(a[i], b[i]); });
+}
+
+#ifdef KINDLING_HAS_GPU
 template <class T>
 struct Input {
   const T* elements;  ///< Null for a scalar that the kernel carries.
   T scalar;
 
-  static Input of(const Tensor& tensor, Device device) {
+  static Input of(const Tensor& tensor) {
     const auto* data = static_cast<const T*>(tensor.data_ptr());
-    return tensor.device() == device ? Input{data, T{}} : Input{nullptr, *data};
+    return tensor.device().is_gpu() ? Input{data, T{}} : Input{nullptr, *data};
   }
   KOKKOS_FUNCTION T operator[](std::int64_t offset) const {
-    KOKKOS_IF_ON_DEVICE((if (elements == nullptr) return scalar;))
-    return elements[offset];
+    return elements == nullptr ? scalar : elements[offset];
   }
 };
 
@@ -44,19 +66,67 @@ struct MapKernel {
   }
 };
 
+/// Its kernels convert nothing, so that they are few.
 template <class Function, class T>
-void map_as(const Tensor& result, const Tensor& a, const Tensor& b) {
-  static const std::string label = "kindling::pointwise";
-  const Shape a_strides = broadcast_strides(a.sizes(), a.strides(), result.sizes());
-  const Shape b_strides = broadcast_strides(b.sizes(), b.strides(), result.sizes());
+void map_on_gpu(const Tensor& result, const Promoted& operands, DType working) {
+  const Tensor a = operands.a.detach().to(working);
+  const Tensor b = operands.b.is_same(operands.a) ? a : operands.b.detach().to(working);
+  const Tensor out = result.dtype() == working
+                         ? result
+                         : new_contiguous("pointwise", result.sizes(), working, {result.device()});
+  const Shape a_strides = broadcast_strides(a.sizes(), a.strides(), out.sizes());
+  const Shape b_strides = broadcast_strides(b.sizes(), b.strides(), out.sizes());
   for_each_element(
-      executor_for(result.device()), label,
-      Walk<3>(result.sizes(), {&result.strides(), &a_strides, &b_strides}),
-      MapKernel<Function, T>{static_cast<T*>(result.data_ptr()), Input<T>::of(a, result.device()),
-                             Input<T>::of(b, result.device())});
+      executor_for(out.device()), pointwise_label(),
+      Walk<3>(out.sizes(), {&out.strides(), &a_strides, &b_strides}),
+      MapKernel<Function, T>{static_cast<T*>(out.data_ptr()), Input<T>::of(a), Input<T>::of(b)});
+  if (!out.is_same(result)) copy_elements(result, out);
+}
+#endif
+
+template <class Function, class T>
+void map_on_host(const Tensor& result, const Promoted& operands, DType working) {
+  map_panels(pointwise_label(), {result, working}, {operands.a, working}, {operands.b, working},
+             [](void* out, const void* a, const void* b, std::int64_t count) {
+               apply_to_run<Function>(static_cast<T*>(out), static_cast<const T*>(a),
+                                      static_cast<const T*>(b), count);
+             });
+}
+
+template <class Function, class T>
+void map_as(const Tensor& result, const Promoted& operands, DType working) {
+#ifdef KINDLING_HAS_GPU
+  if (result.device().is_gpu()) return map_on_gpu<Function, T>(result, operands, working);
+#endif
+  if constexpr (std::is_integral_v<T> && wraps<Function>) {
+    const DType dtype = operands.dtype;
+    if (dtype == uint8 || dtype == int8)
+      return map_on_host<Function, std::uint8_t>(result, operands, dtype);
+    if (element_size(dtype) == 2)
+      return map_on_host<Function, std::uint16_t>(result, operands, dtype);
+    if (element_size(dtype) == 4)
+      return map_on_host<Function, std::uint32_t>(result, operands, dtype);
+  }
+  map_on_host<Function, T>(result, operands, working);
 }
 
 /// Function::apply(a, b) for each element, unrecorded. Integers arrive unsigned, so that they wrap.
+/// `result` may be `a`.
+template <class Function>
+void map_into(const Tensor& result, const Promoted& operands) {
+  if (result.device().is_meta()) return;
+  const DType working = working_dtype_of(operands.dtype);
+  if (working == float32) map_as<Function, float>(result, operands, working);
+  if (working == float64) map_as<Function, double>(result, operands, working);
+  if constexpr (Function::integers) {
+    if (working == int64) map_as<Function, std::uint64_t>(result, operands, working);
+  }
+  if constexpr (Function::complexes) {
+    if (working == complex128) map_as<Function, Kokkos::complex<double>>(result, operands, working);
+  }
+}
+
+/// The same into a new tensor.
 template <class Function>
 Tensor map(std::string_view function, const Promoted& operands) {
   const Region region(function);
@@ -67,22 +137,13 @@ Tensor map(std::string_view function, const Promoted& operands) {
   }
   const Shape sizes = broadcast_sizes(function, operands.a.sizes(), operands.b.sizes());
   checked_bytes(function, sizes, working);
-  const Tensor a = operands.a.detach().to(working);
-  const Tensor b = operands.b.is_same(operands.a) ? a : operands.b.detach().to(working);
-  const Tensor& model = a.sizes() == sizes ? a : b;
+  const Tensor& model = operands.a.sizes() == sizes ? operands.a : operands.b;
   const Shape strides =
       model.sizes() == sizes ? preserved_strides(sizes, model.strides()) : row_major_strides(sizes);
-  const Tensor result = new_strided(function, sizes, strides, working, {operands.device});
-  if (operands.device.is_meta()) return result.to(operands.dtype);
-  if (working == float32) map_as<Function, float>(result, a, b);
-  if (working == float64) map_as<Function, double>(result, a, b);
-  if constexpr (Function::integers) {
-    if (working == int64) map_as<Function, std::uint64_t>(result, a, b);
-  }
-  if constexpr (Function::complexes) {
-    if (working == complex128) map_as<Function, Kokkos::complex<double>>(result, a, b);
-  }
-  return result.to(operands.dtype);
+  Tensor result = new_strided(function, sizes, strides, operands.dtype,
+                              {.device = operands.device, .reuses_pages = true});
+  map_into<Function>(result, operands);
+  return result;
 }
 
 }  // namespace kindling::detail

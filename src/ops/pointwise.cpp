@@ -2,6 +2,8 @@
 
 #include <kindling/ops/ops.hpp>
 
+#include "ops/elementary.hpp"
+#include "ops/in_place.hpp"
 #include "ops/map.hpp"
 #include "ops/recording.hpp"
 
@@ -14,6 +16,17 @@
       return expression;                                                      \
     }                                                                         \
   };                                                                          \
+  }
+
+#define KINDLING_WRAPS(Name) \
+  template <>                \
+  inline constexpr bool detail::wraps<Name> = true;
+
+#define KINDLING_FLOAT_RUN(Name, statement)                                                    \
+  template <>                                                                                  \
+  void detail::apply_to_run<Name>(float* out, const float* a, [[maybe_unused]] const float* b, \
+                                  std::int64_t count) {                                        \
+    statement;                                                                                 \
   }
 
 namespace kindling {
@@ -56,12 +69,14 @@ void refuse_bool(std::string_view function, const Operand& operand) {
 }  // namespace
 
 KINDLING_POINTWISE(Add, true, true, a + b)
+KINDLING_WRAPS(Add)
 Tensor add(const Operand& a, const Operand& b) {
   const Promoted in = promote("add", a, b);
   return record(map<Add>("add", in), "AddBackward0", {{in.a, unchanged}, {in.b, unchanged}});
 }
 
 KINDLING_POINTWISE(Sub, true, true, a - b)
+KINDLING_WRAPS(Sub)
 Tensor sub(const Operand& a, const Operand& b) {
   const Promoted in = promote("sub", a, b);
   refuse_bool("sub", a);
@@ -70,11 +85,18 @@ Tensor sub(const Operand& a, const Operand& b) {
 }
 
 KINDLING_POINTWISE(Mul, true, true, (a * b))
+KINDLING_WRAPS(Mul)
 Tensor mul(const Operand& a, const Operand& b) {
   const Promoted in = promote("mul", a, b);
   return record(map<Mul>("mul", in), "MulBackward0",
                 {{in.a, [y = in.b.detach()](const Tensor& g) { return g * y; }, {in.b}},
                  {in.b, [x = in.a.detach()](const Tensor& g) { return g * x; }, {in.a}}});
+}
+
+void detail::update_directly(Update update, const Tensor& x, const Promoted& operands) {
+  if (update == Update::add) map_into<Add>(x, operands);
+  if (update == Update::sub) map_into<Sub>(x, operands);
+  if (update == Update::mul) map_into<Mul>(x, operands);
 }
 
 KINDLING_POINTWISE(Div, false, true, a / b)
@@ -88,6 +110,8 @@ Tensor div(const Operand& a, const Operand& b) {
 }
 
 KINDLING_POINTWISE(Pow, true, true, power(a, b))
+KINDLING_FLOAT_RUN(Pow, pow_run(out, a, b, count))
+KINDLING_POINTWISE(Square, true, false, (a * a))
 KINDLING_POINTWISE(PowByBase, false, false, b == 0 ? 0 : b * power(a, b - 1))
 KINDLING_POINTWISE(PowByExponent, false, false, a == 0 && b >= 0 ? 0 : power(a, b) * Kokkos::log(a))
 Tensor pow(const Operand& base, const Operand& exponent) {
@@ -96,8 +120,11 @@ Tensor pow(const Operand& base, const Operand& exponent) {
     detail::fail("pow", "integers have no negative power, got exponent ", exponent.number());
   }
   const Promoted saved{in.a.detach(), in.b.detach(), in.dtype, in.device};
+  const bool squares =
+      exponent.tensor() == nullptr && !is_complex(in.dtype) && exponent.number().to<double>() == 2;
   return record(
-      map<Pow>("pow", in), exponent.tensor() == nullptr ? "PowBackward0" : "PowBackward1",
+      squares ? map<Square>("pow", in) : map<Pow>("pow", in),
+      exponent.tensor() == nullptr ? "PowBackward0" : "PowBackward1",
       {{in.a, [saved](const Tensor& g) { return g * map<PowByBase>("pow", saved); }, {in.a, in.b}},
        {in.b,
         [saved](const Tensor& g) { return g * map<PowByExponent>("pow", saved); },
@@ -106,6 +133,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
 Tensor Tensor::pow(const Scalar& exponent) const { return kindling::pow(*this, exponent); }
 
 KINDLING_POINTWISE(Neg, true, true, -a)
+KINDLING_WRAPS(Neg)
 Tensor Tensor::neg() const {
   refuse_bool("neg", *this);
   return record(map<Neg>("neg", promote("neg", *this, *this)), "NegBackward0",
@@ -113,12 +141,14 @@ Tensor Tensor::neg() const {
 }
 
 KINDLING_POINTWISE(Exp, false, true, Kokkos::exp(a))
+KINDLING_FLOAT_RUN(Exp, exp_run(out, a, count))
 Tensor Tensor::exp() const {
   const Tensor y = map<Exp>("exp", promote("exp", *this, *this, true));
   return record(y.detach(), "ExpBackward0", {{*this, [y](const Tensor& g) { return g * y; }, {y}}});
 }
 
 KINDLING_POINTWISE(Log, false, true, Kokkos::log(a))
+KINDLING_FLOAT_RUN(Log, log_run(out, a, count))
 Tensor Tensor::log() const {
   return record(map<Log>("log", promote("log", *this, *this, true)), "LogBackward0",
                 {{*this, [x = detach()](const Tensor& g) { return g / x; }, {*this}}});
@@ -132,6 +162,7 @@ Tensor Tensor::sqrt() const {
 }
 
 KINDLING_POINTWISE(Tanh, false, true, Kokkos::tanh(a))
+KINDLING_FLOAT_RUN(Tanh, tanh_run(out, a, count))
 Tensor Tensor::tanh() const {
   const Tensor y = map<Tanh>("tanh", promote("tanh", *this, *this, true));
   return record(y.detach(), "TanhBackward0",

@@ -4,9 +4,10 @@
 #include <kindling/ops/ops.hpp>
 
 #include "backend/profiling.hpp"
+#include "backend/simd.hpp"
 #include "backend/spaces.hpp"
 #include "base/fail.hpp"
-#include "fill/walk.hpp"
+#include "ops/block_sums.hpp"
 #include "ops/promotion.hpp"
 #include "ops/recording.hpp"
 #include "tensor/element.hpp"
@@ -16,10 +17,6 @@ namespace kindling {
 namespace detail {
 namespace {
 
-/// Terms are added in blocks of this many, then the blocks' sums are, and so on. The order depends
-/// on the tensor alone, and the rounding error grows with the logarithm of its size.
-constexpr std::int64_t block = 256;
-
 template <class T>
 using Total = std::conditional_t<has_parts<T>, ComplexParts<double>,
                                  std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>>;
@@ -28,16 +25,13 @@ template <class T>
 struct SumBlocks {
   const T* terms;
   Total<T>* sums;
-  Walk<2> kept;  ///< Over the sums, and the first term of each.
-  Walk<1> summed_outer;
-  Walk<1>::Axis summed_inner;
-  std::int64_t count;
-  std::int64_t blocks;
+  BlockSums loops;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    const auto& [kept, summed_outer, summed_inner, count, blocks] = loops;
     const auto at = kept.offsets(item / blocks);
-    const std::int64_t first = item % blocks * block;
-    const std::int64_t end = Kokkos::min(first + block, count);
+    const std::int64_t first = item % blocks * block_terms;
+    const std::int64_t end = Kokkos::min(first + block_terms, count);
     Total<T> total{};
     for (std::int64_t i = first; i < end;) {
       const T* row = terms + at.of[1] + summed_outer.offsets(i / summed_inner.size).of[0];
@@ -69,22 +63,23 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
     return zeros(outputs, {.dtype = wide, .device = x.device()});
 
   const std::int64_t count = product(sizes[1]);
-  const std::int64_t blocks = ceil_div(count, block);
-  const Tensor sums = new_contiguous("sum", {outputs, blocks}, wide, {x.device()});
+  const std::int64_t blocks = ceil_div(count, block_terms);
+  const Tensor sums =
+      new_contiguous("sum", {outputs, blocks}, wide, {.device = x.device(), .reuses_pages = true});
   const Shape sum_strides = row_major_strides(sizes[0]);
   Walk<1> summed(sizes[1], {&strides[1]});
   const auto inner = summed.take_last();
-  visit_dtype(x.dtype(), [&](auto element) {
-    using T = decltype(element);
-    launch(executor_for(x.device()), label, outputs * blocks, x.nbytes(),
-           SumBlocks<T>{static_cast<const T*>(x.data_ptr()),
-                        static_cast<Total<T>*>(sums.data_ptr()),
-                        {sizes[0], {&sum_strides, &strides[0]}},
-                        summed,
-                        inner,
-                        count,
-                        blocks});
-  });
+  const BlockSums loops{{sizes[0], {&sum_strides, &strides[0]}}, summed, inner, count, blocks};
+  if (x.device().is_cpu() && !is_complex(wide) && !portable_kernel_selected()) {
+    sum_blocks_on_host(label, sums, x, loops);
+  } else {
+    visit_dtype(x.dtype(), [&](auto element) {
+      using T = decltype(element);
+      launch(executor_for(x.device()), label, outputs * blocks, x.nbytes(),
+             SumBlocks<T>{static_cast<const T*>(x.data_ptr()),
+                          static_cast<Total<T>*>(sums.data_ptr()), loops});
+    });
+  }
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <kindling/core/dtype.hpp>
+#include <kindling/core/float16.hpp>
 
 namespace kindling::detail {
 
@@ -19,6 +20,8 @@ struct Truncation {
   double start = 0;       ///< `origin` in standard deviations along that direction.
   double width = 0;       ///< b - a in standard deviations.
   double mean_reach = 0;  ///< Of the exponential proposal.
+
+  KINDLING_HOST_DEVICE bool accepts(double value) const { return value >= a && value <= b; }
 };
 
 struct Distribution {

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <numeric>
+#include <span>
 
 #include "backend/simd.hpp"
+#include "fill/outside.hpp"
 #include "random/transforms/scalar.hpp"
 #include "tensor/element.hpp"
 
@@ -21,18 +24,79 @@ namespace kindling::detail::HWY_NAMESPACE {
 
 #include "random/transforms/target_transforms.inc"
 
+constexpr int truncated_at_once = 4096;
+
+/// scalar::redraw for the normal proposal, with all the places making each attempt together.
+template <class Real>
+void redraw_together(const Distribution& distribution, Key key, std::int64_t first,
+                     std::int32_t* places, int count, Real* values) {
+  constexpr int width = lanes_in<U64>;
+  const Normal64 normal{{}, scaling_of<double>(distribution)};
+  alignas(64) std::uint64_t attempts[truncated_at_once + width];
+  alignas(64) double drawn[truncated_at_once + width];
+  std::int32_t refused[truncated_at_once + spare_places];
+  for (int i = 0; i < count; ++i) attempts[i] = first + places[i];
+  std::fill_n(attempts + count, width, 0);
+  for (int i = 0; i < count; i += width)
+    store(attempts + i, first_attempt(key, load(attempts + i)));
+  while (count > 0) {
+    for (int i = 0; i < count; i += width) {
+      U64 word[2];
+      F64 pair[2];
+      store(attempts + i, take_attempt(load(attempts + i), word));
+      normal(word, pair);
+      store(drawn + i, pair[0]);
+    }
+    const int left =
+        find_outside(drawn, count, distribution.truncation.a, distribution.truncation.b, refused);
+    for (int i = 0; i < count; i += width)
+      store(drawn + i,
+            clamp(load(drawn + i), F64(normal.scaling.lowest), F64(normal.scaling.highest)));
+    for (int i = 0; i < count; ++i) values[places[i]] = static_cast<Real>(drawn[i]);
+    for (int i = 0; i < left; ++i) {
+      places[i] = places[refused[i]];
+      attempts[i] = attempts[refused[i]];
+    }
+    count = left;
+  }
+}
+
+/// Clamps the values that lie between a bound and the dtype's last value within it, and says how
+/// many places are left.
+template <class Real>
+int clamp_accepted(const Distribution& distribution, std::int32_t* places, int count,
+                   Real* values) {
+  int left = 0;
+  for (const std::int32_t i : std::span(places, count)) {
+    const double value = values[i];
+    values[i] = static_cast<Real>(scalar::clamp(value, distribution.lowest, distribution.highest));
+    places[left] = i;
+    left += distribution.truncation.accepts(value) ? 0 : 1;
+  }
+  return left;
+}
+
 template <class Real>
 void truncate_values(const Distribution& distribution, Key key, std::int64_t first,
                      std::int64_t count, Real* values) {
-  const auto lowest = static_cast<Real>(distribution.lowest);
-  const auto highest = static_cast<Real>(distribution.highest);
-  int outside = 0;
-  for (std::int64_t i = 0; i < count; ++i) outside += (values[i] < lowest) + (values[i] > highest);
-  for (std::int64_t i = 0; outside > 0; ++i) {
-    if (values[i] < lowest || values[i] > highest) {
-      values[i] = scalar::truncate(distribution, key, first + i, values[i]);
-      --outside;
+  std::int32_t places[truncated_at_once + spare_places];
+  const auto accepts_beyond = [&](double bound, Real direction) {
+    return distribution.truncation.accepts(std::nextafter(static_cast<Real>(bound), direction));
+  };
+  const bool has_margin = accepts_beyond(distribution.lowest, -INFINITY) ||
+                          accepts_beyond(distribution.highest, INFINITY);
+  for (; count > 0; count -= truncated_at_once, first += truncated_at_once) {
+    const auto piece = static_cast<int>(std::min<std::int64_t>(count, truncated_at_once));
+    int outside = find_outside(values, piece, static_cast<Real>(distribution.lowest),
+                               static_cast<Real>(distribution.highest), places);
+    if (distribution.truncation.proposal == Truncation::Proposal::normal) {
+      if (has_margin) outside = clamp_accepted(distribution, places, outside, values);
+      redraw_together(distribution, key, first, places, outside, values);
+    } else {
+      for (const std::int32_t i : std::span(places, outside))
+        values[i] = scalar::truncate(distribution, key, first + i, values[i]);
     }
+    values += piece;
   }
 }
 
@@ -55,7 +119,7 @@ void finish_reals(const Distribution& distribution, Key key, std::int64_t first,
     return round_to_half(singles, count, static_cast<Float16*>(out));
   if (distribution.dtype == bfloat16)
     return round_to_half(singles, count, static_cast<BFloat16*>(out));
-  std::memcpy(out, values, count * element_size(distribution.dtype));
+  if (out != values) std::memcpy(out, values, count * element_size(distribution.dtype));
 }
 
 }  // namespace kindling::detail::HWY_NAMESPACE
@@ -69,14 +133,6 @@ HWY_EXPORT(finish_reals);
 void finish_reals(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
                   void* values, void* out) {
   HWY_DYNAMIC_DISPATCH(finish_reals)(distribution, key, first, count, values, out);
-}
-
-void finish_integers(DType dtype, const std::int64_t* values, std::int64_t count, void* out) {
-  visit_dtype(dtype, [&](auto element) {
-    using To = decltype(element);
-    std::transform(values, values + count, static_cast<To*>(out),
-                   [](std::int64_t value) { return convert<To>(value); });
-  });
 }
 
 }  // namespace kindling::detail

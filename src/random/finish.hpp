@@ -10,10 +10,8 @@
 namespace kindling::detail {
 
 /// Writes floats (doubles, for float64) in the distribution's dtype, truncating them if it says so.
-/// `values` is overwritten.
+/// `values` is overwritten, and may be `out`.
 void finish_reals(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
                   void* values, void* out);
-
-void finish_integers(DType dtype, const std::int64_t* values, std::int64_t count, void* out);
 
 }  // namespace kindling::detail

@@ -3,8 +3,8 @@
 #include "random/permutation.hpp"
 
 #include "backend/simd.hpp"
+#include "fill/convert.hpp"
 #include "fill/runs.hpp"
-#include "random/finish.hpp"
 #include "random/permutation_host.hpp"
 #include "random/transforms/scalar.hpp"
 
@@ -26,13 +26,13 @@ void fill_from_shuffle(Key key, const Destination& to) {
 void permute_in_runs(const Feistel& network, const Destination& to) {
   const DType dtype = to.whole.dtype;
   fill_from_runs(
-      traverse(to), RunOrder::any, [&](std::int64_t first, std::int64_t count, void* out) {
+      traverse(to), RunOrder::any, [&](std::int64_t first, std::int64_t count, void* out, Stores) {
         std::int64_t values[1024];
         for (std::int64_t done = 0; done < count; done += std::ssize(values)) {
           const std::int64_t piece = std::min<std::int64_t>(std::ssize(values), count - done);
           permute_run(network, first + done, piece, values);
-          finish_integers(dtype, values, piece,
-                          static_cast<std::byte*>(out) + done * element_size(dtype));
+          convert_run(dtype, static_cast<std::byte*>(out) + done * element_size(dtype), int64,
+                      values, piece);
         }
       });
 }
@@ -41,8 +41,8 @@ void permute_in_runs(const Feistel& network, const Destination& to) {
 
 void fill_from_order(const std::int64_t* order, const Destination& to) {
   fill_from_runs(traverse(to), RunOrder::any,
-                 [&](std::int64_t first, std::int64_t count, void* out) {
-                   finish_integers(to.whole.dtype, order + first, count, out);
+                 [&](std::int64_t first, std::int64_t count, void* out, Stores) {
+                   convert_run(to.whole.dtype, out, int64, order + first, count);
                  });
 }
 

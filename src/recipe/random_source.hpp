@@ -14,6 +14,9 @@ class RandomSource : public Source {
 
   bool repeats() const override { return ticket_->row().repeats; }
   std::optional<std::uint64_t> seed() const override { return ticket_->seed(); }
+  bool follows_memory_order() const override {
+    return ticket_->row().numbering == Numbering::memory_order;
+  }
   bool needs_host() const override { return ticket_->row().needs_host; }
   void require_usable(std::string_view function, Device device) const override {
     ticket_->require_usable(function, device);

@@ -39,6 +39,8 @@ class Source {
   /// The fraction of the values that falls into a bin, if they have a distribution.
   virtual std::optional<double> fraction_in(const Bin& /*bin*/) const { return std::nullopt; }
 
+  /// Whether values come in the tensor's memory order, so that a box with gaps in that is slow.
+  virtual bool follows_memory_order() const { return false; }
   /// Whether only the host can make its values, so that on a GPU they are a copy.
   virtual bool needs_host() const { return false; }
   /// Throws if values cannot be made here and now on that device.

@@ -61,21 +61,6 @@ TEST(SameBits, TheCallersFloatingPointModeIsIgnoredAndRestored) {
   EXPECT_GT(sum, 1.0F);
 }
 
-/// A tensor of these sizes with its dimensions in random order in memory, and perhaps gaps.
-kd::Tensor scrambled(Dice& dice, const kd::Shape& sizes, kd::DType dtype) {
-  std::vector<std::size_t> order(sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  for (std::size_t i = 1; i < order.size(); ++i)
-    std::swap(order[i], order[dice.between(0, static_cast<std::int64_t>(i))]);
-  kd::Shape strides = sizes;
-  std::int64_t stride = dice.between(0, 3) == 0 ? 2 : 1;
-  for (const std::size_t d : order) {
-    strides[d] = stride;
-    stride *= sizes[d] + dice.between(0, 1);
-  }
-  return kd::empty_strided(sizes, strides, {.dtype = dtype});
-}
-
 void expect_boxes_are_slices(const kd::Recipe& recipe, Dice& dice) {
   SCOPED_TRACE(recipe.to_json());
   const kd::Tensor whole = recipe.materialize({.device = "cpu"});

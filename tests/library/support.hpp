@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <kindling/kindling.hpp>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -74,6 +75,21 @@ class Dice {
  private:
   std::mt19937_64 engine_;
 };
+
+/// A tensor of these sizes with its dimensions in random order in memory, and perhaps gaps.
+inline kd::Tensor scrambled(Dice& dice, const kd::Shape& sizes, kd::DType dtype) {
+  std::vector<std::size_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t i = 1; i < order.size(); ++i)
+    std::swap(order[i], order[dice.between(0, static_cast<std::int64_t>(i))]);
+  kd::Shape strides = sizes;
+  std::int64_t stride = dice.between(0, 3) == 0 ? 2 : 1;
+  for (const std::size_t d : order) {
+    strides[d] = stride;
+    stride *= sizes[d] + dice.between(0, 1);
+  }
+  return kd::empty_strided(sizes, strides, {.dtype = dtype});
+}
 
 /// One of every way to fill a tensor of this size.
 inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,

@@ -6,7 +6,8 @@
 //   FAULT_RANK=RANK     confines those to one rank.
 //   FAULT_NO_LOCKS=1    flock and fcntl's locks are unsupported.
 //   FAULT_DELAY=MICROSECONDS  for each MiB or less of a large write, so that a test can interrupt.
-//   FAULT_LOG=PATH      appends "PID write|sync|rename OFFSET FILE" for each such call.
+//   FAULT_SYNC=MICROSECONDS   that a sync takes. With either, the real disk's time is left out.
+//   FAULT_LOG=PATH      appends "PID write|start|sync|rename OFFSET FILE" for each such call.
 // fallocate is always unsupported, or a full disk would show before the first write.
 
 #include <dlfcn.h>
@@ -49,12 +50,15 @@ bool is_chosen_rank() {
   return setting("FAULT_RANK", rank) == rank;
 }
 
+void log_call(const char* call, off_t offset, const std::string& path) {
+  if (std::getenv("FAULT_LOG") == nullptr) return;
+  static const int log = open(std::getenv("FAULT_LOG"), O_WRONLY | O_CREAT | O_APPEND, 0600);
+  dprintf(log, "%d %s %lld %s\n", getpid(), call, static_cast<long long>(offset), path.c_str());
+}
+
 /// Logs a call, and says whether it is to fail.
 bool note_call(const char* call, off_t offset, const std::string& path) {
-  if (std::getenv("FAULT_LOG") != nullptr) {
-    static const int log = open(std::getenv("FAULT_LOG"), O_WRONLY | O_CREAT | O_APPEND, 0600);
-    dprintf(log, "%d %s %lld %s\n", getpid(), call, static_cast<long long>(offset), path.c_str());
-  }
+  log_call(call, offset, path);
   static long calls = 0;
   if (!is_of_job(path) || !is_chosen_rank() || ++calls != setting("FAULT_CALL", 0)) return false;
   if (setting("FAULT_KILL", 0) != 0) raise(SIGKILL);
@@ -114,7 +118,15 @@ ssize_t pwritev(int descriptor, const iovec* parts, int count, off_t offset) {
 
 int fsync(int descriptor) {
   if (note_call("sync", 0, path_of(descriptor))) return failure(0);
+  if (setting("FAULT_SYNC", setting("FAULT_DELAY", -1)) >= 0)
+    return usleep(setting("FAULT_SYNC", 0));
   return real<int(int)>("fsync")(descriptor);
+}
+
+int sync_file_range(int descriptor, off64_t offset, off64_t bytes, unsigned flags) {
+  log_call("start", offset, path_of(descriptor));
+  return real<int(int, off64_t, off64_t, unsigned)>("sync_file_range")(descriptor, offset, bytes,
+                                                                       flags);
 }
 
 int rename(const char* from, const char* to) noexcept {

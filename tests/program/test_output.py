@@ -179,3 +179,16 @@ def test_the_xdmf_sidecar_is_xml_that_names_the_datasets():
     (item,) = ElementTree.parse("x.xdmf").findall(".//Attribute/DataItem")
     assert (item.text, item.get("Dimensions")) == (f"x.h5:/{name}", "2 3 4")
     assert "'image'" in result.stderr
+
+
+@pytest.mark.parametrize("flags", ["", "--compress", "--grid 1x2", "--set io.slab_size=64KiB"])
+def test_values_in_channels_last_order_reach_their_places_in_the_file(flags):
+    size = [4, 1100, 9, 40]
+    last = {"name": "x", "factory": "rand", "size": size, "memory_format": "channels_last"}
+    deck(last, top='engine = "mt19937"')
+    run(f"run deck.toml -o x.h5 {flags} --time-limit 0s", ranks=2, status=75)
+    run(f"run deck.toml -o x.h5 {flags} --resume", ranks=2)
+    run("rand 4 9 40 1100 --engine mt19937 -o flat.h5")
+    with h5py.File("x.h5") as file, h5py.File("flat.h5") as flat:
+        assert np.array_equal(file["x"][...], flat["tensor"][...].transpose(0, 3, 1, 2))
+    assert "1 regenerated" in run("verify x.h5").stdout

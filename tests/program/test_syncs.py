@@ -1,11 +1,13 @@
 """The order of writes and syncs, on which a file's safety rests when the power fails."""
 
+import errno
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from driver import deck, run
+from driver import deck, files, io_layers, refusal, run
 
+LAYERS = io_layers()
 JOURNAL_HEADER = 4096
 CHUNK_TABLE = 65536
 JOB = "run deck.toml -o x.h5 --set io.slab_size=256KiB"
@@ -18,13 +20,14 @@ class Call(NamedTuple):
     file: str
 
 
-def calls_of(arguments, ranks, status=0):
+def calls_of(arguments, ranks, status=0, env=None, **faults):
     """The calls on the partial file, the journal and their folder, in the order of their making."""
     # Compressed slabs are written several at a time, so it takes more to reach two checkpoints.
     rows = 4096 if "--compress" in arguments else 1024
     deck({"name": "x", "factory": "randn", "size": [rows, 2048]})
     Path("calls.log").unlink(missing_ok=True)
-    run(arguments, ranks=ranks, status=status, faults={"log": "calls.log", "delay": 30_000 * ranks})
+    faults |= {"log": "calls.log", "delay": 30_000 * (ranks or 1)}
+    run(arguments, ranks=ranks, status=status, faults=faults, env=env)
     kinds = {"x.h5.partial": "data", "x.h5.journal": "journal", Path.cwd().name: "folder"}
     lines = [line.split(" ", 3) for line in Path("calls.log").read_text().splitlines()]
     return [
@@ -51,7 +54,7 @@ def assert_nothing_is_claimed_before_it_is_durable(calls):
             unsynced.add((call.process, call.file))
         elif call.name == "sync":
             unsynced.discard((call.process, call.file))
-        else:
+        elif call.name == "rename":
             assert not unsynced, "the file got its name before it was durable"
     assert "journal" not in {file for _, file in unsynced}
 
@@ -66,9 +69,9 @@ def checkpoints_in(calls):
 
 
 @pytest.mark.parametrize("flags", ["", "--set io.collective=true", "--compress"])
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_data_is_synced_before_it_is_recorded_and_before_the_rename(ranks, flags):
-    calls = calls_of(f"{JOB} {flags}", ranks)
+@pytest.mark.parametrize(("ranks", "layer"), [(1, None), *((3, layer) for layer in LAYERS)])
+def test_data_is_synced_before_it_is_recorded_and_before_the_rename(ranks, layer, flags):
+    calls = calls_of(f"{JOB} {flags}", ranks, env=LAYERS.get(layer))
     assert_nothing_is_claimed_before_it_is_durable(calls)
     assert checkpoints_in(calls) >= 2
     assert [(call.name, call.file) for call in calls[-2:]] == [
@@ -81,3 +84,31 @@ def test_an_orderly_stop_syncs_first_even_with_no_sync():
     calls = calls_of(f"{JOB} --no-sync --time-limit 0.9s", 2, status=75)
     assert_nothing_is_claimed_before_it_is_durable(calls)
     assert checkpoints_in(calls) == 1
+
+
+def test_where_syncs_are_slow_a_short_job_makes_few():
+    calls = calls_of(JOB, 2, sync=200_000)
+    assert_nothing_is_claimed_before_it_is_durable(calls)
+    assert checkpoints_in(calls) == 1
+    first = [call.file for call in calls if (call.process, call.name) == (calls[0].process, "sync")]
+    assert first == ["data", "data", "journal", "data", "folder"]
+
+
+@pytest.mark.parametrize(("flags", "starts"), [("", True), ("--no-sync", False)])
+def test_write_back_starts_while_a_synced_job_still_writes(flags, starts):
+    run(f"randn 4096 2048 -o x.h5 {flags}", faults={"log": "calls.log"})
+    names = [line.split()[1] for line in Path("calls.log").read_text().splitlines()]
+    assert (("start", "write") in zip(names, names[1:], strict=False)) == starts
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_sync_that_fails_on_one_rank_fails_the_job(layer):
+    job = "randn 64 64 -o x.h5"
+    run(job, ranks=2, env=LAYERS[layer], faults={"log": "calls.log"})
+    Path("x.h5").unlink()
+    calls = [line.split() for line in Path("calls.log").read_text().splitlines()]
+    first_rank = next(call[0] for call in calls if call[1] == "rename")
+    second = [call[1] for call in calls if call[0] != first_rank and "/x.h5." in call[3]]
+    faults = {"call": second.index("sync") + 1, "errno": errno.EIO, "rank": 1}
+    assert "sync" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
+    assert "x.h5" not in files()

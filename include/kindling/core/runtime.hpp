@@ -28,7 +28,8 @@ std::string_view version();
 /// Waits for the work that Kindling has queued on the GPU. Does nothing in a CPU-only build.
 void synchronize();
 
-/// Frees the GPU memory, 1 GiB at most, that Kindling keeps from dead tensors for new ones.
+/// Frees the memory that Kindling keeps from dead tensors for new ones: at most 1 GiB of a GPU's,
+/// and 256 MiB of the host's.
 void empty_cache();
 
 namespace detail {

@@ -23,7 +23,7 @@ class MtTicket final : public Ticket {
     const std::int64_t parts = is_complex(to.whole.dtype) ? 2 : 1;
     fill_on_host(to, [&](const Destination& on_host) {
       fill_from_runs(traverse(on_host, row().numbering), RunOrder::ascending,
-                     [&](std::int64_t first, std::int64_t count, void* out) {
+                     [&](std::int64_t first, std::int64_t count, void* out, Stores) {
                        call.run(seed(), start_, first * parts, count * parts, out);
                      });
     });

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/vectorised.hpp"
 #include "base/arithmetic.hpp"
+#include "fill/convert.hpp"
 #include "random/finish.hpp"
 #include "random/mt19937/words.hpp"
 #include "tensor/element.hpp"
@@ -27,15 +29,16 @@ void double_normals(const Distribution& distribution, const MtWords& words, std:
   std::uint64_t angles[piece_size / 2];
   double cosines[piece_size / 2];
   double sines[piece_size / 2];
-  for (std::int64_t p = 0; p < whole_batches(pairs); ++p) {
-    radii[p] = p < pairs ? words.wide(place(p).radius) : 0;
-    angles[p] = p < pairs ? words.wide(place(p).angle) : 0;
-  }
+  for_each_lane(pairs, [&](std::int64_t p) {
+    radii[p] = words.wide(place(p).radius);
+    angles[p] = words.wide(place(p).angle);
+  });
+  for (std::int64_t p = pairs; p < whole_batches(pairs); ++p) radii[p] = angles[p] = 0;
   mt_normal_pairs(distribution, radii, angles, whole_batches(pairs), cosines, sines);
-  for (std::int64_t p = 0; p < pairs; ++p) {
+  for_each_lane(pairs, [&, values](std::int64_t p) {
     values[place(p).cosine] = cosines[p];
     values[place(p).sine] = sines[p];
-  }
+  });
 }
 
 struct PairPlace {
@@ -69,7 +72,7 @@ class Piece {
         values[i] = static_cast<std::int64_t>(distribution_.low + offset);
       }
     }
-    finish_integers(distribution_.dtype, values, count_, out_);
+    convert_run(distribution_.dtype, out_, int64, values, count_);
     return count_;
   }
 
@@ -93,9 +96,9 @@ class Piece {
         const decltype(bits) low = cast_scalar(distribution_.shift, distribution_.dtype).words[0];
         const decltype(bits) sign =
             (high << 1 & static_cast<decltype(bits)>(-1)) == 0 ? 1ULL << (8 * sizeof bits - 1) : 0;
-        std::replace_if(
-            values, values + count_, [&](auto value) { return (value | sign) == (high | sign); },
-            low);
+        for_each_lane(count_, [=](std::int64_t i) {
+          values[i] = (values[i] | sign) == (high | sign) ? low : values[i];
+        });
       }
     });
     return count_;
@@ -133,7 +136,8 @@ class Piece {
                         4 * pairs);
     double_normals(distribution_, words, pairs, doubles_,
                    [](std::int64_t p) { return PairPlace{2 * p + 1, 2 * p, 2 * p, 2 * p + 1}; });
-    if (distribution_.dtype != float64) std::copy_n(doubles_, 2 * pairs, singles_);
+    if (distribution_.dtype != float64)
+      convert_run(float32, singles_, float64, doubles_, 2 * pairs);
     return finish(skipped);
   }
 

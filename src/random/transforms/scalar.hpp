@@ -26,15 +26,16 @@ KINDLING_HOST_DEVICE inline U64 walk_into_range(const Feistel& network, U64 valu
   return value;
 }
 
-/// A value of the truncated distribution, from SplitMix64 words of this element's own.
+/// A value of the truncated distribution.
 KINDLING_HOST_DEVICE inline double redraw(const Distribution& distribution, Key key, U64 index) {
   const Truncation& truncation = distribution.truncation;
-  for (U64 counter = lane_state({key.second, ~key.first}, index);; counter += 2 * golden) {
-    const U64 word[2] = {mix(counter), mix(counter + golden)};
+  for (U64 attempt = first_attempt(key, index);;) {
+    U64 word[2];
+    attempt = take_attempt(attempt, word);
     if (truncation.proposal == Truncation::Proposal::normal) {
       double pair[2];
       Normal64{{}, scaling_of<double>(distribution)}(word, pair);
-      if (pair[0] >= truncation.a && pair[0] <= truncation.b) return pair[0];
+      if (truncation.accepts(pair[0])) return pair[0];
       continue;
     }
     double distance = 0;
@@ -57,8 +58,8 @@ KINDLING_HOST_DEVICE inline double redraw(const Distribution& distribution, Key 
 template <class Real>
 KINDLING_HOST_DEVICE Real truncate(const Distribution& distribution, Key key, U64 index,
                                    Real normal) {
-  const bool inside = normal >= distribution.truncation.a && normal <= distribution.truncation.b;
-  const double value = inside ? normal : redraw(distribution, key, index);
+  const double value =
+      distribution.truncation.accepts(normal) ? normal : redraw(distribution, key, index);
   return static_cast<Real>(clamp(value, distribution.lowest, distribution.highest));
 }
 

@@ -57,33 +57,35 @@ KINDLING_LANE_FUNCTION F64 minus_two_log(F64 u) {
   return fused(e, F64(-0x1.62e42fefa39efp+0), f * ratio);
 }
 
-/// radius * (cos, sin) of 2 pi t / 2^24, t being the low 24 bits of `turn`. The angle is reduced to
-/// pi x with x in [-1/2, 1/2); the other half of the circle only changes the radius' sign.
-KINDLING_LANE_FUNCTION void on_circle(F32 radius, U32 turn, F32* point) {
+/// radius * (cos, sin) of 2 pi t / 2^24, t being the low 24 bits of `turn`, as a factor that is
+/// returned and a point. The angle is reduced to pi x with x in [-1/2, 1/2); the other half of the
+/// circle only changes the radius' sign.
+KINDLING_LANE_FUNCTION F32 on_circle(F32 radius, U32 turn, F32* point) {
   const F32 x = exactly(turn << 9) * 0x1p-32F;
   const F32 reach = real_from(bits_of(radius) ^ (((turn << 8) + 0x40000000) & 0x80000000));
   const F32 square = x * x;
-  point[0] = reach * polynomial(square, 0x1.c1e8dcp-3F, -0x1.54f5a0p+0F, 0x1.03bd00p+2F,
-                                -0x1.3bd3a6p+2F, 0x1.fffffep-1F);
-  point[1] = reach * (x * polynomial(square, 0x1.3e1420p-4F, -0x1.32531ep-1F, 0x1.4668f0p+1F,
-                                     -0x1.4abbc4p+2F, 0x1.921fb6p+1F));
+  point[0] = polynomial(square, 0x1.c1e8dcp-3F, -0x1.54f5a0p+0F, 0x1.03bd00p+2F, -0x1.3bd3a6p+2F,
+                        0x1.fffffep-1F);
+  point[1] = x * polynomial(square, 0x1.3e1420p-4F, -0x1.32531ep-1F, 0x1.4668f0p+1F,
+                            -0x1.4abbc4p+2F, 0x1.921fb6p+1F);
+  return reach;
 }
 
 /// The same for 2 pi t / 2^53, t being the low 53 bits.
-KINDLING_LANE_FUNCTION void on_circle(F64 radius, U64 turn, F64* point) {
+KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 turn, F64* point) {
   const U64 advanced = turn + 0x0008000000000000;
   const F64 x = real_from((advanced & 0x000fffffffffffff) | 0x3ff0000000000000) - 1.5;
   const F64 reach = real_from(bits_of(radius) ^ ((advanced << 11) & 0x8000000000000000));
   const F64 square = x * x;
-  point[0] = reach * polynomial(square, 0x1.1678f9078a9b3p-18, -0x1.b6957b54dd389p-14,
-                                0x1.f9d254582ac30p-10, -0x1.a6d1efc8c38bep-6, 0x1.e1f506813a321p-3,
-                                -0x1.55d3c7e3bfbf5p+0, 0x1.03c1f081b5992p+2, -0x1.3bd3cc9be45dbp+2,
-                                0x1.0000000000000p+0);
+  point[0] =
+      polynomial(square, 0x1.1678f9078a9b3p-18, -0x1.b6957b54dd389p-14, 0x1.f9d254582ac30p-10,
+                 -0x1.a6d1efc8c38bep-6, 0x1.e1f506813a321p-3, -0x1.55d3c7e3bfbf5p+0,
+                 0x1.03c1f081b5992p+2, -0x1.3bd3cc9be45dbp+2, 0x1.0000000000000p+0);
   point[1] =
-      reach *
-      (x * polynomial(square, 0x1.9d462020fcc78p-21, -0x1.6f7acdb8f6580p-16, 0x1.e8f3675ee37ddp-12,
-                      -0x1.e3074dfaf87afp-8, 0x1.5078348551854p-4, -0x1.32d2cce627c86p-1,
-                      0x1.466bc6775aa7dp+1, -0x1.4abbce625be52p+2, 0x1.921fb54442d18p+1));
+      x * polynomial(square, 0x1.9d462020fcc78p-21, -0x1.6f7acdb8f6580p-16, 0x1.e8f3675ee37ddp-12,
+                     -0x1.e3074dfaf87afp-8, 0x1.5078348551854p-4, -0x1.32d2cce627c86p-1,
+                     0x1.466bc6775aa7dp+1, -0x1.4abbce625be52p+2, 0x1.921fb54442d18p+1);
+  return reach;
 }
 
 /// The top 53 bits as a number in [0, 1), and in (0, 1].
@@ -121,13 +123,28 @@ KINDLING_LANE_FUNCTION Scaling<Real> scaling_of(const Distribution& distribution
           static_cast<Real>(distribution.lowest), static_cast<Real>(distribution.highest)};
 }
 
-/// Box-Muller from -2 ln u and a turn, then the mean and deviation.
+/// A point on a circle, then the mean and deviation.
+template <class Lanes, class Bits, class Real>
+KINDLING_LANE_FUNCTION void scaled_pair(Lanes radius, Bits turn, Scaling<Real> scaling,
+                                        Lanes* values) {
+  const Lanes reach = on_circle(radius, turn, values);
+  values[0] = fused(reach * values[0], Lanes(scaling.scale), Lanes(scaling.shift));
+  values[1] = fused(reach * values[1], Lanes(scaling.scale), Lanes(scaling.shift));
+}
+
+/// What that gives for a scale of 1 and a shift of +0, in fewer operations.
+template <class Lanes, class Bits>
+KINDLING_LANE_FUNCTION void standard_pair(Lanes radius, Bits turn, Lanes* values) {
+  const Lanes reach = on_circle(radius, turn, values);
+  values[0] = fused(reach, values[0], Lanes(0));
+  values[1] = fused(reach, values[1], Lanes(0));
+}
+
+/// Box-Muller from -2 ln u and a turn.
 template <class Lanes, class Bits, class Real>
 KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits turn, Scaling<Real> scaling,
                                         Lanes* values) {
-  on_circle(root(square), turn, values);
-  values[0] = fused(values[0], Lanes(scaling.scale), Lanes(scaling.shift));
-  values[1] = fused(values[1], Lanes(scaling.scale), Lanes(scaling.shift));
+  scaled_pair(root(square), turn, scaling, values);
 }
 
 template <class Lanes, class Real>
@@ -147,7 +164,7 @@ struct TransformShape {
   static constexpr int tile_size = turn_size * tile_steps / Words;
 };
 
-// The normals come in stages, which the vector kernel runs as separate passes over a tile: in one
+// The normals come in stages, which the vector kernels run apart: in one
 // piece, the chain of dependent operations is too long for a processor to overlap.
 
 struct Normal32 : TransformShape<U32, F32, float, 1, 2> {
@@ -218,6 +235,16 @@ struct Bernoulli : TransformShape<U64, U64, std::uint64_t, 1, 1> {
     out[0] = ((word[0] >> 11) - threshold) >> 63;
   }
 };
+
+/// Each attempt to draw a truncated normal again takes two SplitMix64 words of the element's own.
+KINDLING_LANE_FUNCTION U64 first_attempt(Key key, U64 index) {
+  return lane_state({key.second, ~key.first}, index);
+}
+KINDLING_LANE_FUNCTION U64 take_attempt(U64 attempt, U64* word) {
+  word[0] = mix(attempt);
+  word[1] = mix(attempt + golden);
+  return attempt + 2 * golden;
+}
 
 template <class Visitor>
 void visit_transform(const Distribution& distribution, const Visitor& visitor) {

@@ -29,6 +29,9 @@ struct Pack {
       result.part[i] = hn::LoadU(Name::Tag(), from + i * Name::vector_lanes);                  \
     return result;                                                                             \
   }                                                                                            \
+  HWY_INLINE void stream(T* to, const Name& x) {                                               \
+    KINDLING_EACH_PART (Name) hn::Stream(x.part[i], Name::Tag(), to + i * Name::vector_lanes); \
+  }                                                                                            \
   HWY_INLINE void store(T* to, const Name& x) {                                                \
     KINDLING_EACH_PART (Name) hn::StoreU(x.part[i], Name::Tag(), to + i * Name::vector_lanes); \
   }
@@ -63,15 +66,19 @@ struct Pack {
   KINDLING_BY_PARTS(Real, real_from(const Bits& x), hn::BitCast(Real::Tag(), x.part[i]))           \
   KINDLING_BY_PARTS(Real, exactly(const Bits& x),                                                  \
                     hn::ConvertTo(Real::Tag(), hn::BitCast(hn::ScalableTag<Signed>(), x.part[i]))) \
-  KINDLING_BY_PARTS(                                                                               \
-      Real,                                                                                        \
-      choose_below(const Real& a, const Real& b, const Real& if_below, const Real& otherwise),     \
-      hn::IfThenElse(hn::Lt(a.part[i], b.part[i]), if_below.part[i], otherwise.part[i]))           \
-  /* Not Min and Max, which treat the two zeros differently on x86 and Arm. */                     \
-  HWY_INLINE Real clamp(const Real& x, const Real& lowest, const Real& highest) {                  \
-    const Real raised = choose_below(x, lowest, lowest, x);                                        \
-    return choose_below(highest, raised, highest, raised);                                         \
-  }
+  KINDLING_BY_PARTS(Real, clamp(const Real& x, const Real& lowest, const Real& highest),           \
+                    clamp_vector(x.part[i], lowest.part[i], highest.part[i]))
+
+/// x86's Min and Max give their second operand for two zeros, as is wanted. Arm's order them.
+template <class Vector>
+HWY_INLINE Vector clamp_vector(Vector x, Vector lowest, Vector highest) {
+#if HWY_ARCH_X86
+  return hn::Min(highest, hn::Max(lowest, x));
+#else
+  const Vector raised = hn::IfThenElse(hn::Lt(x, lowest), lowest, x);
+  return hn::IfThenElse(hn::Lt(highest, raised), highest, raised);
+#endif
+}
 
 KINDLING_DEFINE_LANES(U32, std::uint32_t)
 KINDLING_DEFINE_LANES(U64, std::uint64_t)
@@ -86,8 +93,8 @@ KINDLING_BY_PARTS(U64, low_product(const U64& a, const U64& b),
 
 /// From two exact parts, since AVX2 converts no 64-bit integer.
 HWY_INLINE F32 unit_from_forty_bits(const U32& high, const U32& low) {
-  const U32 finer = (((high << 8) | (low >> 24)) & 0xffff) + 1;
-  return fused(exactly(high >> 8), F32(0x1p-24F), exactly(finer) * 0x1p-40F);
+  const F32 finer = exactly(((high << 8) | (low >> 24)) & 0xffff);
+  return fused(exactly(high >> 8), F32(0x1p-24F), fused(finer, F32(0x1p-40F), F32(0x1p-40F)));
 }
 
 #if HWY_TARGET == HWY_AVX2
@@ -137,6 +144,18 @@ HWY_INLINE void load_halves(const std::uint64_t* words, U32& high, U32& low) {
     low.part[i] = hn::ConcatEven(tag, second, first);
   }
 }
+
+#if HWY_TARGET == HWY_AVX3
+/// Only here does a U64 have as many lanes as a U32.
+HWY_INLINE void split_halves(const U64& words, U32& high, U32& low) {
+  KINDLING_EACH_PART (U32) {
+    const auto first = hn::BitCast(U32::Tag(), words.part[2 * i]);
+    const auto second = hn::BitCast(U32::Tag(), words.part[2 * i + 1]);
+    high.part[i] = hn::ConcatOdd(U32::Tag(), second, first);
+    low.part[i] = hn::ConcatEven(U32::Tag(), second, first);
+  }
+}
+#endif
 
 template <class Narrow, class Bits>
 HWY_INLINE void store_low_bits(Narrow* to, const Bits& x) {

@@ -20,8 +20,8 @@ class XorshiftTicket final : public KeyedTicket {
       return draw_portably(distribution, key(), traverse(to));
     const std::int64_t parts = is_complex(to.whole.dtype) ? 2 : 1;
     fill_from_runs(traverse(to), RunOrder::any,
-                   [&](std::int64_t first, std::int64_t count, void* out) {
-                     draw_run(distribution, key(), first * parts, count * parts, out);
+                   [&](std::int64_t first, std::int64_t count, void* out, Stores stores) {
+                     draw_run(distribution, key(), first * parts, count * parts, out, stores);
                    });
   }
 };

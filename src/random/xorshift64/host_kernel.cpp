@@ -8,8 +8,10 @@
 #include <numeric>
 
 #include "backend/simd.hpp"
+#include "fill/convert.hpp"
 #include "random/finish.hpp"
 #include "random/transforms/scalar.hpp"
+#include "tensor/element.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "random/xorshift64/host_kernel.cpp"
@@ -23,15 +25,27 @@ namespace kindling::detail::HWY_NAMESPACE {
 
 #include "random/transforms/target_transforms.inc"
 
+constexpr std::uint64_t instead_of_zero = 1318319;
+
 HWY_INLINE U64 xorshift(U64 state) {
   state = state ^ (state >> 12);
   state = state ^ (state << 25);
   return state ^ (state >> 27);
 }
 
+HWY_INLINE U64 word_of(U64 state) { return times_less(state, 2685821657736338717, 1); }
+
+/// Only values of a vector's own width are streamed.
+template <class Out, class Lanes>
+HWY_INLINE void put(Out* to, const Lanes& values, [[maybe_unused]] Stores stores) {
+  if constexpr (requires { stream(to, values); }) {
+    if (stores == Stores::streamed) return stream(to, values);
+  }
+  store(to, values);
+}
+
 /// lane_state for a tile. In two passes, the processor overlaps the lanes' chains of multiplies.
 HWY_INLINE void tile_states(Key key, std::uint64_t tile, std::uint64_t* states) {
-  constexpr std::uint64_t instead_of_zero = 1318319;
   for (int lane = 0; lane < tile_lanes; lane += lanes_in<U64>) {
     store(states + lane, begin_state(key, counting_from(tile * tile_lanes + lane)));
   }
@@ -55,7 +69,7 @@ HWY_NOINLINE void tile_words(Key key, std::uint64_t tile, int skipped, int steps
     for (int step = 0; step < steps; ++step, upcoming += step_bytes) {
       for (int line = 0; line < step_bytes; line += 64) hwy::Prefetch(upcoming + line);
       state = xorshift(state);
-      store(words + step * tile_lanes + lane, times_less(state, 2685821657736338717, 1));
+      store(words + step * tile_lanes + lane, word_of(state));
     }
   }
 }
@@ -75,9 +89,13 @@ HWY_INLINE void load_input(const std::uint64_t* words, int turn, int lane,
 template <class Transform>
 concept HasStages = requires { &Transform::uniform; };
 
+#if HWY_TARGET == HWY_AVX3
+#include "random/xorshift64/whole_tiles.inc"
+#endif
+
 template <class Transform, class Out>
 HWY_NOINLINE void transform_turns(const Transform transform, const std::uint64_t* words, int turns,
-                                  Out* out) {
+                                  Out* out, Stores stores) {
   constexpr int width = lanes_in<typename Transform::Input>;
   typename Transform::Input input[2];
   typename Transform::Value values[2];
@@ -94,16 +112,16 @@ HWY_NOINLINE void transform_turns(const Transform transform, const std::uint64_t
     for (int i = 0; i < pairs; i += width) store(squares + i, minus_two_log(load(squares + i)));
     for (int i = 0; i < pairs; i += width) {
       normal_pair(load(squares + i), load(angles + i), transform.scaling, values);
-      store(out + 2 * i - i % tile_lanes, values[0]);
-      store(out + 2 * i - i % tile_lanes + tile_lanes, values[1]);
+      put(out + 2 * i - i % tile_lanes, values[0], stores);
+      put(out + 2 * i - i % tile_lanes + tile_lanes, values[1], stores);
     }
   } else {
     for (int i = 0; i < pairs; i += width) {
       load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
       transform(input, values);
       Out* place = out + i / tile_lanes * Transform::turn_size + i % tile_lanes;
-      store(place, values[0]);
-      if constexpr (Transform::values == 2) store(place + tile_lanes, values[1]);
+      put(place, values[0], stores);
+      if constexpr (Transform::values == 2) put(place + tile_lanes, values[1], stores);
     }
   }
 }
@@ -135,9 +153,12 @@ HWY_INLINE int draw_turns(const TilePart& part, std::uint64_t* words, const Out*
 
 /// For a part that starts and ends between turns: its values go straight to their place.
 template <class Transform, class Out>
-HWY_INLINE void make_whole_turns(const Transform& transform, const TilePart& part, Out* out) {
+HWY_INLINE void make_whole_turns(const Transform& transform, const TilePart& part, Out* out,
+                                 Stores stores) {
   alignas(64) std::uint64_t words[tile_lanes * tile_steps];
-  transform_turns(transform, words, draw_turns<Transform>(part, words, out), out);
+  // What is streamed must not be fetched.
+  const Out* fetched = stores == Stores::streamed ? reinterpret_cast<Out*>(words) : out;
+  transform_turns(transform, words, draw_turns<Transform>(part, words, fetched), out, stores);
 }
 
 /// For any other: its turns are made aside, and what is wanted of them is copied.
@@ -154,7 +175,7 @@ HWY_INLINE void make_cut_turns(const Transform& transform, const TilePart& part,
     copy_run(words + ((turns - 1) * Transform::words + step) * tile_lanes, folded,
              words + step * tile_lanes);
   }
-  transform_turns(transform, words, folded > 0 ? turns - 1 : turns, aside);
+  transform_turns(transform, words, folded > 0 ? turns - 1 : turns, aside, Stores::cached);
   const int unfolded = part.end - part.begin - folded;
   copy_run(aside + head, unfolded, out);
   if (folded > 0) copy_run(aside, folded, out + unfolded);
@@ -163,35 +184,50 @@ HWY_INLINE void make_cut_turns(const Transform& transform, const TilePart& part,
 /// Cuts a run at the ends of its tiles.
 template <class Out, class Transform>
 HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t first,
-                                std::int64_t count, void* destination) {
+                                std::int64_t count, void* destination, Stores stores) {
   Out* out = static_cast<Out*>(destination);
-  TilePart part{key, static_cast<std::uint64_t>(first / Transform::tile_size),
-                static_cast<int>(first % Transform::tile_size), 0};
-  for (; count > 0; ++part.tile, part.begin = 0) {
+  const bool turns_start_lines =
+      (reinterpret_cast<std::uintptr_t>(out) - first * sizeof(Out)) % 64 == 0;
+  if (!turns_start_lines || !std::is_same_v<Out, typename Transform::Plain>)
+    stores = Stores::cached;
+  for (std::int64_t made = 0; count > 0; first += made, out += made, count -= made) {
+    TilePart part{key, static_cast<std::uint64_t>(first / Transform::tile_size),
+                  static_cast<int>(first % Transform::tile_size), 0};
+#if HWY_TARGET == HWY_AVX3
+    // Rounding to halves in that loop makes it slower than the passes are.
+    if constexpr (!is_half<Out>) {
+      if (const std::int64_t tiles = count / Transform::tile_size; part.begin == 0 && tiles > 0) {
+        make_whole_tiles(transform, key, part.tile, tiles, out, stores);
+        made = tiles * Transform::tile_size;
+        continue;
+      }
+    }
+#endif
     part.end = static_cast<int>(std::min<std::int64_t>(part.begin + count, Transform::tile_size));
     if ((part.begin | part.end) % Transform::turn_size == 0) {
-      make_whole_turns(transform, part, out);
+      make_whole_turns(transform, part, out, stores);
     } else {
       make_cut_turns(transform, part, out);
     }
-    out += part.end - part.begin;
-    count -= part.end - part.begin;
+    made = part.end - part.begin;
   }
 }
 
-/// For values that need more work after the transform: a tile at a time, through L1.
+/// For values that need more work after the transform: a few tiles at a time, through L1.
 template <class Transform>
 void staged_run(const Transform& transform, const Distribution& distribution, Key key,
                 std::int64_t first, std::int64_t count, void* out) {
   using Plain = typename Transform::Plain;
-  alignas(64) Plain values[Transform::tile_size];
+  constexpr std::int64_t most = 4 * Transform::tile_size;
+  alignas(64) Plain aside[most];
+  const bool is_plain = dtype_of<Plain> == distribution.dtype;
   for (std::int64_t done = 0, piece = 0; done < count; done += piece) {
-    piece = std::min(count - done, Transform::tile_size - (first + done) % Transform::tile_size);
-    transform_run<Plain>(transform, key, first + done, piece, values);
+    piece = std::min(count - done, most - (first + done) % Transform::tile_size);
     void* place = static_cast<std::byte*>(out) + done * element_size(distribution.dtype);
+    void* values = is_plain ? place : aside;
+    transform_run<Plain>(transform, key, first + done, piece, values, Stores::cached);
     if constexpr (std::is_integral_v<Plain>) {
-      finish_integers(distribution.dtype, reinterpret_cast<const std::int64_t*>(values), piece,
-                      place);
+      convert_run(distribution.dtype, place, int64, values, piece);
     } else {
       finish_reals(distribution, key, first + done, piece, values, place);
     }
@@ -200,7 +236,7 @@ void staged_run(const Transform& transform, const Distribution& distribution, Ke
 
 template <class Transform>
 void run_in_dtype(const Transform& transform, const Distribution& distribution, Key key,
-                  std::int64_t first, std::int64_t count, void* out) {
+                  std::int64_t first, std::int64_t count, void* out, Stores stores) {
   using Plain = typename Transform::Plain;
   if (distribution.truncated() ||
       (std::is_integral_v<Plain> && is_floating_point(distribution.dtype))) {
@@ -215,13 +251,13 @@ void run_in_dtype(const Transform& transform, const Distribution& distribution, 
     if (element_size(distribution.dtype) == 2) run = &transform_run<std::uint16_t, Transform>;
     if (element_size(distribution.dtype) == 1) run = &transform_run<std::uint8_t, Transform>;
   }
-  run(transform, key, first, count, out);
+  run(transform, key, first, count, out, stores);
 }
 
 void draw_run(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
-              void* out) {
+              void* out, Stores stores) {
   visit_transform(distribution, [&](const auto& transform) {
-    run_in_dtype(transform, distribution, key, first, count, out);
+    run_in_dtype(transform, distribution, key, first, count, out, stores);
   });
 }
 
@@ -234,8 +270,8 @@ namespace kindling::detail {
 HWY_EXPORT(draw_run);
 
 void draw_run(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
-              void* out) {
-  HWY_DYNAMIC_DISPATCH(draw_run)(distribution, key, first, count, out);
+              void* out, Stores stores) {
+  HWY_DYNAMIC_DISPATCH(draw_run)(distribution, key, first, count, out, stores);
 }
 
 }  // namespace kindling::detail

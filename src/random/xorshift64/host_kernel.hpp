@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "backend/writing.hpp"
 #include "random/distribution.hpp"
 #include "random/key.hpp"
 
@@ -12,6 +13,6 @@ namespace kindling::detail {
 /// Values [first, first + count) in the distribution's dtype, made on the calling thread, which
 /// must be in StandardFloatMode.
 void draw_run(const Distribution& distribution, Key key, std::int64_t first, std::int64_t count,
-              void* out);
+              void* out, Stores stores);
 
 }  // namespace kindling::detail
