@@ -75,7 +75,7 @@ def file_rates(folder: Path, ranks: int) -> Rates:
             seconds["pwrite"].append(float(as_process("pwrite_process", output_of, raw_write)))
             seconds["file"].append(as_process("file_process", report_of, job)["job_seconds"])
             as_process("slow_sync", report_of, [*slowly, *job])
-            as_process("no_sync", report_of, [*job, "--no-sync"])
+            as_process("no_sync", report_of, [*slowly, *job, "--no-sync"])
         seconds["no_sync_and_allowance"] = [1.1 * min(seconds["no_sync"]) + 2]
         torch_rate: Rates = json.loads(output_of([*PYTHON_PEERS, "h5py", path, FILE_ELEMENTS]))
     return {name: FILE_ELEMENTS / min(each) for name, each in seconds.items()} | torch_rate

@@ -3,7 +3,7 @@
 #include "backend/threads.hpp"
 
 #include <atomic>
-#include <cmath>
+#include <ctime>
 #include <exception>
 
 #include "backend/piece_ranges.hpp"
@@ -45,18 +45,11 @@ class FirstFailure {
 
 using RunPiece = FunctionRef<void(std::int64_t piece, std::int64_t pieces)>;
 
-/// Calls work(thread), which says how many pieces it did, and returns the fastest thread's seconds
-/// for one.
-double time_on_threads(const HostExec& exec, const std::string& label, std::int64_t threads,
-                       FunctionRef<int(std::int64_t)> work) {
-  std::vector<double> seconds(threads, INFINITY);
-  Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, threads),
-                       [&](std::int64_t thread) {
-                         const Stopwatch watch;
-                         if (const int done = work(thread))
-                           seconds[thread] = watch.seconds() / done;
-                       });
-  return std::ranges::min(seconds);
+/// Leaves out the time in which this thread had no core.
+double processor_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
 void run_on_threads(const HostExec& exec, const std::string& label, std::int64_t threads,
@@ -74,17 +67,18 @@ void run_on_threads(const HostExec& exec, const std::string& label, std::int64_t
   const std::int64_t pieces = std::clamp(bytes / piece_bytes, threads, most_pieces);
   const bool takes_over = sharing == Sharing::balanced || pieces > threads;
   PieceRanges ranges(pieces, threads);
+  std::atomic<double> worked = 0;
   const double start = clock.seconds();
-  const double seconds_a_piece = time_on_threads(exec, label, threads, [&](std::int64_t thread) {
-    int done = 0;
-    while (const auto piece = takes_over || done == 0 ? ranges.take(thread) : std::nullopt) {
-      run(*piece, pieces);
-      ++done;
-    }
-    return done;
-  });
+  Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, threads),
+                       [&](std::int64_t thread) {
+                         const double before = processor_seconds();
+                         if (!takes_over) run(thread, threads);
+                         while (const auto piece = takes_over ? ranges.take(thread) : std::nullopt)
+                           run(*piece, pieces);
+                         worked += processor_seconds() - before;
+                       });
   const double end = clock.seconds();
-  payoff.note(end - start - seconds_a_piece * static_cast<double>(pieces), end);
+  payoff.note(end - start - worked, end);
 }
 
 }  // namespace

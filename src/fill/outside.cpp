@@ -36,6 +36,8 @@ HWY_INLINE std::uint64_t bits_outside(const Real* values, Real lowest, Real high
 
 template <class Real>
 int outside(const Real* values, int count, Real lowest, Real highest, std::int32_t* places) {
+  // Without it the compiler branches on whether any bit is left.
+  constexpr std::uint64_t last_bit = std::uint64_t{1} << 63;
   int found = 0;
   int i = 0;
   for (; i + 64 <= count; i += 64) {
@@ -45,7 +47,8 @@ int outside(const Real* values, int count, Real lowest, Real highest, std::int32
     // Several at a time, wanted or not, so that this loop seldom turns twice.
     do {
 #pragma GCC unroll 8
-      for (int k = 0; k < spare_places; ++k, bits &= bits - 1) *next++ = i + std::countr_zero(bits);
+      for (int k = 0; k < spare_places; ++k, bits &= bits - 1)
+        *next++ = i + std::countr_zero(bits | last_bit);
     } while (bits != 0);
   }
   for (; i < count; ++i) {

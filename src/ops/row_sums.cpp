@@ -10,8 +10,6 @@
 #define HWY_TARGET_INCLUDE "ops/row_sums.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-// After foreach_target.h, as every Highway header must be.
-#include <hwy/cache_control.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace kindling::detail::HWY_NAMESPACE {
@@ -34,7 +32,7 @@ std::int64_t add_whole_strips(const RowSums sums) {
   std::int64_t column = 0;
   for (; column + side <= sums.columns; column += side) {
     for (int line = 0; line < rows_summed * 16; line += 64)
-      hwy::Prefetch(sums.upcoming + column * rows_summed * sizeof(Real) + line);
+      __builtin_prefetch(sums.upcoming + column * rows_summed * sizeof(Real) + line, 0, 2);
 #pragma GCC unroll 8
     for (int v = 0; v < rows_summed / lanes; v += side / 2) {
       hn::Vec<decltype(tag)> terms[side];

@@ -10,15 +10,23 @@
 #include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
+namespace {
 
-void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
-                           const Box& box) {
+void fill_pieces(Executor executor, const Memory& memory, const Plan& plan, const Box& box,
+                 void (Source::*fill)(const Destination&) const) {
   if (product(memory.sizes) == 0) return;
   const StandardFloatMode float_mode;
   for_each_piece(plan.sizes, box, [&](const Box& piece, const Shape& start) {
     const Memory part{address_in(memory, start), memory.dtype, piece.extent, memory.strides};
-    plan.source->fill({executor, part, piece.offset, plan});
+    (*plan.source.*fill)({executor, part, piece.offset, plan});
   });
+}
+
+}  // namespace
+
+void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
+                           const Box& box) {
+  fill_pieces(executor, memory, plan, box, &Source::fill);
 }
 
 void materialize(Executor executor, const Memory& memory, const Plan& plan, const Box& box) {
@@ -58,7 +66,11 @@ void fill_new(const Tensor& tensor, const Plan& plan, const Box& box) {
   const bool all_zero = constant && !constant->unspecified &&
                         (constant->value.words[0] | constant->value.words[1]) == 0;
   if (all_zero) return zero_new(tensor);
-  fill_tensor(tensor, plan, box);
+  if (!plan.source->is_mostly_zero() || tensor.device().is_meta())
+    return fill_tensor(tensor, plan, box);
+  // New pages are zero already.
+  zero_new(tensor);
+  fill_pieces(executor_for(tensor.device()), memory_of(tensor), plan, box, &Source::fill_nonzero);
 }
 
 }  // namespace kindling::detail

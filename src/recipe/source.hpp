@@ -25,6 +25,10 @@ class Source {
   /// Called in StandardFloatMode, and from any number of threads at once.
   virtual void fill(const Destination& to) const = 0;
 
+  /// Whether few of its values differ from zero. If so, fill_nonzero writes just those.
+  virtual bool is_mostly_zero() const { return false; }
+  virtual void fill_nonzero(const Destination& to) const { fill(to); }
+
   /// Takes what a random source needs from its generator, once, before the first fill.
   virtual void bind(const Generator& /*generator*/, const Arrangement& /*tensor*/) {}
   /// What a recipe records beyond its factory's arguments. Reading it takes the place of bind.

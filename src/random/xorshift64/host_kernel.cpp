@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "backend/simd.hpp"
+#include "fill/bytes.hpp"
 #include "fill/convert.hpp"
 #include "random/finish.hpp"
 #include "random/transforms/scalar.hpp"
@@ -216,7 +217,7 @@ HWY_NOINLINE void transform_run(const Transform transform, Key key, std::int64_t
 /// For values that need more work after the transform: a few tiles at a time, through L1.
 template <class Transform>
 void staged_run(const Transform& transform, const Distribution& distribution, Key key,
-                std::int64_t first, std::int64_t count, void* out) {
+                std::int64_t first, std::int64_t count, void* out, Stores stores) {
   using Plain = typename Transform::Plain;
   constexpr std::int64_t most = 4 * Transform::tile_size;
   alignas(64) Plain aside[most];
@@ -224,12 +225,13 @@ void staged_run(const Transform& transform, const Distribution& distribution, Ke
   for (std::int64_t done = 0, piece = 0; done < count; done += piece) {
     piece = std::min(count - done, most - (first + done) % Transform::tile_size);
     void* place = static_cast<std::byte*>(out) + done * element_size(distribution.dtype);
-    void* values = is_plain ? place : aside;
+    void* values = is_plain && stores == Stores::cached ? place : aside;
     transform_run<Plain>(transform, key, first + done, piece, values, Stores::cached);
     if constexpr (std::is_integral_v<Plain>) {
       convert_run(distribution.dtype, place, int64, values, piece);
     } else {
-      finish_reals(distribution, key, first + done, piece, values, place);
+      finish_reals(distribution, key, first + done, piece, values, is_plain ? values : place);
+      if (is_plain && values != place) copy_bytes(place, values, piece * sizeof(Plain), stores);
     }
   }
 }
@@ -240,7 +242,7 @@ void run_in_dtype(const Transform& transform, const Distribution& distribution, 
   using Plain = typename Transform::Plain;
   if (distribution.truncated() ||
       (std::is_integral_v<Plain> && is_floating_point(distribution.dtype))) {
-    return staged_run(transform, distribution, key, first, count, out);
+    return staged_run(transform, distribution, key, first, count, out, stores);
   }
   auto run = &transform_run<Plain, Transform>;
   if constexpr (std::is_same_v<Plain, float>) {

@@ -10,8 +10,14 @@ namespace {
 class IdentitySource final : public Source {
  public:
   void fill(const Destination& to) const override {
+    fill_constant(to.executor, to.memory, {});
+    fill_nonzero(to);
+  }
+
+  bool is_mostly_zero() const override { return true; }
+
+  void fill_nonzero(const Destination& to) const override {
     const Memory& memory = to.memory;
-    fill_constant(to.executor, memory, {});
     const std::int64_t first = std::max(to.offset[0], to.offset[1]);
     const std::int64_t end =
         std::min(to.offset[0] + memory.sizes[0], to.offset[1] + memory.sizes[1]);
