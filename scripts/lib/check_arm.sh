@@ -1,15 +1,16 @@
 # shellcheck shell=bash disable=SC2154
 # For scripts/check-slow: the library built for AArch64 with a cluster's own flags, and run under qemu.
 
-# Debian's arm64 packages, unpacked as scripts/setup unpacks this machine's. Prints the toolchain file.
-arm_toolchain() (
+# Debian's arm64 packages, unpacked as scripts/setup unpacks this machine's. Prints the toolchain
+# file. It redefines functions, so call it in a subshell.
+arm_toolchain() {
   # shellcheck source=scripts/lib/private_apt.sh
   source "$root/scripts/lib/private_apt.sh"
   # shellcheck source=scripts/lib/fallback_toolchain.sh
   source "$root/scripts/lib/fallback_toolchain.sh"
-  deps+=/arm64
+  local deps=$deps/arm64
   mkdir -p "$deps"
-  export APT_CONFIG=$deps/apt.conf
+  local -x APT_CONFIG=$deps/apt.conf
   echo 'APT::Architecture "arm64"; APT::Architectures { "arm64"; };' >"$APT_CONFIG"
   # shellcheck disable=SC2317 # the sourced functions call these
   {
@@ -33,7 +34,7 @@ set(CMAKE_EXE_LINKER_FLAGS_INIT
   [["-Wl,--dynamic-linker=$lib/ld-linux-aarch64.so.1,-rpath,$lib" -Wl,--disable-new-dtags,--allow-shlib-undefined]])
 EOF
   echo "$deps/toolchain.cmake"
-)
+}
 
 # arm_bits NAME HIGHWAY PROCESSOR FLAGS
 arm_bits() {

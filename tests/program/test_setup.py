@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driver import ROOT
 
-BASICS = "bash env dirname mkdir cat cksum stat xargs echo mktemp rm tail awk sed id".split()
+BASICS = "bash env dirname mkdir cat cksum stat xargs echo mktemp rm tail awk sed id"
 
 
 def tool(name, script):
@@ -20,7 +20,7 @@ def bare_system():
     for folder in ["scripts", "cmake"]:
         shutil.copytree(ROOT / folder, Path("checkout", folder))
     Path("bin").mkdir()
-    for name in BASICS:
+    for name in BASICS.split():
         Path("bin", name).symlink_to(shutil.which(name))
 
 
