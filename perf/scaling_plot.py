@@ -1,83 +1,101 @@
-"""Draws a scaling study as SVG, with nothing but the standard library."""
+"""Draws a scaling study: for each kind of work, its time and its rate."""
 
 import math
-from html import escape
 from typing import Any
 
-COLOURS = ["#1d6fb8", "#c2410c", "#2e8540", "#7a3fa0", "#a07a00", "#0e7c86"]
-WIDTH, HEIGHT, TOP = 300, 220, 50
-Series = dict[str, list[tuple[float, float]]]
+import matplotlib
+from matplotlib import ticker
+from matplotlib.figure import Figure
+from scaling_points import Study
+
+Row = dict[str, Any]
+QUANTITIES = {"seconds": "Time (s)", "gib_per_second": "Rate (GiB/s)"}
+STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "kindling",
+    "text.parse_math": False,
+    "font.size": 10,
+}
 
 
-def text(x: float, y: float, words: str, anchor: str = "middle", colour: str = "#222") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}">{escape(words)}</text>'
+def unit_across(study: Study) -> str:
+    if study.options.nodes:
+        return "Nodes"
+    return "Ranks" if len(set(study.options.threads)) == 1 else "Cores (ranks × threads)"
 
 
-def panel(left: float, title: str, series: Series, logarithmic: bool) -> list[str]:
-    """Workers are on a logarithmic axis. The first series is the ideal."""
-    workers = sorted({x for points in series.values() for x, _ in points})
-    scale = math.log2 if logarithmic else float
-    heights = [scale(y) for points in series.values() for _, y in points]
-    low, high = min(0, *heights), max(1, *heights)
+def place(study: Study, row: Row) -> int:
+    if study.options.nodes:
+        return int(row["nodes"])
+    return int(row["ranks"] * (1 if unit_across(study) == "Ranks" else row["threads"]))
 
-    def place(x: float, height: float) -> tuple[float, float]:
-        across = math.log2(x / workers[0]) / (math.log2(workers[-1] / workers[0]) or 1)
-        return left + across * WIDTH, TOP + HEIGHT * (high - height) / (high - low)
 
-    parts = [
-        f'<path d="M{left} {TOP}v{HEIGHT}h{WIDTH}" fill="none" stroke="#444"/>',
-        text(left + WIDTH / 2, TOP - 14, title),
-        text(left + WIDTH / 2, TOP + HEIGHT + 34, "ranks × threads"),
-    ]
-    parts += [text(place(x, low)[0], TOP + HEIGHT + 16, f"{x:g}") for x in workers]
-    for height in (low + (high - low) * quarter / 4 for quarter in range(5)):
-        parts.append(
-            text(
-                left - 8,
-                place(workers[0], height)[1] + 4,
-                f"{2**height if logarithmic else height:.3g}",
-                "end",
-            )
+def draw_measured(axes: Any, study: Study, rows: list[Row], quantity: str) -> None:
+    for threads in sorted({row["threads"] for row in rows}):
+        own = [row for row in rows if row["threads"] == threads]
+        below = [row[quantity] - row[f"{quantity}_min"] for row in own]
+        above = [row[f"{quantity}_max"] - row[quantity] for row in own]
+        axes.errorbar(
+            [place(study, row) for row in own],
+            [row[quantity] for row in own],
+            [below, above],
+            marker="o",
+            markersize=4,
+            capsize=4,
+            label=f"{threads} thread{'s' * (threads > 1)} a rank",
         )
-    for index, points in enumerate(series.values()):
-        spots = [place(x, scale(y)) for x, y in points]
-        line = " ".join(f"{x:.1f},{y:.1f}" for x, y in spots)
-        dashes = ' stroke-dasharray="5 4"' if index == 0 else ""
-        parts.append(
-            f'<polyline points="{line}" fill="none" stroke="{colour_of(index)}" stroke-width="1.5"{dashes}/>'
+
+
+def draw_ideal(axes: Any, study: Study, base: Row, last: int, quantity: str) -> None:
+    first = place(study, base)
+    factors = [(last / first) ** (step / 32) for step in range(33)]
+    power = 1 if quantity == "gib_per_second" else -1 if study.kind == "strong" else 0
+    heights = [base[quantity] * factor**power for factor in factors]
+    axes.plot([first * factor for factor in factors], heights, "--", color="0.45", label="ideal")
+
+
+def label_axes(axes: Any, places: list[int], may_be_logarithmic: bool) -> None:
+    """A wide study is drawn on logarithmic axes, where the ideal is straight."""
+    is_wide = places[-1] > 4 * places[0]
+    if is_wide:
+        axes.set_xscale("log")
+    low, high = axes.dataLim.intervaly
+    if is_wide and may_be_logarithmic and low > 0:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
         )
-        parts += [
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{colour_of(index)}"/>'
-            for x, y in spots
-            if index
-        ]
-    return parts
+    else:
+        axes.set_ylim(0, 1.1 * high or 1)
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    ticks = places[:1]
+    for each in places:
+        if not is_wide or math.log(each / ticks[-1]) > math.log(places[-1] / places[0]) / 11:
+            ticks.append(each)
+    axes.set_xticks(sorted(set(ticks)), map(str, sorted(set(ticks))))
+    axes.minorticks_off()
+    axes.grid(color="0.9")
 
 
-def colour_of(index: int) -> str:
-    return COLOURS[(index - 1) % len(COLOURS)] if index else "#777"
-
-
-def plot(title: str, rows: list[dict[str, Any]]) -> str:
-    workers = sorted({row["ranks"] * row["threads"] for row in rows})
-    speedup: Series = {"ideal": [(count, count / workers[0]) for count in workers]}
-    efficiency: Series = {"ideal": [(count, 1) for count in workers]}
-    for row in rows:
-        label = f"{row['work']}, {row['threads']} thread{'s' * (row['threads'] > 1)} a rank"
-        speedup.setdefault(label, []).append((row["ranks"] * row["threads"], row["speedup"]))
-        efficiency.setdefault(label, []).append((row["ranks"] * row["threads"], row["efficiency"]))
-    height = max(330, TOP + 20 * len(speedup))
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="950" height="{height}" font-family="sans-serif" font-size="12">',
-            '<rect width="100%" height="100%" fill="#fff"/>',
-            text(10, 18, title, "start"),
-            *panel(55, "speed-up", speedup, logarithmic=True),
-            *panel(425, "efficiency", efficiency, logarithmic=False),
-            *(
-                text(750, TOP + 20 * index, label, "start", colour_of(index))
-                for index, label in enumerate(speedup)
-            ),
-            "</svg>\n",
-        ]
-    )
+def plot(study: Study, heading: list[str], rows: list[Row]) -> None:
+    works = sorted({row["work"] for row in rows})
+    places = sorted({place(study, row) for row in rows})
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(9, 0.9 + 3.1 * len(works)), layout="constrained")
+        figure.suptitle("\n".join(heading), fontsize=11, wrap=True)
+        figure.supxlabel(
+            "Points are medians. Bars reach from the least to the greatest run.", fontsize=9
+        )
+        for work, pair in zip(works, figure.subplots(len(works), 2, squeeze=False), strict=True):
+            own = [row for row in rows if row["work"] == work]
+            for axes, (quantity, label) in zip(pair, QUANTITIES.items(), strict=True):
+                draw_ideal(axes, study, own[0], places[-1], quantity)
+                draw_measured(axes, study, own, quantity)
+                label_axes(axes, places, study.kind == "strong" or quantity != "seconds")
+                axes.set(title=work.capitalize(), xlabel=unit_across(study), ylabel=label)
+            pair[1].legend()
+        figure.savefig(
+            study.summary_path(".svg"),
+            metadata={"Date": None, "Creator": None, "Type": None, "Format": None},
+        )

@@ -167,18 +167,22 @@ kindling_library(kindling_io kindling
   hdf5/chunk_tree.cpp
   hdf5/compressed_output.cpp
   hdf5/dataset.cpp
+  hdf5/dataset_points.cpp
   hdf5/format.cpp
   hdf5/handle.cpp
+  hdf5/links.cpp
   hdf5/listing.cpp
   hdf5/mpi_io.cpp
   hdf5/outputs.cpp
   hdf5/partial_file.cpp
   hdf5/raw_file.cpp
   hdf5/read.cpp
+  hdf5/side_file.cpp
   hdf5/stored_digests.cpp
   hdf5/types.cpp
   hdf5/write.cpp
-  hdf5/write_file.cpp)
+  hdf5/write_file.cpp
+  hdf5/xdmf.cpp)
 kindling_device_sources(kindling_io ${io_kernel_sources})
 kindling_compile_by_folder(kindling_io ALONE job/digest_kernel.cpp ${io_kernel_sources})
 set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
@@ -191,23 +195,33 @@ target_compile_definitions(kindling_io PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX
 add_library(kindling_front STATIC
   base/display.cpp
   base/unicode.cpp
-  hdf5/side_file.cpp
-  hdf5/xdmf.cpp
   analysis/about.cpp
+  analysis/axis.cpp
+  analysis/circumstances.cpp
   analysis/comparison.cpp
+  analysis/heat_map.cpp
+  analysis/heat_map_svg.cpp
+  analysis/histogram_svg.cpp
   analysis/inspect.cpp
   analysis/inspection_json.cpp
   analysis/inspection_svg.cpp
   analysis/inspection_text.cpp
+  analysis/own_attributes.cpp
   analysis/slice.cpp
   analysis/statistics.cpp
+  analysis/stored_parts.cpp
+  analysis/svg.cpp
+  analysis/timings.cpp
   analysis/verdicts.cpp
   analysis/verify.cpp
   deck/deck.cpp
   deck/deck_job.cpp
+  deck/dry_run.cpp
   deck/flags.cpp
   deck/io_table.cpp
   deck/job_request.cpp
+  deck/job_runs.cpp
+  deck/judgement.cpp
   deck/name_pattern.cpp
   deck/overrides.cpp
   deck/prelexer.cpp
@@ -243,7 +257,8 @@ add_executable(kindling_program
   app/process.cpp
   app/progress.cpp
   app/signals.cpp
-  app/verify_command.cpp)
+  app/verify_command.cpp
+  app/xdmf_command.cpp)
 add_executable(kindling::program ALIAS kindling_program)
 set_target_properties(kindling_program PROPERTIES
   OUTPUT_NAME kindling EXPORT_NAME program RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -127,7 +127,7 @@ if(NOT Python3_FOUND OR lacks_modules)
   return()
 endif()
 set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
-           released tools setup layout)
+           foreign plots xdmf mini_app scaling released tools setup layout)
 if(KINDLING_SIMULATE_GPU)
   # The others make far more values than it can in good time.
   set(topics released simulated_gpu)

@@ -43,6 +43,23 @@ Tensor describe(const std::string& path, const std::string& name);
 /// The same from an open file or group.
 Tensor describe(hid_t group, const std::string& name);
 
+/// What `write_xdmf` did.
+struct XdmfReport {
+  /// A dataset that the viewers could not read, or not rightly.
+  struct LeftOut {
+    std::string name;
+    std::string reason;
+  };
+
+  /// The sidecar.
+  std::string path;
+  std::vector<LeftOut> left_out;
+};
+
+/// Writes NAME.xdmf beside any HDF5 file NAME.h5, through which ParaView and VisIt open its real
+/// datasets of 1 to 3 dimensions. For one rank to call, once the file is closed.
+XdmfReport write_xdmf(const std::string& path);
+
 /// The digest that a file would record for these values.
 std::uint64_t digest(const Tensor& tensor);
 /// The same for the whole tensor. Collective.

@@ -61,6 +61,16 @@ allow_local_mpirun() {
   export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 }
 
+# python_environment FOLDER PACKAGE...: a virtual environment with them, made once.
+python_environment() {
+  [[ ! -e $1/.complete ]] || return 0
+  need_packages python3-venv
+  say "installing ${*:2}"
+  /usr/bin/python3 -m venv "$1"
+  "$1/bin/pip" install --quiet "${@:2}" >&2
+  touch "$1/.complete"
+}
+
 # conda_environment FOLDER PACKAGE...: installs them from conda-forge, once.
 conda_environment() {
   [[ ! -e $1/.complete ]] || return 0

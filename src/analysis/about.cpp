@@ -3,6 +3,7 @@
 #include "analysis/about.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "backend/runtime.hpp"
 #include "backend/simd.hpp"
@@ -13,12 +14,35 @@
 
 namespace kindling::detail {
 
-std::string about_text(const Team& team, int threads, bool has_device) {
-  char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+namespace {
+
+std::string mpi_name() {
+  char description[MPI_MAX_LIBRARY_VERSION_STRING] = "";
   int length = 0;
-  MPI_Get_library_version(mpi, &length);
-  std::string mpi_name = split(mpi, ",\n")[0];
-  std::replace(mpi_name.begin(), mpi_name.end(), '\t', ' ');
+  MPI_Get_library_version(description, &length);
+  std::string name = split(description, ",\n")[0];
+  std::replace(name.begin(), name.end(), '\t', ' ');
+  return name;
+}
+
+}  // namespace
+
+std::string compiler_name() {
+#ifdef __clang__
+  return __VERSION__;
+#else
+  return "GCC " __VERSION__;
+#endif
+}
+
+Json library_versions() {
+  return {{"kokkos", kokkos_version()},
+          {"kokkos_backends", kokkos_backends()},
+          {"mpi", mpi_name()},
+          {"hdf5", h5::library_version()}};
+}
+
+std::string about_text(const Team& team, int threads, bool has_device) {
   std::string devices;
   for (const Device device : available_devices()) devices += concat(device, ", ");
   return table({{"Kindling", std::string(version())},
@@ -29,7 +53,7 @@ std::string about_text(const Team& team, int threads, bool has_device) {
                 {"SIMD target", simd_target()},
                 {"Ranks", concat(team.size())},
                 {"Threads", concat(threads)},
-                {"MPI", mpi_name},
+                {"MPI", mpi_name()},
                 {"HDF5", h5::library_version() + ", parallel"},
                 {"Compiler", __VERSION__}},
                "ll");

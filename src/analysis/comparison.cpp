@@ -34,11 +34,13 @@ Schedule Comparison::schedule() {
 }
 
 void Comparison::take(std::size_t entry, const Box& box, const std::byte* values) {
+  const Timed timed(tally_.reading);
   const Dataset& dataset = datasets_[entry];
   const std::int64_t width = element_size(dataset.dtype());
   const std::size_t bytes = product(box.extent) * width;
   stored_.resize(std::max(bytes, stored_.size()));
   dataset.read(box, stored_.data());
+  tally_.read_bytes += static_cast<std::int64_t>(bytes);
   if (std::memcmp(stored_.data(), values, bytes) == 0) return;
   const std::int64_t within =
       (std::mismatch(values, values + bytes, stored_.begin()).first - values) / width;

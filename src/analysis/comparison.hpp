@@ -6,13 +6,15 @@
 
 #include "hdf5/outputs.hpp"
 #include "job/schedule.hpp"
+#include "job/tally.hpp"
 
 namespace kindling::detail {
 
 class Comparison final : public Output {
  public:
-  Comparison(hid_t file, const Contents& contents)
+  Comparison(hid_t file, const Contents& contents, Tally& tally)
       : contents_(contents),
+        tally_(tally),
         datasets_(file, contents),
         first_differences_(contents.entries.size()) {}
 
@@ -26,6 +28,7 @@ class Comparison final : public Output {
 
  private:
   const Contents& contents_;
+  Tally& tally_;
   OpenDatasets datasets_;
   std::vector<std::byte> stored_;
   std::vector<std::optional<std::int64_t>> first_differences_;

@@ -6,37 +6,38 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
 #include "distributed/same_file.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
-#include "hdf5/listing.hpp"
 
 namespace kindling::detail {
 namespace {
 
 /// The dataset of that name, or those in the group of that name.
-std::vector<std::string> chosen_datasets(const Listing& listing, std::string wanted) {
+Reached chosen_objects(hid_t file, std::string wanted) {
   wanted.erase(0, wanted.find_first_not_of('/'));
   if (wanted.ends_with('/')) wanted.pop_back();
-  std::vector<std::string> names;
-  for (const std::string& name : listing.numeric) {
-    if (wanted.empty() || name == wanted || name.starts_with(wanted + '/')) names.push_back(name);
-  }
-  if (!names.empty() || wanted.empty()) return names;
-  throw Error(
-      unknown_name("numeric dataset", wanted,
-                   std::vector<std::string_view>(listing.numeric.begin(), listing.numeric.end())));
+  Reached reached = reach_from(file, wanted);
+  if (wanted.empty() || !reached.listing.numeric.empty()) return reached;
+  if (!reached.dead_ends.empty())
+    fail(in_quotes(reached.dead_ends[0].first), reached.dead_ends[0].second);
+  const std::vector<std::string> names = reach_from(file, "").listing.numeric;
+  throw Error(unknown_name("numeric dataset", wanted,
+                           std::vector<std::string_view>(names.begin(), names.end())));
 }
 
-void note_others(hid_t file, const Listing& listing, InspectedFile& inspected) {
-  for (const std::string& name : listing.sparse_groups) {
-    const h5::Handle group(H5Oopen(file, name.c_str(), H5P_DEFAULT), "open a group");
-    inspected.others.emplace_back(name,
-                                  concat(h5::text(group, "layout").value_or(""), " tensor of size ",
-                                         h5::integers(group, "size").value_or(Shape())));
+NotedNames others_of(hid_t file, const Reached& reached) {
+  NotedNames others;
+  for (const std::string& name : reached.listing.sparse_groups) {
+    const h5::Handle group(H5Oopen(file, name.c_str(), h5::link_access()), "open a group");
+    others.emplace_back(name, concat(h5::text(group, "layout").value_or(""), " tensor of size ",
+                                     h5::integers(group, "size").value_or(Shape())));
   }
-  for (const std::string& name : listing.other_datasets)
-    inspected.others.emplace_back(name, "not numeric");
+  for (const std::string& name : reached.listing.other_datasets)
+    others.emplace_back(name, "not numeric");
+  others.insert(others.end(), reached.dead_ends.begin(), reached.dead_ends.end());
+  return others;
 }
 
 /// For each bin, if the recipe has a distribution.
@@ -53,56 +54,139 @@ std::vector<double> expected_counts(const Recipe& recipe, const Statistics& stat
   return counts;
 }
 
-void add_details(const InspectRequest& request, const Dataset& dataset, bool is_plotted,
-                 Inspection& found) {
+void add_attributes(const Dataset& dataset, Inspection& found) {
   found.recipe = h5::text(dataset.id(), "recipe");
   found.digest = h5::text(dataset.id(), "digest");
+  found.attributes = own_attributes(dataset);
   try {
-    if (found.recipe)
-      found.expected = expected_counts(Recipe::from_json(*found.recipe), found.statistics);
+    if (found.recipe && found.statistics)
+      found.expected = expected_counts(Recipe::from_json(*found.recipe), *found.statistics);
   } catch (const Error&) {
     found.expected.clear();  // another program's attribute of the same name
   }
-  const Slice slice = parse_slice(request.slice.value_or(""), dataset.sizes());
-  if (request.slice)
-    found.slice = located(request.slice_term,
-                          [&] { return read_slice(dataset, slice, request.lists_slice); });
-  if (is_plotted) found.heat_map = read_heat_map(dataset, slice, request.slice.has_value());
 }
+
+class Inspector {
+ public:
+  Inspector(const InspectRequest& request, const Team& team)
+      : request_(request), team_(team), result_{request.path} {
+    team.agree([&] { file_ = open_known_format(request.path); });
+    require_equal_files(request.path, team);
+    team.agree([&] {
+      const Reached reached = chosen_objects(file_, request.within);
+      names_ = reached.listing.numeric;
+      result_.others = others_of(file_, reached);
+      if (request.slice) check_slice(*request.slice);
+    });
+  }
+
+  InspectedFile inspect() {
+    std::vector<Inspection> planned = plan();
+    for (Inspection& found : planned) {
+      with_dataset(found.name, [&](const Dataset& dataset) {
+        read(dataset, found);
+        result_.datasets.push_back(std::move(found));
+      });
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void check_slice(const std::string& slice) const {
+    if (names_.size() != 1)
+      fail(request_.slice_term, "needs one tensor, and there are ", names_.size(),
+           "; name it after the file");
+    located(request_.slice_term,
+            [&] { parse_slice(slice, Dataset(file_, names_[0], access_).sizes()); });
+  }
+
+  /// Collective, as `work` is. A dataset that cannot be read does not hide the others.
+  void with_dataset(const std::string& name, FunctionRef<void(const Dataset&)> work) {
+    std::optional<Dataset> dataset;
+    try {
+      team_.agree([&] { dataset.emplace(file_, name, access_); });
+      work(dataset.value());
+    } catch (const Error& error) {
+      if (names_.size() == 1 && (!request_.within.empty() || request_.slice)) throw;
+      const auto lack = dataset ? dataset->missing_filter() : std::nullopt;
+      result_.others.emplace_back(name, lack ? "not read, since " + *lack : error.what());
+      result_.damaged |= !lack;
+    }
+  }
+
+  std::vector<Inspection> plan() {
+    // The files that links and virtual datasets name may differ between hosts.
+    const auto require_same = [&](std::uint64_t sign) {
+      if (!team_.all_same(sign))
+        fail(request_.path, "the ranks see different files where its links or sources lead");
+    };
+    std::uint64_t sign = 0;
+    for (const std::string& name : names_) sign += fingerprint(name);
+    require_same(sign);
+    std::vector<Inspection> planned;
+    for (const std::string& name : names_) {
+      with_dataset(name, [&](const Dataset& dataset) {
+        Inspection found{name, dataset.sizes(), dataset.dtype(), {}};
+        team_.agree([&] { found.stored = stored_parts(dataset); });
+        const std::int64_t bytes = found.stored.elements() * element_size(found.dtype);
+        sign += fingerprint(concat(found.sizes, found.dtype, bytes));
+        total_bytes_ += std::min(bytes, (INT64_MAX - total_bytes_) / 2) * 2;
+        planned.push_back(std::move(found));
+      });
+    }
+    require_same(sign);
+    return planned;
+  }
+
+  void read(const Dataset& dataset, Inspection& found) {
+    const auto has_read = [&](std::int64_t bytes) {
+      read_bytes_ = std::min(read_bytes_ + bytes * team_.size(), total_bytes_);
+      if (request_.progress) request_.progress(read_bytes_, total_bytes_);
+    };
+    if (request_.with_statistics)
+      found.statistics = statistics_of(
+          {dataset, found.stored, team_, std::ssize(result_.datasets), has_read}, request_.scale);
+    team_.on_first([&] {
+      add_attributes(dataset, found);
+      add_values(dataset, found);
+      result_.unfinished |= found.digest == digest_placeholder;
+      if (const auto& missing = found.stored.missing_sources; !missing.empty()) {
+        result_.warnings.push_back(
+            concat(in_quotes(found.name),
+                   " is virtual, and reads as its fill value where a source is missing: ",
+                   in_quotes(missing[0]),
+                   missing.size() > 1 ? concat(" and ", missing.size() - 1, " more") : ""));
+      }
+    });
+  }
+
+  void add_values(const Dataset& dataset, Inspection& found) const {
+    const Slice slice =
+        request_.slice ? parse_slice(*request_.slice, found.sizes) : middle_plane(found.sizes);
+    if (request_.slice)
+      found.slice = located(request_.slice_term,
+                            [&] { return read_slice(dataset, slice, request_.lists_slice); });
+    // The more maps, the coarser, so that a browser can open the picture.
+    const std::int64_t cells = names_.size() <= 12 ? 192 : names_.size() <= 48 ? 96 : 48;
+    if (request_.with_heat_maps && result_.datasets.size() < most_plotted)
+      found.heat_map = read_heat_map(dataset, slice, cells);
+  }
+
+  const InspectRequest& request_;
+  const Team& team_;
+  h5::Handle file_;
+  h5::Handle access_ = h5::link_access();
+  std::vector<std::string> names_;
+  InspectedFile result_;
+  std::int64_t total_bytes_ = 0;
+  std::int64_t read_bytes_ = 0;
+};
 
 }  // namespace
 
 InspectedFile inspect_file(const InspectRequest& request, const Team& team) {
   const h5::Quiet quiet;
-  h5::Handle file;
-  InspectedFile inspected{request.path};
-  std::vector<std::string> names;
-  team.agree([&] { file = open_known_format(request.path); });
-  require_equal_files(request.path, team);
-  team.agree([&] {
-    const Listing listing = list_datasets(file);
-    names = chosen_datasets(listing, request.within);
-    if (request.within.empty()) note_others(file, listing, inspected);
-    if (!request.slice) return;
-    if (names.size() != 1)
-      fail(request.slice_term, "needs one tensor, and there are ", names.size(),
-           "; name it after the file");
-    located(request.slice_term,
-            [&] { parse_slice(*request.slice, Dataset(file, names[0]).sizes()); });
-  });
-  for (std::size_t n = 0; n < names.size(); ++n) {
-    std::optional<Dataset> dataset;
-    team.agree([&] { dataset.emplace(file, names[n]); });
-    const Dataset& open = dataset.value();
-    Inspection found{names[n], open.sizes(), open.dtype(),
-                     statistics_of(open, team, static_cast<std::int64_t>(n))};
-    team.on_first([&] {
-      add_details(request, open, request.with_heat_maps && n < most_plotted, found);
-      inspected.unfinished |= found.digest == digest_placeholder;
-      inspected.datasets.push_back(std::move(found));
-    });
-  }
-  return inspected;
+  return Inspector(request, team).inspect();
 }
 
 }  // namespace kindling::detail

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <functional>
+
 #include "analysis/inspection.hpp"
 
 namespace kindling::detail {
@@ -15,6 +17,10 @@ struct InspectRequest {
   std::string slice_term = "slice";
   bool lists_slice = false;
   bool with_heat_maps = false;
+  bool with_statistics = true;
+  Scale scale = Scale::linear;
+  /// Told the bytes that all ranks have read, as far as this one can tell, and have to.
+  std::function<void(std::int64_t done, std::int64_t total)> progress{};
 };
 
 /// Collective. The result is complete on the first rank.

@@ -1,4 +1,4 @@
-// What `inspect` finds out about one dataset, and the three ways to show it.
+// What `inspect` finds out about a file, and the three ways to show it.
 
 #pragma once
 
@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/slice.hpp"
+#include "analysis/heat_map.hpp"
+#include "analysis/own_attributes.hpp"
 #include "analysis/statistics.hpp"
+#include "hdf5/links.hpp"
 
 namespace kindling::detail {
 
@@ -15,9 +17,11 @@ struct Inspection {
   std::string name;
   Shape sizes;
   DType dtype;
-  Statistics statistics;
+  StoredParts stored;
+  std::optional<Statistics> statistics{};
   std::optional<std::string> recipe{};
   std::optional<std::string> digest{};
+  std::vector<OwnAttribute> attributes{};
   /// The count that the recipe's distribution gives each bin. Empty without one.
   std::vector<double> expected{};
   std::optional<SliceValues> slice{};
@@ -27,14 +31,18 @@ struct Inspection {
 struct InspectedFile {
   std::string path;
   std::vector<Inspection> datasets{};
-  /// Names, each with what there is to say of it: sparse groups, and datasets that are not numeric.
-  std::vector<std::pair<std::string, std::string>> others{};
+  /// Sparse groups, links that lead nowhere, and datasets that are not numeric or cannot be read.
+  NotedNames others{};
+  /// Why some values may not be what they should.
+  std::vector<std::string> warnings{};
   bool unfinished = false;
+  /// Whether one of the others could not be read, though this HDF5 has all its filters.
+  bool damaged = false;
 };
 
-std::string inspection_text(const InspectedFile& file, bool in_detail);
+std::string inspection_text(const InspectedFile& file);
 std::string inspection_json(const InspectedFile& file);
-std::string inspection_svg(const InspectedFile& file);
+std::string inspection_svg(const InspectedFile& file, Scale scale);
 
 /// So many datasets have a heat map, and a place in the picture.
 inline constexpr std::size_t most_plotted = 200;

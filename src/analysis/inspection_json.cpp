@@ -24,8 +24,28 @@ Json recipe_json(const std::string& text) {
   return parsed.is_object() ? parsed : Json(text);
 }
 
+/// Nested lists, of the values from `next` on.
+Json attribute_json(const Shape& sizes, std::size_t dimension, const OwnAttribute::Value*& next) {
+  if (dimension == sizes.size()) {
+    const OwnAttribute::Value& value = *next++;
+    return std::holds_alternative<Scalar>(value) ? json_of(std::get<Scalar>(value))
+                                                 : Json(std::get<std::string>(value));
+  }
+  Json list = Json::array();
+  for (std::int64_t i = 0; i < sizes[dimension]; ++i)
+    list.push_back(attribute_json(sizes, dimension + 1, next));
+  return list;
+}
+
+Json json_of(const OwnAttribute& attribute) {
+  if (!attribute.values) return {};
+  const OwnAttribute::Value* next = attribute.values->data();
+  return attribute.values->empty() ? Json::array() : attribute_json(attribute.sizes, 0, next);
+}
+
 Json json_of(const Inspection& found) {
-  const Statistics& numbers = found.statistics;
+  const Statistics numbers = found.statistics.value_or(Statistics());
+  const auto if_read = [&](const Json& value) { return found.statistics ? value : Json(); };
   const auto if_any = [&](const Json& value) { return numbers.finite > 0 ? value : Json(); };
   const auto if_spread = [&](double value) { return numbers.deviation > 0 ? Json(value) : Json(); };
   Json json{{"name", found.name},
@@ -39,13 +59,16 @@ Json json_of(const Inspection& found) {
             {"max", if_any(json_of(numbers.greatest))},
             {"skewness", if_spread(numbers.skewness)},
             {"excess_kurtosis", if_spread(numbers.excess_kurtosis)},
-            {"finite_count", numbers.finite},
-            {"nan_count", numbers.nans},
-            {"inf_count", numbers.infinities},
+            {"finite_count", if_read(numbers.finite)},
+            {"nan_count", if_read(numbers.nans)},
+            {"inf_count", if_read(numbers.infinities)},
             {"histogram",
-             {{"edges", numbers.edges},
-              {"counts", numbers.counts},
-              {"expected", found.expected.empty() ? Json() : Json(found.expected)}}}};
+             if_read({{"edges", numbers.edges},
+                      {"counts", numbers.counts},
+                      {"expected", found.expected.empty() ? Json() : Json(found.expected)}})},
+            {"attributes", Json::object()}};
+  for (const OwnAttribute& attribute : found.attributes)
+    json["attributes"][attribute.name] = json_of(attribute);
   if (!found.slice) return json;
   json["slice"] = {{"range", found.slice->slice},
                    {"shape", found.slice->sizes.vec()},
@@ -57,11 +80,8 @@ Json json_of(const Inspection& found) {
 }  // namespace
 
 std::string inspection_json(const InspectedFile& file) {
-  Json json{{"inspect_version", 1},
-            {"file", file.path},
-            {"unfinished", file.unfinished},
-            {"tensors", Json::array()},
-            {"others", Json::array()}};
+  Json json{{"inspect_version", 1},     {"file", file.path},       {"unfinished", file.unfinished},
+            {"tensors", Json::array()}, {"others", Json::array()}, {"warnings", file.warnings}};
   for (const Inspection& found : file.datasets) json["tensors"].push_back(json_of(found));
   for (const auto& [other, what] : file.others)
     json["others"].push_back({{"name", other}, {"note", what}});

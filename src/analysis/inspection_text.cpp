@@ -14,10 +14,24 @@ std::string short_text(const Scalar& value) {
   return value.is_floating_point() ? number_text(value.to<double>()) : concat(value);
 }
 
-std::string histogram_text(const Inspection& found) {
+std::string attribute_text(const OwnAttribute& attribute) {
+  constexpr std::size_t most_shown = 12;
+  if (!attribute.values) return "(neither numbers nor text)";
+  std::string text;
+  for (std::size_t v = 0; v < std::min(attribute.values->size(), most_shown); ++v) {
+    text += std::visit([&](const auto& value) { return concat(v == 0 ? "" : ", ", value); },
+                       (*attribute.values)[v]);
+  }
+  const bool is_cut = attribute.values->size() > most_shown;
+  if (attribute.sizes.empty()) return text;
+  return concat('[', text, is_cut ? ", ...]" : "]",
+                is_cut || attribute.sizes.size() > 1 ? concat(" of size ", attribute.sizes) : "");
+}
+
+std::string histogram_text(const Inspection& found, const Statistics& numbers) {
   constexpr double widest = 44;
-  const auto& counts = found.statistics.counts;
-  const auto& edges = found.statistics.edges;
+  const auto& counts = numbers.counts;
+  const auto& edges = numbers.edges;
   if (counts.empty()) return "";
   const auto tallest = static_cast<double>(*std::max_element(counts.begin(), counts.end()));
   TableRows rows{{"from", "to", "count", found.expected.empty() ? "" : "expected", ""}};
@@ -33,33 +47,50 @@ std::string histogram_text(const Inspection& found) {
 
 std::string details_text(const Inspection& found) {
   TableRows rows;
-  if (found.recipe) rows.push_back({"recipe", printable(*found.recipe)});
-  if (found.digest) rows.push_back({"digest", printable(*found.digest)});
-  if (found.statistics.deviation > 0) {
-    rows.push_back({"skewness", number_text(found.statistics.skewness)});
-    rows.push_back({"excess kurtosis", number_text(found.statistics.excess_kurtosis)});
+  const auto is_own = [&](std::string_view name) {
+    return std::ranges::count(found.attributes, name, &OwnAttribute::name) > 0;
+  };
+  if (found.recipe && !is_own("recipe")) rows.push_back({"recipe", printable(*found.recipe)});
+  if (found.digest && !is_own("digest")) rows.push_back({"digest", printable(*found.digest)});
+  const Statistics numbers = found.statistics.value_or(Statistics());
+  if (numbers.deviation > 0) {
+    rows.push_back({"skewness", number_text(numbers.skewness)});
+    rows.push_back({"excess kurtosis", number_text(numbers.excess_kurtosis)});
   }
-  return (rows.empty() ? "" : '\n' + table(rows, "ll")) + histogram_text(found) +
+  for (const OwnAttribute& attribute : found.attributes)
+    rows.push_back(
+        {"attribute " + printable(attribute.name), printable(attribute_text(attribute))});
+  return (rows.empty() ? "" : '\n' + table(rows, "ll")) + histogram_text(found, numbers) +
          (found.slice ? concat("\n[", found.slice->slice, "]\n", found.slice->printed, '\n') : "");
 }
 
-}  // namespace
-
-std::string inspection_text(const InspectedFile& file, bool in_detail) {
-  TableRows rows{{"tensor", "shape", "dtype", "mean", "std", "min", "max", "NaN", "inf"}};
-  for (const Inspection& found : file.datasets) {
-    const Statistics& numbers = found.statistics;
+std::string overview_text(const std::vector<Inspection>& datasets) {
+  if (datasets.empty()) return "no numeric datasets\n";
+  TableRows rows{{"tensor", "shape", "dtype"}};
+  if (datasets[0].statistics)
+    rows[0].insert(rows[0].end(), {"mean", "std", "min", "max", "NaN", "inf"});
+  for (const Inspection& found : datasets) {
     auto& row = rows.emplace_back(
         std::vector{printable(found.name), concat(found.sizes), concat(found.dtype)});
+    if (!found.statistics) continue;
+    const Statistics& numbers = *found.statistics;
     for (const Scalar& value :
          {Scalar(numbers.mean), Scalar(numbers.deviation), numbers.least, numbers.greatest}) {
       row.push_back(numbers.finite > 0 ? short_text(value) : "-");
     }
     row.insert(row.end(), {concat(numbers.nans), concat(numbers.infinities)});
   }
-  std::string text = file.datasets.empty() ? "no numeric datasets\n" : table(rows, "lllrrrrrr");
+  return table(rows, "lllrrrrrr");
+}
+
+}  // namespace
+
+std::string inspection_text(const InspectedFile& file) {
+  const Inspection* only = file.datasets.size() == 1 ? file.datasets.data() : nullptr;
+  if (only != nullptr && only->slice && !only->statistics) return only->slice->printed + '\n';
+  std::string text = overview_text(file.datasets);
   for (const auto& [other, what] : file.others) text += printable(concat(other, ": ", what)) + '\n';
-  return in_detail ? text + details_text(file.datasets.at(0)) : text;
+  return only != nullptr ? text + details_text(*only) : text;
 }
 
 }  // namespace kindling::detail

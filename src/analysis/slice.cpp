@@ -1,4 +1,4 @@
-// Reads slices and heat maps of a dataset.
+// Reads slices of a dataset.
 
 #include "analysis/slice.hpp"
 
@@ -51,13 +51,17 @@ SliceValues read_slice(const Dataset& dataset, const Slice& slice, bool all_valu
   constexpr std::int64_t most_listed = 1'000'000;
   Shape sizes;
   for (const std::int64_t d : slice.kept) sizes.push_back(slice.box.extent[d]);
+  // The first printing only learns which elements are shown, so that they can be read together.
+  std::vector<Shape> indices;
+  print_values(sizes, dataset.dtype(), [&](const Shape& within) {
+    Shape& index = indices.emplace_back(slice.box.offset);
+    for (std::size_t k = 0; k < within.size(); ++k) index[slice.kept[k]] += within[k];
+    return Scalar(0);
+  });
+  const std::vector<Scalar> shown = dataset.read_points(indices);
+  auto next = shown.begin();
   SliceValues found{slice.text(), sizes,
-                    print_values(sizes, dataset.dtype(), [&](const Shape& within) {
-                      Shape index = slice.box.offset;
-                      for (std::size_t k = 0; k < within.size(); ++k)
-                        index[slice.kept[k]] += within[k];
-                      return dataset.read_one(index);
-                    })};
+                    print_values(sizes, dataset.dtype(), [&](const Shape&) { return *next++; })};
   if (!all_values) return found;
   if (product(sizes) > most_listed)
     fail("slice", "JSON lists ", most_listed, " elements at most, and size ", sizes, " has more");
@@ -65,34 +69,8 @@ SliceValues read_slice(const Dataset& dataset, const Slice& slice, bool all_valu
   std::vector<std::byte> bytes(product(sizes) * width);
   dataset.read(slice.box, bytes.data());
   for (std::size_t at = 0; at < bytes.size(); at += width)
-    found.values.push_back(load_scalar(dataset.dtype(), &bytes[at]));
+    found.values.push_back(stored_scalar(dataset.dtype(), &bytes[at]));
   return found;
-}
-
-HeatMap read_heat_map(const Dataset& dataset, Slice slice, bool is_chosen) {
-  const std::int64_t most = is_chosen ? 96 : 32;
-  if (product(slice.box.extent) == 0) return {};
-  Shape plane;
-  for (std::size_t k = 0; k < slice.kept.size(); ++k) {
-    if (k + 2 >= slice.kept.size()) plane.push_back(slice.kept[k]);
-  }
-  slice.kept = plane;
-  Shape shown = Shape::filled(2 - plane.size(), 1);
-  for (const std::int64_t d : plane) {
-    if (!is_chosen) slice.box.extent[d] = std::min(slice.box.extent[d], most);
-    shown.push_back(std::min(slice.box.extent[d], most));
-  }
-  HeatMap map{slice.text(), shown[0], shown[1]};
-  for (std::int64_t cell = 0; cell < map.rows * map.columns; ++cell) {
-    const Shape place = unravel(cell, shown);
-    Shape index = slice.box.offset;
-    for (std::size_t k = 0; k < plane.size(); ++k) {
-      const std::size_t axis = k + 2 - plane.size();
-      index[plane[k]] += share_start(slice.box.extent[plane[k]], shown[axis], place[axis]);
-    }
-    map.values.push_back(dataset.read_one(index).to<std::complex<double>>().real());
-  }
-  return map;
 }
 
 }  // namespace kindling::detail

@@ -17,14 +17,6 @@ struct Slice {
   std::string text() const;
 };
 
-/// Values picked evenly from a matrix within the dataset.
-struct HeatMap {
-  std::string slice;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::vector<double> values{};
-};
-
 struct SliceValues {
   std::string slice;
   Shape sizes;
@@ -36,8 +28,5 @@ struct SliceValues {
 Slice parse_slice(const std::string& text, const Shape& sizes);
 /// Printed, and with `all_values` listed too.
 SliceValues read_slice(const Dataset& dataset, const Slice& slice, bool all_values);
-/// Of the slice's last two ranges, at the start of any others. One that nobody has chosen is cut
-/// down to its corner.
-HeatMap read_heat_map(const Dataset& dataset, Slice slice, bool is_chosen);
 
 }  // namespace kindling::detail

@@ -3,6 +3,7 @@
 #include "analysis/statistics.hpp"
 
 #include <cmath>
+#include <cstring>
 
 #include "distributed/grid.hpp"
 #include "tensor/element.hpp"
@@ -32,60 +33,80 @@ Scalar from_order_key(std::int64_t key, DType dtype) {
                                   : Scalar(key);
 }
 
-/// Calls visit(values, count, weight) on this rank's share. A dataset that stores nothing is one
-/// element of great weight.
-template <class Visitor>
-void stream_values(const Dataset& dataset, const Team& team, std::int64_t turn,
-                   const Visitor& visit) {
-  const std::int64_t total = product(dataset.sizes());
-  if (total == 0) return;
-  const bool unwritten = dataset.is_unwritten();
-  const Slabs slabs = unwritten ? Slabs::runs(dataset.sizes(), 1) : dataset.slabs(1 << 20);
+/// Calls take(box) for this rank's share of what is stored.
+void for_each_own_box(const Scan& scan, FunctionRef<void(const Box&)> take) {
+  std::vector<Slabs> parts;
+  std::int64_t count = 0;
+  for (const Box& part : scan.stored.boxes)
+    count += parts.emplace_back(scan.dataset.slabs(part.extent, 1 << 20)).count();
   const Box own =
-      block_of({unwritten ? 1 : slabs.count()}, {team.size()}, (team.rank() + turn) % team.size());
-  const DType real = dataset.dtype() == bool_ ? uint8 : real_dtype(dataset.dtype());
-  const std::int64_t parts = is_complex(dataset.dtype()) ? 2 : 1;
-  std::vector<std::byte> buffer(
-      own.extent[0] == 0 ? 0 : slabs.most_elements() * element_size(dataset.dtype()));
-  for (std::int64_t i = 0; i < own.extent[0]; ++i) {
-    for (const Box& box : slabs.slab(own.offset[0] + i)) {
-      dataset.read(box, buffer.data());
-      visit_dtype(real, [&](auto element) {
-        using T = decltype(element);
-        if constexpr (!has_parts<T>)
-          visit(reinterpret_cast<const T*>(buffer.data()), product(box.extent) * parts,
-                unwritten ? total : 1);
-      });
+      block_of({count}, {scan.team.size()}, (scan.team.rank() + scan.turn) % scan.team.size());
+  std::int64_t first = own.offset[0];
+  for (std::size_t p = 0; p < parts.size(); first -= parts[p++].count()) {
+    const std::int64_t end = std::min(first + own.extent[0], parts[p].count());
+    for (std::int64_t i = std::max<std::int64_t>(first, 0); i < end; ++i) {
+      for (Box& box : parts[p].slab(i)) {
+        for (std::size_t d = 0; d < box.offset.size(); ++d)
+          box.offset[d] += scan.stored.boxes[p].offset[d];
+        take(box);
+      }
     }
   }
 }
 
-void find_range_and_mean(const Dataset& dataset, const Team& team, std::int64_t turn,
-                         Statistics& result) {
+/// Calls visit(values, count, weight) on this rank's share. What is not stored is one element of
+/// great weight.
+template <class Visitor>
+void stream_values(const Scan& scan, const Visitor& visit) {
+  const DType dtype = scan.dataset.dtype();
+  const auto hand_on = [&](const void* values, std::int64_t count, std::int64_t weight) {
+    visit_dtype(dtype == bool_ ? uint8 : real_dtype(dtype), [&](auto element) {
+      using T = decltype(element);
+      if constexpr (!has_parts<T>)
+        visit(static_cast<const T*>(values), is_complex(dtype) ? 2 * count : count, weight);
+    });
+  };
+  std::vector<std::byte> buffer;
+  for_each_own_box(scan, [&](const Box& box) {
+    const std::int64_t bytes = product(box.extent) * element_size(dtype);
+    buffer.resize(std::max(std::ssize(buffer), bytes));
+    scan.dataset.read(box, buffer.data());
+    hand_on(buffer.data(), product(box.extent), 1);
+    scan.has_read(bytes);
+  });
+  const std::int64_t unstored = product(scan.dataset.sizes()) - scan.stored.elements();
+  if (unstored == 0 || !scan.team.is_first()) return;
+  const RawElement fill = scan.dataset.fill_value();
+  buffer.resize(sizeof fill);
+  std::memcpy(buffer.data(), &fill, sizeof fill);
+  hand_on(buffer.data(), 1, unstored);
+}
+
+void find_range_and_mean(const Scan& scan, Statistics& result) {
+  const Team& team = scan.team;
   std::int64_t counts[3] = {};
   std::int64_t extremes[] = {INT64_MIN, INT64_MIN};  // the least is complemented
   long double sum = 0;
   team.agree([&] {
-    stream_values(dataset, team, turn,
-                  [&](const auto* values, std::int64_t count, std::int64_t weight) {
-                    long double part = 0;
-                    std::int64_t least = INT64_MAX;
-                    std::int64_t greatest = INT64_MIN;
-                    counts[0] += count * weight;
-                    for (std::int64_t i = 0; i < count; ++i) {
-                      const auto value = convert<double>(values[i]);
-                      if (!std::isfinite(value)) {
-                        counts[std::isnan(value) ? 1 : 2] += weight;
-                        continue;
-                      }
-                      part += value;
-                      least = std::min(least, order_key(values[i]));
-                      greatest = std::max(greatest, order_key(values[i]));
-                    }
-                    sum += part * weight;
-                    extremes[0] = std::max(extremes[0], ~least);
-                    extremes[1] = std::max(extremes[1], greatest);
-                  });
+    stream_values(scan, [&](const auto* values, std::int64_t count, std::int64_t weight) {
+      long double part = 0;
+      std::int64_t least = INT64_MAX;
+      std::int64_t greatest = INT64_MIN;
+      counts[0] += count * weight;
+      for (std::int64_t i = 0; i < count; ++i) {
+        const auto value = convert<double>(values[i]);
+        if (!std::isfinite(value)) {
+          counts[std::isnan(value) ? 1 : 2] += weight;
+          continue;
+        }
+        part += value;
+        least = std::min(least, order_key(values[i]));
+        greatest = std::max(greatest, order_key(values[i]));
+      }
+      sum += part * weight;
+      extremes[0] = std::max(extremes[0], ~least);
+      extremes[1] = std::max(extremes[1], greatest);
+    });
   });
   team.reduce(counts, MPI_SUM);
   team.reduce(extremes, MPI_MAX);
@@ -93,8 +114,8 @@ void find_range_and_mean(const Dataset& dataset, const Team& team, std::int64_t 
   result.infinities = counts[2];
   result.finite = counts[0] - counts[1] - counts[2];
   if (result.finite == 0) return;
-  result.least = from_order_key(~extremes[0], real_dtype(dataset.dtype()));
-  result.greatest = from_order_key(extremes[1], real_dtype(dataset.dtype()));
+  result.least = from_order_key(~extremes[0], real_dtype(scan.dataset.dtype()));
+  result.greatest = from_order_key(extremes[1], real_dtype(scan.dataset.dtype()));
   result.mean = std::clamp(team.reduced(static_cast<double>(sum / result.finite), MPI_SUM),
                            result.least.to<double>(), result.greatest.to<double>());
 }
@@ -106,6 +127,16 @@ std::vector<double> bin_edges(const Statistics& found) {
   const auto high = found.greatest.to<double>();
   if (low == high) return {low, high};
   std::vector<double> edges;
+  if (found.scale == Scale::logarithmic) {
+    edges.push_back(low);
+    for (int i = 1; i < usual_bins; ++i) {
+      const double edge =
+          std::exp(std::lerp(std::log(low), std::log(high), static_cast<double>(i) / usual_bins));
+      edges.push_back(std::clamp(edge, edges.back(), high));
+    }
+    edges.push_back(high);
+    return edges;
+  }
   if (found.least.is_integral() && std::max(-low, high) < 0x1p51) {
     const double width = std::ceil((high - low + 1) / usual_bins);
     do edges.push_back(low - 0.5 + width * static_cast<double>(edges.size()));
@@ -119,10 +150,12 @@ std::vector<double> bin_edges(const Statistics& found) {
 
 }  // namespace
 
-Statistics statistics_of(const Dataset& dataset, const Team& team, std::int64_t turn) {
+Statistics statistics_of(const Scan& scan, Scale scale) {
+  const Team& team = scan.team;
   Statistics result;
-  find_range_and_mean(dataset, team, turn, result);
+  find_range_and_mean(scan, result);
   if (result.finite == 0) return result;
+  if (result.least.to<double>() > 0) result.scale = scale;
   result.edges = bin_edges(result);
   result.counts.resize(result.edges.size() - 1);
   // Halved, so that the widest range of doubles does not overflow.
@@ -137,23 +170,25 @@ Statistics statistics_of(const Dataset& dataset, const Team& team, std::int64_t 
   const double centre = (result.mean / 2 - half_start) * to_unit;
   double powers[4] = {};
   team.agree([&] {
-    stream_values(
-        dataset, team, turn, [&](const auto* values, std::int64_t count, std::int64_t weight) {
-          double sums[4] = {};
-          for (std::int64_t i = 0; i < count; ++i) {
-            const auto value = convert<double>(values[i]);
-            if (!std::isfinite(value)) continue;
-            const double place = (value / 2 - half_start) * to_unit;
-            result.counts[std::min(static_cast<std::int64_t>(place * static_cast<double>(bins)),
-                                   bins - 1)] += weight;
-            const double y = place - centre;
-            sums[1] += y * y;
-            sums[2] += y * y * y;
-            sums[3] += y * y * (y * y);
-          }
-          for (int p = 1; p < 4; ++p)
-            powers[p] += sums[p] * static_cast<double>(weight) / static_cast<double>(result.finite);
-        });
+    stream_values(scan, [&](const auto* values, std::int64_t count, std::int64_t weight) {
+      double sums[4] = {};
+      for (std::int64_t i = 0; i < count; ++i) {
+        const auto value = convert<double>(values[i]);
+        if (!std::isfinite(value)) continue;
+        const double place = (value / 2 - half_start) * to_unit;
+        const std::int64_t bin =
+            result.scale == Scale::linear
+                ? static_cast<std::int64_t>(place * static_cast<double>(bins))
+                : std::ranges::upper_bound(result.edges, value) - result.edges.begin() - 1;
+        result.counts[std::clamp<std::int64_t>(bin, 0, bins - 1)] += weight;
+        const double y = place - centre;
+        sums[1] += y * y;
+        sums[2] += y * y * y;
+        sums[3] += y * y * (y * y);
+      }
+      for (int p = 1; p < 4; ++p)
+        powers[p] += sums[p] * static_cast<double>(weight) / static_cast<double>(result.finite);
+    });
   });
   team.reduce(result.counts, MPI_SUM);
   team.reduce(powers, MPI_SUM);

@@ -5,10 +5,13 @@
 #include <kindling/core/scalar.hpp>
 #include <vector>
 
+#include "analysis/stored_parts.hpp"
 #include "distributed/team.hpp"
 #include "hdf5/dataset.hpp"
 
 namespace kindling::detail {
+
+enum class Scale : std::uint8_t { linear, logarithmic };
 
 /// Of a dataset's finite values. The two parts of a complex number count as two values.
 struct Statistics {
@@ -25,10 +28,22 @@ struct Statistics {
   /// Bin i counts the values in [edges[i], edges[i + 1]); the last includes its end.
   std::vector<double> edges;
   std::vector<std::int64_t> counts;
+  Scale scale = Scale::linear;
 };
 
-/// Streams the dataset twice. Collective; `turn` moves small datasets from rank to rank.
-/// Needs no Kokkos, so that it works on a login node without the GPU of the build.
-Statistics statistics_of(const Dataset& dataset, const Team& team, std::int64_t turn);
+/// The reading of one dataset by a team.
+struct Scan {
+  const Dataset& dataset;
+  const StoredParts& stored;
+  const Team& team;
+  /// Moves small datasets from rank to rank.
+  std::int64_t turn;
+  /// Told of each read of this rank, in bytes.
+  FunctionRef<void(std::int64_t)> has_read;
+};
+
+/// Streams what is stored twice. Collective. Bins are logarithmic only where all values are
+/// positive. Needs no Kokkos, so that it works on a login node without the GPU of the build.
+Statistics statistics_of(const Scan& scan, Scale scale);
 
 }  // namespace kindling::detail

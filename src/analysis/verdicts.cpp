@@ -1,8 +1,10 @@
-// The table that `verify` prints.
+// The table that `verify` prints, and its report.
 
 #include "analysis/verdicts.hpp"
 
 #include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "base/display.hpp"
 #include "base/unicode.hpp"
@@ -31,14 +33,36 @@ VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts) {
   return counts;
 }
 
-std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts) {
+std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts,
+                          const Timings& timings) {
   TableRows rows;
   for (const Verdict& verdict : verdicts)
     rows.push_back({printable(verdict.name), outcome_of(verdict)});
   const VerdictCounts counts = count_verdicts(verdicts);
-  return fmt::format("{}{} {}: {} regenerated, {} by digest only, {} not checked, {} wrong\n",
-                     table(rows, "ll"), printable(path), counts.wrong == 0 ? "verified" : "FAILED",
-                     counts.regenerated, counts.by_digest, counts.unchecked, counts.wrong);
+  return fmt::format("{}{}{} {}: {} regenerated, {} by digest only, {} not checked, {} wrong\n",
+                     table(rows, "ll"), timings.figure_of_merit_text(), printable(path),
+                     counts.wrong == 0 ? "verified" : "FAILED", counts.regenerated,
+                     counts.by_digest, counts.unchecked, counts.wrong);
+}
+
+std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
+                          const Timings& timings, const Circumstances& circumstances) {
+  constexpr const char* checks[] = {"nothing", "digest", "values"};
+  Json json = json_of(circumstances);
+  json.update({{"input", request.path},
+               {"verdict", count_verdicts(verdicts).wrong == 0 ? "passed" : "failed"},
+               {"device", request.device.str()},
+               {"io", {{"drop_cache", request.drops_cache}, {"shift", request.reading.shift}}},
+               {"generated_bytes", timings.last().generated_bytes},
+               {"read_bytes", timings.last().read_bytes}});
+  json.update(timings.json());
+  Json& tensors = json["tensors"] = Json::array();
+  for (const Verdict& verdict : verdicts) {
+    tensors.push_back({{"name", verdict.name},
+                       {"checked", checks[static_cast<int>(verdict.check)]},
+                       {"fault", verdict.fault ? Json(*verdict.fault) : Json()}});
+  }
+  return report_text(json);
 }
 
 }  // namespace kindling::detail

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "analysis/circumstances.hpp"
+#include "analysis/timings.hpp"
 #include "analysis/verify.hpp"
 
 namespace kindling::detail {
@@ -14,7 +16,11 @@ struct VerdictCounts {
 };
 
 VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts);
-/// A line for each dataset, and one for the file.
-std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts);
+/// A line for each dataset, the figure of merit, and a line for the file.
+std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts,
+                          const Timings& timings);
+/// The report, whose keys docs/mini-app.md lists.
+std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
+                          const Timings& timings, const Circumstances& circumstances);
 
 }  // namespace kindling::detail

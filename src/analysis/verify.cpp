@@ -2,6 +2,8 @@
 
 #include "analysis/verify.hpp"
 
+#include <fcntl.h>
+
 #include "analysis/comparison.hpp"
 #include "backend/runtime.hpp"
 #include "base/fail.hpp"
@@ -62,12 +64,23 @@ std::string describe_difference(hid_t file, const Entry& entry, std::int64_t pos
                 load_scalar(entry.dtype, &expected));
 }
 
+void drop_from_caches(const std::string& path, const Team& team) {
+  team.on_first([&] { h5::open_to_read(path); });
+  team.with_node([&](const Team& node) {
+    team.agree([&] {
+      if (node.is_first()) PosixFile(path, O_RDONLY).drop_from_cache();
+    });
+  });
+}
+
 /// An entry's item is the place of its verdict.
 class Verifier {
  public:
-  Verifier(const std::string& path, const Team& team) : team_(team) {
-    team.agree([&] { file_ = open_known_format(path); });
-    require_equal_files(path, team);
+  Verifier(const VerifyRequest& request, const Team& team) : request_(request), team_(team) {
+    team.agree([&] { file_ = open_known_format(request.path); });
+    require_equal_files(request.path, team);
+    tally_.creating += tally_.rest();
+    const Timed timed(tally_.metadata);
     team.agree([&] {
       const Listing listing = list_datasets(file_);
       for (const std::string& name : listing.numeric) sort_out(name);
@@ -76,10 +89,12 @@ class Verifier {
     });
   }
 
-  std::vector<Verdict> check(Device device) {
-    check_values(device);
-    check_digests(by_digest_, stored_digests(file_, by_digest_, team_));
-    return std::move(verdicts_);
+  Verification check() {
+    check_values();
+    check_digests(by_digest_, stored_digests(file_, by_digest_, team_, tally_, request_.reading));
+    WriteReport work;
+    tally_.sum_up(team_, work);
+    return {std::move(verdicts_), work};
   }
 
  private:
@@ -98,13 +113,13 @@ class Verifier {
     }
   }
 
-  void check_values(Device device) {
-    Comparison comparison(file_, by_values_);
+  void check_values() {
+    Comparison comparison(file_, by_values_, tally_);
     Schedule schedule;
     team_.agree([&] { schedule = comparison.schedule(); });
-    const WriteOptions options{.device = device};
-    Job job(by_values_, schedule, team_, options);
-    job.run(Share::even(schedule, place_in(team_)), comparison);
+    const WriteOptions options{.device = request_.device, .progress = request_.reading.progress};
+    Job job(by_values_, schedule, team_, options, tally_);
+    job.run(Share::even(schedule, request_.reading.place(team_)), comparison);
     // Where no value differs, the digest of what was made is that of what is stored.
     check_digests(by_values_, job.digests());
     const auto differences = comparison.first_differences(team_);
@@ -126,7 +141,9 @@ class Verifier {
     }
   }
 
+  const VerifyRequest& request_;
   const Team& team_;
+  Tally tally_;
   h5::Handle file_;
   std::vector<Verdict> verdicts_;
   std::vector<std::uint64_t> recorded_digests_;
@@ -136,10 +153,11 @@ class Verifier {
 
 }  // namespace
 
-std::vector<Verdict> verify_file(const std::string& path, const Team& team, Device device) {
+Verification verify_file(const VerifyRequest& request, const Team& team) {
   require_kokkos("verify");
   const h5::Quiet quiet;
-  return Verifier(path, team).check(device);
+  if (request.drops_cache) drop_from_caches(request.path, team);
+  return Verifier(request, team).check();
 }
 
 }  // namespace kindling::detail

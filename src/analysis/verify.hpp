@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "distributed/team.hpp"
+#include "hdf5/stored_digests.hpp"
 
 namespace kindling::detail {
 
@@ -21,8 +21,22 @@ struct Verdict {
   std::optional<std::string> fault{};
 };
 
+struct VerifyRequest {
+  std::string path;
+  /// Where the values are regenerated.
+  Device device{};
+  Reading reading{};
+  /// Whether each node first drops the file from its page cache, which is not timed.
+  bool drops_cache = false;
+};
+
+struct Verification {
+  std::vector<Verdict> verdicts;
+  /// Its bytes and times.
+  WriteReport work;
+};
+
 /// Regenerates and compares every dataset that has a recipe, and checks every digest. Collective.
-/// The device regenerates.
-std::vector<Verdict> verify_file(const std::string& path, const Team& team, Device device);
+Verification verify_file(const VerifyRequest& request, const Team& team);
 
 }  // namespace kindling::detail

@@ -135,12 +135,12 @@ std::variant<Command, Answer> parse_command_line(const std::vector<std::string>&
   add_flags(run, job_flags(), "Job");
   add_flags(add_command(app, "verify", "Regenerate a file's tensors and compare", "Commands",
                         "FILE", "An HDF5 file", result),
-            {{"--device", "NAME", "Regenerate on cpu (default), cuda or hip"},
-             {"-q,--quiet", "", "Print only what fails"}},
-            "Options");
+            verify_flags(), "Options");
   add_flags(add_command(app, "inspect", "Show what is in any HDF5 file", "Commands", "FILE",
                         "An HDF5 file, then perhaps one TENSOR or group in it", result),
             inspect_flags(), "Options");
+  add_command(app, "xdmf", "Add a sidecar for ParaView and VisIt to any HDF5 file", "Commands",
+              "FILE", "An HDF5 file", result);
   add_command(app, "info", "Print backends, SIMD target and library versions", "Commands", "", "",
               result);
   for (const std::string_view function : detail::function_names())

@@ -13,7 +13,11 @@ enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, stop
 ExitStatus run_job(const detail::Command& command, Process& process);
 ExitStatus run_verify(const detail::Command& command, Process& process);
 ExitStatus run_inspect(const detail::Command& command, Process& process);
+ExitStatus run_xdmf(const detail::Command& command, Process& process);
 ExitStatus run_info(Process& process);
+
+/// Writes the sidecar of an HDF5 file, tells what it leaves out, and returns its name.
+std::string write_sidecar(const std::string& path);
 
 /// Prints "kindling: TEXT" on standard error.
 void tell(const std::string& text);

@@ -22,6 +22,7 @@ std::vector<Flag> job_flags() {
           {"--write-constants", "", "Store every element of constant tensors"},
           {"--xdmf", "", "Add a sidecar for ParaView and VisIt"},
           {"--report", "FILE", "Write digests, bytes and times as JSON"},
+          {"--repeat", "N", "Run N times, for the spread of the figure of merit"},
           {"--discard", "", "Generate, and write nothing"},
           {"--as-rank", "R/N", "Do only the share of rank R of N, and write nothing"},
           {"--dry-run", "", "Print tensors, bytes, partition and memory, and stop"},
@@ -42,10 +43,21 @@ std::vector<Flag> tensor_flags() {
           {"--pin-memory", "", "Accepted as in PyTorch; a file has nothing to pin"}};
 }
 
+std::vector<Flag> verify_flags() {
+  return {{"--device", "NAME", "Regenerate on cpu (default), cuda or hip"},
+          {"--report", "FILE", "Write verdicts, bytes and times as JSON"},
+          {"--repeat", "N", "Read N times, for the spread of the figure of merit"},
+          {"--drop-cache", "", "First drop the file from each node's page cache"},
+          {"--shift", "N", "Have each rank read the share of the rank N places on"},
+          {"-q,--quiet", "", "Print only what fails"}};
+}
+
 std::vector<Flag> inspect_flags() {
   return {{"--slice", "A:B,C:D", "Also print these elements"},
+          {"--no-statistics", "", "Read only what is shown: shapes, attributes, a slice, a plane"},
           {"--json", "", "Print JSON"},
-          {"--plot", "FILE", "Distribution histograms and heat maps as SVG"}};
+          {"--plot", "FILE", "Distribution histograms and heat maps as SVG"},
+          {"--log", "", "Logarithmic bins, counts and colours"}};
 }
 
 }  // namespace kindling::app

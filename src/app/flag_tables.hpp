@@ -15,6 +15,7 @@ struct Flag {
 
 std::vector<Flag> job_flags();
 std::vector<Flag> tensor_flags();
+std::vector<Flag> verify_flags();
 std::vector<Flag> inspect_flags();
 
 }  // namespace kindling::app

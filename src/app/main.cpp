@@ -12,13 +12,15 @@ namespace kindling::app {
 namespace {
 
 struct Invocation {
+  std::vector<std::string> command_line;
   std::vector<std::string> kokkos_arguments;
   std::variant<detail::Command, Answer> parsed;
   /// Held back until the ranks can agree on it.
   std::exception_ptr mistake;
 
-  explicit Invocation(std::vector<std::string> arguments) {
+  explicit Invocation(std::vector<std::string> words) : command_line(std::move(words)) {
     try {
+      std::vector<std::string> arguments(command_line.begin() + 1, command_line.end());
       kokkos_arguments = take_kokkos_arguments(arguments);
       parsed = parse_command_line(arguments);
     } catch (const Error&) {
@@ -57,10 +59,11 @@ ExitStatus run_command(MpiSession& mpi, const Invocation& invocation) {
     if (world.is_first()) std::cout << std::get<Answer>(invocation.parsed).text;
     return ExitStatus::done;
   }
-  Process process(launch, mpi, invocation.kokkos_arguments);
+  Process process(launch, mpi, invocation.command_line, invocation.kokkos_arguments);
   if (command->name == "info") return run_info(process);
   if (command->name == "verify") return run_verify(*command, process);
   if (command->name == "inspect") return run_inspect(*command, process);
+  if (command->name == "xdmf") return run_xdmf(*command, process);
   return run_job(*command, process);
 }
 
@@ -96,5 +99,5 @@ void tell(const std::string& text) { std::cerr << "kindling: " + detail::printab
 // NOLINTNEXTLINE(bugprone-exception-escape): run_and_report catches everything
 int main(int argc, char** argv) {
   kindling::app::prepare_signals();
-  return static_cast<int>(kindling::app::run_and_report({argv + 1, argv + argc}));
+  return static_cast<int>(kindling::app::run_and_report({argv, argv + argc}));
 }

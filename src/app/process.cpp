@@ -5,6 +5,7 @@
 #include "app/environment.hpp"
 #include "app/fair_threads.hpp"
 #include "app/kokkos_arguments.hpp"
+#include "app/signals.hpp"
 #include "backend/gpu.hpp"
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
@@ -16,8 +17,13 @@ namespace kindling::app {
 using detail::concat;
 using detail::fail;
 
-Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> kokkos_arguments)
-    : launch_(launch), mpi_(mpi), team_(mpi.team()), arguments_(std::move(kokkos_arguments)) {
+Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> command_line,
+                 std::vector<std::string> kokkos_arguments)
+    : launch_(launch),
+      mpi_(mpi),
+      team_(mpi.team()),
+      command_line_(std::move(command_line)),
+      arguments_(std::move(kokkos_arguments)) {
   team_.with_node([&](const detail::Team& node) {
     node_rank_ = node.rank();
     threads_ = fair_threads(node);
@@ -30,6 +36,10 @@ Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string>
     if (const auto given = value_of(arguments_, "--kokkos-num-threads"))
       threads_ = std::stoi(*given);
   });
+}
+
+detail::Circumstances Process::circumstances() const {
+  return detail::circumstances_of(team_, command_line_, threads_, seconds_since_start());
 }
 
 bool Process::can_start_kokkos() const {

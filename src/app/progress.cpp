@@ -43,11 +43,13 @@ Progress::~Progress() {
   if (bar_is_drawn_) std::cerr << clear_line << std::flush;
 }
 
-void Progress::show(std::int64_t done, std::int64_t total) {
-  if (!done_at_start_) {
+void Progress::operator()(std::int64_t done, std::int64_t total) {
+  if (!done_at_start_ || total != total_ || done < done_) {
+    total_ = total;
     done_at_start_ = done;
-    elapsed_.lap();
+    next_time_ = std::max(next_time_ - elapsed_.lap(), on_terminal_ ? 0.1 : 2);
   }
+  done_ = done;
   const double seconds = elapsed_.seconds();
   if (!wanted_ || seconds < next_time_ || done == done_at_start_) return;
   // A log gets a line early, to show that the job is alive, and then one a minute.

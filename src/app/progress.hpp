@@ -17,7 +17,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void show(std::int64_t done, std::int64_t total);
+  void operator()(std::int64_t done, std::int64_t total);
 
  private:
   bool wanted_;
@@ -25,6 +25,9 @@ class Progress {
   bool bar_is_drawn_ = false;
   detail::Stopwatch elapsed_;
   double next_time_;
+  /// As last told. Less, or another total, is new work and starts the estimate again.
+  std::int64_t done_ = 0;
+  std::int64_t total_ = 0;
   std::optional<std::int64_t> done_at_start_;
 };
 

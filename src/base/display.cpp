@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "base/unicode.hpp"
 
 namespace kindling::detail {
@@ -16,6 +17,10 @@ std::string bytes_text(double bytes) {
   std::size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < std::size(units); ++unit) bytes /= 1024;
   return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 2, units[unit]);
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string duration_text(double seconds) {
@@ -45,13 +50,6 @@ std::string table(const TableRows& rows, std::string_view alignment) {
   return text;
 }
 
-std::string xml_escaped(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-    escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-  }
-  return escaped;
-}
+std::string xml_escaped(std::string_view text) { return markup_escaped(printable(text)); }
 
 }  // namespace kindling::detail

@@ -67,6 +67,12 @@ void PosixFile::start_write_back() const {
   sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
+void PosixFile::drop_from_cache() const {
+  fdatasync(descriptor_);  // a read-only file system refuses, and has nothing to write
+  if (const int code = posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); code != 0)
+    fail_with("drop from the cache", code);
+}
+
 void PosixFile::flush() const {
   if (close(dup(descriptor_)) != 0 && errno != EINTR) fail_with("write", errno);
 }

@@ -30,6 +30,8 @@ class PosixFile {
   void sync() const;
   /// Has the system begin to write what it holds, so that a later sync finds little left.
   void start_write_back() const;
+  /// Has this node write what it holds of the file, and then forget it.
+  void drop_from_cache() const;
   /// Does what closing would, which is when NFS sends writes to its server and reports their
   /// errors.
   void flush() const;

@@ -23,6 +23,15 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
   return parts;
 }
 
+std::string markup_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
+    escaped += is_markup ? "&#" + std::to_string(letter) + ';' : std::string(1, letter);
+  }
+  return escaped;
+}
+
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }

@@ -15,6 +15,9 @@ std::string_view trimmed(std::string_view text);
 /// The trimmed parts between any of the separators.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
+/// Printable text with the letters that mean something to XML as references.
+std::string markup_escaped(std::string_view text);
+
 bool is_digits(std::string_view text);
 /// Without the underscores that Python and TOML allow between digits.
 std::string ungrouped(std::string_view text);

@@ -37,8 +37,9 @@ std::string_view function_of(const Settings& settings) {
 
 void require_known_keys(const Settings& settings, std::string_view function) {
   const Factory& factory = factory_named(function);
-  std::vector<std::string_view> keys = {"name",          "factory", "dtype",         "layout",
-                                        "memory_format", "device",  "requires_grad", "pin_memory"};
+  std::vector<std::string_view> keys = {"name",          "factory",       "dtype",
+                                        "layout",        "memory_format", "device",
+                                        "requires_grad", "pin_memory",    "digest"};
   if (factory.sized) keys.emplace_back(is_like(function) ? "input" : "size");
   if (factory.random) keys.emplace_back("stream");
   for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
@@ -88,12 +89,26 @@ std::string input_in_step(const std::string& text, const Shape& counts, const Sh
   }
 }
 
+/// A list has one for each tensor of the name's ranges.
+std::optional<StatedDigest> stated_digest(const Settings& settings, const Shape& counts,
+                                          const Shape& places) {
+  const Setting* setting = settings.find("digest");
+  if (setting == nullptr) return std::nullopt;
+  if (setting->is_list && std::ssize(setting->items) != product(counts))
+    fail(setting->where, "the list has ", setting->items.size(), ", and needs ", product(counts));
+  const std::string& text =
+      setting->items[setting->is_list ? dot(places, row_major_strides(counts)) : 0];
+  return StatedDigest{located(setting->where, [&] { return parse_digest(text); }),
+                      setting->is_override};
+}
+
 class DeckReader {
  public:
   explicit DeckReader(const DeckTables& tables) : tables_(tables) {}
 
   Deck read() {
-    constexpr std::string_view keys[] = {"seed", "engine", "output", "device", "io", "tensor"};
+    constexpr std::string_view keys[] = {"seed",   "engine", "output", "device",
+                                         "digest", "io",     "tensor"};
     tables_.top.require_only(keys);
     for (const char* key : {"io", "tensor"}) {
       if (const Setting* setting = tables_.top.find(key))
@@ -102,6 +117,7 @@ class DeckReader {
     deck_.seed = tables_.top.read("seed", parse_seed).value_or(0);
     deck_.engine = tables_.top.read("engine", parse_engine).value_or(Engine::xorshift64);
     deck_.output = tables_.top.text("output");
+    deck_.digest = stated_digest(tables_.top, {}, {});
     deck_.io = read_io(tables_);
     deck_.io.device = tables_.top.read("device", parse_device);
     if (tables_.tensors.empty()) fail(tables_.top.where, "the deck has no [[tensor]]");
@@ -180,7 +196,10 @@ class DeckReader {
           settings.read("memory_format", parse_memory_format)},
          input.value_or(""),
          factory.random ? fork_name_of(settings, name, counts, places) : std::nullopt,
-         settings.read("requires_grad", parse_bool).value_or(false)});
+         settings.read("requires_grad", parse_bool).value_or(false),
+         stated_digest(settings, counts, places),
+         settings.text("name").value(),
+         product(counts)});
     settings.read("pin_memory", parse_bool);  // a file has nothing to pin
     const auto device = settings.read("device", parse_device);
     if (device && deck_.io.device.value_or(*device) != *device) {

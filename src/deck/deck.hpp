@@ -12,6 +12,13 @@
 
 namespace kindling::detail {
 
+/// What a digest should come to.
+struct StatedDigest {
+  std::uint64_t value;
+  /// By --set, and so of the values as the command line has them.
+  bool is_override;
+};
+
 struct TensorSpec {
   std::string where;
   std::string name;
@@ -25,6 +32,10 @@ struct TensorSpec {
   /// Without one, the tensor is its first call.
   std::optional<std::string> fork_name;
   bool requires_grad = false;
+  std::optional<StatedDigest> digest{};
+  /// The name with its ranges, and how many tensors they make.
+  std::string pattern{};
+  std::int64_t pattern_count = 1;
 };
 
 /// What to make, from a deck or from a subcommand's flags.
@@ -33,6 +44,8 @@ struct Deck {
   std::optional<std::uint64_t> seed;
   Engine engine = Engine::xorshift64;
   std::optional<std::string> output;
+  /// Of the whole job.
+  std::optional<StatedDigest> digest;
   WriteOptions io;
   std::vector<TensorSpec> tensors;
   /// What its author should know, though it stops nothing.

@@ -10,6 +10,7 @@
 #include "deck/text.hpp"
 #include "deck/typed_values.hpp"
 #include "distributed/grid.hpp"
+#include "hdf5/xdmf.hpp"
 #include "tensor/scalar_text.hpp"
 
 namespace kindling::detail {
@@ -45,12 +46,19 @@ void require_hdf5_name(const std::string& output) {
     fail("output", "expected the name of a file, got ", in_quotes(output));
 }
 
+bool has_digests(const DeckTables& tables) {
+  const auto has_digest = [](const Settings& table) { return table.find("digest") != nullptr; };
+  return has_digest(tables.top) || std::ranges::any_of(tables.tensors, has_digest);
+}
+
 void choose_mode(const Command& command, int ranks, JobRequest& request) {
   const bool discards = command.has("discard") || request.as_rank;
   if (discards) request.mode = Mode::discard;
   if (!discards && request.deck.output) request.mode = Mode::write;
   if (command.has("force"))
     refuse_flags(command, {"resume"}, "contradicts --force: one continues what the other discards");
+  if (command.has("resume"))
+    refuse_flags(command, {"repeat"}, "contradicts --resume: it times whole jobs");
   if (request.dry_run)
     refuse_flags(command, {"report"}, "--dry-run writes nothing, so there is no report");
   if (request.as_rank && ranks > 1) fail("--as-rank", "is for one process, but there are ", ranks);
@@ -63,7 +71,7 @@ void choose_mode(const Command& command, int ranks, JobRequest& request) {
   if (request.mode != Mode::print) return;
   if (command.name == "run")
     fail("run", "needs an output: -o FILE, output = \"FILE\" in the deck, or --discard");
-  refuse_flags(command, {"report", "grid", "time_limit", "write_constants"},
+  refuse_flags(command, {"report", "repeat", "grid", "time_limit", "write_constants"},
                "has no meaning when only printing; add -o FILE or --discard");
 }
 
@@ -83,6 +91,9 @@ JobRequest read_request(const Command& command, const Team& team) {
   team.agree([&] {
     DeckTables tables =
         request.deck_file ? parse_deck(*request.deck_file, text) : deck_of_flags(command);
+    if (has_digests(tables) &&
+        (!command.overrides.empty() || command.has("seed") || command.has("engine")))
+      request.as_saved = tables;
     apply_job_flags(command, tables);
     request.deck = read_deck(tables);
     if (const auto note = request.deck_file
@@ -94,6 +105,7 @@ JobRequest read_request(const Command& command, const Team& team) {
     request.dry_run = command.has("dry_run");
     request.quiet = command.has("quiet");
     request.report = command.flags.text("report");
+    request.repeats = command.flags.read("repeat", parse_positive).value_or(1);
     request.time_limit = command.flags.read("time_limit", parse_duration);
     request.as_rank = command.flags.read("as_rank", parse_as_rank);
     choose_mode(command, team.size(), request);
@@ -106,12 +118,12 @@ JobRequest read_request(const Command& command, const Team& team) {
     if (request.mode != Mode::write) return;
     const std::string& output = request.output.emplace(request.deck.output.value());
     require_hdf5_name(output);
-    if (command.has("xdmf"))
-      request.xdmf = std::filesystem::path(output).replace_extension(".xdmf");
+    if (command.has("xdmf")) request.xdmf = xdmf_path(output);
   });
-  team.require_same("command line", "what to do",
-                    concat(static_cast<int>(request.mode), request.dry_run,
-                           request.deck.seed.has_value(), ' ', request.output.value_or("")));
+  team.require_same(
+      "command line", "what to do",
+      concat(static_cast<int>(request.mode), request.dry_run, request.deck.seed.has_value(), ' ',
+             request.repeats, ' ', request.output.value_or("")));
   return request;
 }
 

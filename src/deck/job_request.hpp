@@ -13,6 +13,9 @@ struct JobRequest {
   enum class Mode : std::uint8_t { print, discard, write };
 
   Deck deck;
+  /// The deck's file by itself, if it has digests and the command line may have changed its values.
+  std::optional<DeckTables> as_saved;
+  std::int64_t repeats = 1;
   Mode mode = Mode::print;
   bool dry_run = false;
   bool quiet = false;

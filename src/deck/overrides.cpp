@@ -40,12 +40,17 @@ void apply_override(DeckTables& deck, const std::string& assignment) {
     fail(where, "expected key=value, such as seed=7 or tensor.NAME.size=[8,8]");
   }
   const std::string key(trimmed(assignment.substr(0, equals)));
-  const Setting value = value_of(where, std::string(trimmed(assignment.substr(equals + 1))));
   const auto first_dot = key.find('.');
   const auto last_dot = key.rfind('.');
   const std::string table =
       first_dot == std::string::npos ? "" : plain_name(key.substr(0, first_dot));
   const std::string last = key.substr(last_dot + 1);
+  const std::string text(trimmed(assignment.substr(equals + 1)));
+  // A digest such as 1234567890123e45 would pass for a number.
+  const bool is_bare_digest =
+      plain_name(last) == "digest" && text.find_first_of("\"'[") == std::string::npos;
+  Setting value = is_bare_digest ? Setting{where, {text}} : value_of(where, text);
+  value.is_override = true;
   const std::string middle =
       first_dot == last_dot
           ? ""

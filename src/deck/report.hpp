@@ -1,32 +1,23 @@
-// What a job says of itself: before it runs, after it, and as JSON. `threads` are those of a rank.
+// What a job says of itself: before it runs, after it, and as JSON.
 
 #pragma once
 
-#include "deck/deck_job.hpp"
+#include "analysis/circumstances.hpp"
+#include "base/display.hpp"
+#include "deck/job_runs.hpp"
 
 namespace kindling::detail {
 
-/// Collective. Needs no Kokkos.
+/// Collective. Needs no Kokkos. `threads` are those of a rank.
 std::string dry_run_text(const DeckJob& job, int threads);
-std::string summary_text(const DeckJob& job, int threads, const WriteReport& report);
+std::string summary_text(const DeckJob& job, int threads, const JobRuns& runs);
+std::string report_json(const DeckJob& job, const Circumstances& circumstances,
+                        const JobRuns& runs);
 
-/// What only the process that ran a job knows.
-struct ProcessFacts {
-  int threads;
-  double wall_seconds;
-  std::int64_t peak_resident_bytes;
-};
-std::string report_json(const DeckJob& job, const ProcessFacts& process, const WriteReport& report);
+// Shared by the first two.
 
-// Shared by those three.
-
-struct NamedPhase {
-  const char* name;
-  hdf5::Phase WriteReport::* phase;
-};
-inline constexpr NamedPhase named_phases[] = {{"generate", &WriteReport::generate},
-                                              {"digest", &WriteReport::digest},
-                                              {"write", &WriteReport::write},
-                                              {"sync", &WriteReport::sync}};
+/// A heading, and a row for each tensor.
+TableRows tensor_rows(const DeckJob& job);
+std::string how_it_runs(const DeckJob& job, int threads);
 
 }  // namespace kindling::detail

@@ -21,6 +21,7 @@ struct Setting {
   bool is_list = false;
   /// True for TOML's own `true` and `false`, as opposed to text that reads so.
   bool is_bool = false;
+  bool is_override = false;
 
   /// Throws if it is a list.
   const std::string& text() const;

@@ -24,11 +24,10 @@ std::vector<std::string> rejoined(const std::vector<std::string>& words) {
       word.replace(at, std::string_view("×").size(), "x");
     word = trimmed(word);
     const std::string_view before = lists.empty() ? std::string_view() : lists.back();
-    if (before.empty() || word.empty()) {
-      lists.push_back(word);
-    } else if (is_among("xX*,[(", before.back()) || is_among("xX*,])", word[0])) {
+    const bool has_both = !before.empty() && !word.empty();
+    if (has_both && (is_among("xX*,[(", before.back()) || is_among("xX*,])", word[0]))) {
       lists.back() += ' ' + word;
-    } else if (is_among("[(", before[0]) && !is_among("])", before.back())) {
+    } else if (has_both && is_among("[(", before[0]) && !is_among("])", before.back())) {
       lists.back() += ", " + word;
     } else if (is_digits(before) && word == "000") {
       throw Error(

@@ -74,6 +74,18 @@ std::optional<std::uint64_t> parse_seed(const std::string& text) {
   }
 }
 
+std::int64_t parse_positive(const std::string& text) {
+  const std::int64_t count = parse_integer(text);
+  if (count < 1) throw Error(concat("expected 1 or more, got ", in_quotes(text)));
+  return count;
+}
+
+std::uint64_t parse_digest(const std::string& text) {
+  const std::string plain = plain_name(text);
+  if (const auto digest = parse_hex(plain.substr(plain.starts_with("0x") ? 2 : 0))) return *digest;
+  throw Error(concat("expected 16 hexadecimal digits in quotes, got ", in_quotes(text)));
+}
+
 std::int64_t parse_bytes(const std::string& text) {
   static const std::map<std::string, double> units = {
       {"", 1},       {"b", 1},       {"k", 0x1p10},   {"ki", 0x1p10},  {"kib", 0x1p10},

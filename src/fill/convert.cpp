@@ -27,6 +27,16 @@ constexpr DType step_toward(DType to, DType from) {
   return is_real_dtype(from) && !is_real_dtype(to) && to != bool_ ? int32 : to;
 }
 
+template <class To, class From>
+constexpr bool is_one_step() {
+  if constexpr (has_parts<From> || has_parts<To>) {
+    return false;
+  } else {
+    return dtype_of<From> != uint64 && dtype_of<From> != dtype_of<To> &&
+           step_toward(dtype_of<To>, dtype_of<From>) == dtype_of<To>;
+  }
+}
+
 /// Says whether it could: int32 is a step only for reals that fit it.
 template <class To, class From>
 bool take_step(To* to, const From* from, std::int64_t count) {
@@ -53,13 +63,10 @@ bool take_step(DType to_dtype, void* to, DType from_dtype, const void* from, std
     return visit_dtype(to_dtype, [&](auto target) {
       using From = decltype(source);
       using To = decltype(target);
-      if constexpr (has_parts<From> || has_parts<To> || std::is_same_v<From, std::uint64_t> ||
-                    std::is_same_v<From, To>) {
-        return false;
-      } else if constexpr (step_toward(dtype_of<To>, dtype_of<From>) != dtype_of<To>) {
-        return false;
-      } else {
+      if constexpr (is_one_step<To, From>()) {
         return take_step(static_cast<To*>(to), static_cast<const From*>(from), count);
+      } else {
+        return false;
       }
     });
   });

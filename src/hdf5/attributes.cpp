@@ -55,20 +55,31 @@ void set_integers(hid_t object, const char* name, const Shape& sizes, const std:
   write_attribute(object, name, H5T_STD_I64LE, sizes, values);
 }
 
-std::optional<std::string> text(hid_t object, const char* name) {
+std::vector<std::string> texts(hid_t object, const char* name) {
   const auto attribute = find_attribute(object, name, H5T_STRING);
-  if (!attribute || attribute->count != 1) return std::nullopt;
+  if (!attribute || attribute->count == 0) return {};
+  std::vector<std::string> found;
   if (H5Tis_variable_str(attribute->type) <= 0) {
-    std::string fixed(H5Tget_size(attribute->type), '\0');
+    const std::size_t width = H5Tget_size(attribute->type);
+    std::string fixed(width * attribute->count, '\0');
     check(H5Aread(attribute->handle, attribute->type, fixed.data()), "read an attribute");
-    return fixed.substr(0, fixed.find('\0'));
+    for (std::size_t at = 0; at < fixed.size(); at += width)
+      found.emplace_back(fixed, at, std::min(width, fixed.find('\0', at) - at));
+    return found;
   }
-  char* letters = nullptr;
-  check(H5Aread(attribute->handle, attribute->type, static_cast<void*>(&letters)),
+  std::vector<char*> each(attribute->count);
+  check(H5Aread(attribute->handle, attribute->type, static_cast<void*>(each.data())),
         "read an attribute");
-  std::string copy = letters != nullptr ? letters : "";
-  H5free_memory(letters);
-  return copy;
+  for (char* letters : each) {
+    found.emplace_back(letters != nullptr ? letters : "");
+    H5free_memory(letters);
+  }
+  return found;
+}
+
+std::optional<std::string> text(hid_t object, const char* name) {
+  const std::vector<std::string> found = texts(object, name);
+  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
 std::optional<Shape> integers(hid_t object, const char* name) {

@@ -5,6 +5,7 @@
 #include <kindling/core/shape.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "hdf5/handle.hpp"
 
@@ -17,6 +18,7 @@ void set_fixed_text(hid_t object, const char* name, const std::string& text);
 void set_integers(hid_t object, const char* name, const Shape& sizes, const std::int64_t* values);
 /// Nothing if the attribute is missing or of another kind.
 std::optional<std::string> text(hid_t object, const char* name);
+std::vector<std::string> texts(hid_t object, const char* name);
 std::optional<Shape> integers(hid_t object, const char* name);
 
 }  // namespace kindling::detail::h5

@@ -2,6 +2,7 @@
 
 #include "hdf5/dataset.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/fail.hpp"
@@ -15,8 +16,14 @@ namespace kindling::detail {
 using h5::check;
 using h5::Handle;
 
-Dataset::Dataset(hid_t group, const std::string& name) : name_(name) {
-  const hid_t id = H5Dopen2(group, name.c_str(), H5P_DEFAULT);
+Scalar stored_scalar(DType dtype, const void* element) {
+  // A damaged bool may be neither 0 nor 1.
+  const bool is_damaged = dtype == bool_ && *static_cast<const std::uint8_t*>(element) > 1;
+  return load_scalar(is_damaged ? uint8 : dtype, element);
+}
+
+Dataset::Dataset(hid_t group, const std::string& name, hid_t access) : name_(name) {
+  const hid_t id = H5Dopen2(group, name.c_str(), access);
   if (id < 0) {
     // After a fault of the file system, a search could enter a collective call on this rank alone.
     const std::string cause = h5::last_cause();
@@ -30,41 +37,83 @@ Dataset::Dataset(hid_t group, const std::string& name) : name_(name) {
   const auto dtype = h5::numeric_dtype(id);
   if (!dtype) fail(name, "the dataset does not hold numbers");
   dtype_ = *dtype;
-  type_ = h5::type_of(dtype_);
-  hsize_t extents[H5S_MAX_RANK];
-  const int rank =
-      H5Sget_simple_extent_dims(Handle(H5Dget_space(id), "read a shape"), extents, nullptr);
-  check(rank, "read a shape");
-  sizes_ = std::span(extents, rank);
+  type_ = h5::memory_type(Handle(H5Dget_type(id), "read a type"), dtype_);
+  sizes_ = h5::sizes_of(Handle(H5Dget_space(id), "read a shape"));
   checked_bytes(name, sizes_, dtype_);
+  if (is_filtered()) make_room_for_a_chunk(group, access);
+}
+
+// A chunk that does not fit in HDF5's cache is inflated again by every read that touches it.
+void Dataset::make_room_for_a_chunk(hid_t group, hid_t access) {
+  const std::size_t bytes =
+      product(chunk().value_or(Shape())) * H5Tget_size(Handle(H5Dget_type(handle_), "read a type"));
+  if (bytes <= 1 << 20) return;
+  const Handle roomy(H5Pcopy(access), "make a property list");
+  check(H5Pset_chunk_cache(roomy, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes, 1), "set a cache");
+  handle_ = {};  // only the first handle of a dataset sets its cache
+  handle_ = {H5Dopen2(group, name_.c_str(), roomy), "open a dataset"};
+}
+
+Handle Dataset::creation() const { return {H5Dget_create_plist(handle_), "read a layout"}; }
+
+bool Dataset::is_filtered() const { return H5Pget_nfilters(creation()) > 0; }
+
+std::optional<std::string> Dataset::missing_filter() const {
+  const Handle settings = creation();
+  for (int f = 0; f < H5Pget_nfilters(settings); ++f) {
+    char name[64] = {};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(settings, f, nullptr, nullptr, nullptr, sizeof name - 1, name, nullptr);
+    if (H5Zfilter_avail(filter) > 0) continue;
+    return concat("it needs HDF5's filter ", filter, name[0] != '\0' ? ", " + in_quotes(name) : "",
+                  "; set HDF5_PLUGIN_PATH to a folder with that plug-in");
+  }
+  return std::nullopt;
 }
 
 bool Dataset::is_unwritten() const {
-  const Handle creation(H5Dget_create_plist(handle_), "read a layout");
-  const H5D_layout_t layout = H5Pget_layout(creation);
+  const Handle settings = creation();
+  const H5D_layout_t layout = H5Pget_layout(settings);
   return (layout == H5D_CONTIGUOUS || layout == H5D_CHUNKED) &&
-         H5Pget_external_count(creation) == 0 && H5Dget_storage_size(handle_) == 0;
+         H5Pget_external_count(settings) == 0 && H5Dget_storage_size(handle_) == 0;
+}
+
+RawElement Dataset::fill_value() const {
+  const Handle settings = creation();
+  H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
+  H5D_fill_time_t time = H5D_FILL_TIME_NEVER;
+  check(H5Pfill_value_defined(settings, &kind), "read a fill value");
+  check(H5Pget_fill_time(settings, &time), "read a fill value");
+  RawElement element{};
+  const bool is_applied = time != H5D_FILL_TIME_NEVER || H5Pget_layout(settings) == H5D_VIRTUAL;
+  if (kind == H5D_FILL_VALUE_USER_DEFINED && is_applied)
+    check(H5Pget_fill_value(settings, type_, &element), "read a fill value");
+  return element;
 }
 
 std::optional<Shape> Dataset::chunk() const {
-  const Handle creation(H5Dget_create_plist(handle_), "read a layout");
+  const Handle settings = creation();
   hsize_t extents[H5S_MAX_RANK];
-  if (H5Pget_layout(creation) != H5D_CHUNKED ||
-      H5Pget_chunk(creation, H5S_MAX_RANK, extents) != std::ssize(sizes_))
+  if (H5Pget_layout(settings) != H5D_CHUNKED ||
+      H5Pget_chunk(settings, H5S_MAX_RANK, extents) != std::ssize(sizes_))
     return std::nullopt;
-  return Shape(std::span(extents, sizes_.size()));
+  Shape shape(std::span(extents, sizes_.size()));
+  return product(shape) > 0 ? std::optional(shape) : std::nullopt;
 }
 
-Slabs Dataset::slabs(std::int64_t bytes) const {
-  constexpr std::int64_t largest_whole_chunk = std::int64_t{32} << 20;
-  const std::int64_t width = element_size(dtype_);
-  const auto shape = chunk();
-  if (shape && product(*shape) > 0 && product(*shape) <= largest_whole_chunk / width) {
-    // HDF5 keeps kilobytes for each chunk that a read touches.
-    const std::int64_t most = std::min(bytes / width, product(*shape) * 1024);
-    return Slabs::boxes(sizes_, box_of_chunks(sizes_, *shape, most));
-  }
-  return Slabs::runs(sizes_, bytes / width);
+std::optional<Shape> Dataset::unit_of_reading() const {
+  const std::int64_t most_bytes = std::int64_t{is_filtered() ? 1024 : 32} << 20;
+  auto shape = chunk();
+  if (shape && product(*shape) > most_bytes / element_size(dtype_)) shape.reset();
+  return shape;
+}
+
+Slabs Dataset::slabs(const Shape& extent, std::int64_t bytes) const {
+  const std::int64_t count = bytes / element_size(dtype_);
+  const auto unit = unit_of_reading();
+  if (!unit) return Slabs::runs(extent, count);
+  const std::int64_t most = std::min(count, product(*unit) * most_chunks_in_a_read);
+  return Slabs::boxes(extent, box_of_chunks(extent, *unit, most));
 }
 
 Handle Dataset::selection(const Box& box) const {
@@ -76,20 +125,24 @@ Handle Dataset::selection(const Box& box) const {
   return space;
 }
 
-void Dataset::read(const Box& box, void* values) const {
-  const std::int64_t count = product(box.extent);
-  if (count == 0) return;
+void Dataset::read_selection(const Shape& extent, hid_t file, void* values) const {
   // Where nothing is stored and there is no fill value, HDF5 leaves the buffer as it is.
-  std::memset(values, 0, count * element_size(dtype_));
-  check(H5Dread(handle_, type_, h5::space_of(box.extent), selection(box), H5P_DEFAULT, values),
-        "read " + in_quotes(name_));
+  std::memset(values, 0, product(extent) * element_size(dtype_));
+  const Handle memory = h5::space_of(extent);
+  if (H5Dread(handle_, type_, memory, file, H5P_DEFAULT, values) >= 0) return;
+  const std::string cause = h5::last_cause();
+  throw SystemError(
+      concat("cannot read ", in_quotes(name_), ": ", missing_filter().value_or(cause)));
+}
+
+void Dataset::read(const Box& box, void* values) const {
+  if (product(box.extent) > 0) read_selection(box.extent, selection(box), values);
 }
 
 Scalar Dataset::read_one(const Shape& index) const {
   RawElement element{};
   read({index, Shape::filled(index.size(), 1)}, &element);
-  // A damaged bool may be neither 0 nor 1.
-  return load_scalar(dtype_ == bool_ && element.words[0] > 1 ? uint8 : dtype_, &element);
+  return stored_scalar(dtype_, &element);
 }
 
 RawElement Dataset::first_element() const {

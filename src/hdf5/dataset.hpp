@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "hdf5/handle.hpp"
 #include "job/slabs.hpp"
@@ -10,23 +12,37 @@
 
 namespace kindling::detail {
 
+/// An element as a file gave it.
+Scalar stored_scalar(DType dtype, const void* element);
+
 /// An open numeric dataset, whoever wrote it.
 class Dataset {
  public:
   /// Throws Error if there is none of that name.
-  Dataset(hid_t group, const std::string& name);
+  Dataset(hid_t group, const std::string& name, hid_t access = H5P_DATASET_ACCESS_DEFAULT);
 
   hid_t id() const { return handle_; }
   const Shape& sizes() const { return sizes_; }
   DType dtype() const { return dtype_; }
   /// Whether nothing is stored, so that every element is the fill value.
   bool is_unwritten() const;
+  /// What an element reads as where nothing is stored.
+  RawElement fill_value() const;
+  h5::Handle creation() const;
   std::optional<Shape> chunk() const;
-  /// Slabs of about `bytes` that cut no chunk in two.
-  Slabs slabs(std::int64_t bytes) const;
+  /// The chunk, if it is best read whole.
+  std::optional<Shape> unit_of_reading() const;
+  /// Slabs of about `bytes` that cut no such chunk in two.
+  Slabs slabs(std::int64_t bytes) const { return slabs(sizes_, bytes); }
+  /// The same of a box that starts where a chunk does.
+  Slabs slabs(const Shape& extent, std::int64_t bytes) const;
+  /// Says which of its filters this HDF5 lacks.
+  std::optional<std::string> missing_filter() const;
 
   /// `values` is row-major, in host memory, and less than 2 GiB.
   void read(const Box& box, void* values) const;
+  /// Reads each chunk once, whatever the order of the indices.
+  std::vector<Scalar> read_points(const std::vector<Shape>& indices) const;
   Scalar read_one(const Shape& index) const;
   /// The bits of the first element, which in an unwritten dataset are those of all.
   RawElement first_element() const;
@@ -37,7 +53,13 @@ class Dataset {
   void write_nothing(hid_t transfer) const;
 
  private:
+  /// HDF5 keeps kilobytes for each chunk that a read touches.
+  static constexpr std::int64_t most_chunks_in_a_read = 1024;
+
+  bool is_filtered() const;
+  void make_room_for_a_chunk(hid_t group, hid_t access);
   h5::Handle selection(const Box& box) const;
+  void read_selection(const Shape& extent, hid_t file, void* values) const;
   void write_selection(hid_t memory, hid_t file, const void* values, hid_t transfer) const;
 
   std::string name_;

@@ -66,6 +66,12 @@ Handle access_to_write() {
   return access;
 }
 
+Handle link_access() {
+  Handle access = properties(H5P_DATASET_ACCESS);
+  check(H5Pset_elink_fapl(access, file_access()), "turn locking off");
+  return access;
+}
+
 Handle open_to_read(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0)

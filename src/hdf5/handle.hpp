@@ -33,6 +33,16 @@ bool last_failure_was_io();
 /// Throws SystemError "cannot ACTION: cause" for a negative status.
 void check(std::int64_t status, std::string_view action);
 
+/// The text from one of HDF5's functions that return its length, and fill a buffer if given one.
+template <class Getter>
+std::string text_from(const Getter& get) {
+  const std::int64_t length = get(nullptr, 0);
+  check(length, "read a name");
+  std::string text(length, '\0');
+  check(get(text.data(), text.size() + 1), "read a name");
+  return text;
+}
+
 class Handle {
  public:
   Handle() = default;
@@ -65,6 +75,8 @@ Handle file_access();
 /// The same for writing, in the format that every release of HDF5 reads. It has no timestamps, and
 /// no mark of being open that a killed job would leave set.
 Handle access_to_write();
+/// For opening datasets and groups: the files that external links lead to get `file_access`.
+Handle link_access();
 /// Read-only, with the serial driver. A missing, foreign or truncated file is an Error.
 Handle open_to_read(const std::string& path);
 

@@ -13,9 +13,14 @@ struct Listing {
   std::vector<std::string> numeric;
   std::vector<std::string> other_datasets;
   std::vector<std::string> sparse_groups;
+  /// Soft and external ones.
+  std::vector<std::string> links;
+
+  /// Puts the name where it belongs, unless it is a plain group's.
+  void add(hid_t object, const std::string& name);
 };
 
-/// Everything below a group, in the order of the names. Links to other files are not followed.
+/// Everything below a group, in the order of the names. Only hard links are followed.
 Listing list_datasets(hid_t group);
 
 }  // namespace kindling::detail

@@ -36,10 +36,24 @@ std::optional<Tensor> describe_sparse(hid_t group, const std::string& name) {
 /// Reads the box at `offset`, which lies inside the dataset and has the sizes of `into`.
 void read_inside(const Dataset& dataset, const Tensor& into, const Shape& offset) {
   constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
+  // Pieces are cut from a box that starts `lead` earlier, with a chunk, so that none is read twice.
+  const Shape unit = dataset.unit_of_reading().value_or(Shape::filled(offset.size(), 1));
+  Shape lead = offset;
+  Shape region = into.sizes();
+  for (std::size_t d = 0; d < offset.size(); ++d) {
+    lead[d] %= unit[d];
+    region[d] += lead[d];
+  }
   const auto pieces = detail::Slabs::boxes(
-      into.sizes(), detail::fitting_box(into.sizes(), piece_bytes / into.element_size()));
+      region, detail::box_of_chunks(region, unit, piece_bytes / into.element_size()));
   for (std::int64_t i = 0; i < pieces.count(); ++i) {
     Box piece = pieces.slab(i)[0];
+    for (std::size_t d = 0; d < offset.size(); ++d) {
+      if (piece.offset[d] == 0)
+        piece.extent[d] -= lead[d];
+      else
+        piece.offset[d] -= lead[d];
+    }
     const Tensor target = detail::alias(into, piece);
     const bool direct = target.device().is_cpu() && target.is_contiguous();
     const Tensor buffer =

@@ -23,7 +23,9 @@ std::uint64_t stored_digest(const Dataset& dataset, const std::vector<Box>& boxe
 
 }  // namespace
 
-std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team) {
+std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team,
+                                          Tally& tally, const Reading& reading) {
+  const Timed timed(tally.reading);
   std::vector<std::uint64_t> digests(contents.entries.size());
   team.agree([&] {
     OpenDatasets datasets(file, contents);
@@ -38,8 +40,13 @@ std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, 
       }
     }
     const Allocation buffer = allocate("read", schedule.largest_slab_bytes(), {});
-    Share share = Share::even(schedule, place_in(team));
+    Share share = Share::even(schedule, reading.place(team));
+    std::int64_t done = 0;
     while (const auto slab = share.next()) {
+      if (reading.progress)
+        reading.progress(std::min(done * team.size(), schedule.bytes()), schedule.bytes());
+      done += schedule.bytes_in(*slab);
+      tally.read_bytes += schedule.bytes_in(*slab);
       const Task& task = schedule.tasks()[slab->task];
       digests[task.entry] +=
           stored_digest(datasets[task.entry], task.slabs.slab(slab->index), buffer.data);

@@ -3,13 +3,27 @@
 #pragma once
 
 #include "hdf5/handle.hpp"
-#include "job/journal.hpp"
 #include "job/schedule.hpp"
+#include "job/share.hpp"
+#include "job/tally.hpp"
 
 namespace kindling::detail {
 
+/// How the ranks share the reading of a file.
+struct Reading {
+  /// Each takes the share of the rank so many places on.
+  std::int64_t shift = 0;
+  /// Told the bytes that all have read, as far as this rank can tell, and have to.
+  std::function<void(std::int64_t done, std::int64_t total)> progress{};
+
+  Place place(const Team& team) const {
+    return {(team.rank() + shift % team.size()) % team.size(), team.size()};
+  }
+};
+
 /// Of each entry's dataset, read by all ranks together. Collective.
-std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team);
+std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team,
+                                          Tally& tally, const Reading& reading = {});
 
 /// Whether an uncompressed file holds the slabs that its journal recorded last, as an older copy of
 /// it would not: those before each gap. Collective.

@@ -24,17 +24,53 @@ Handle bool_type() {
   return type;
 }
 
-Handle complex_type(DType dtype) {
+struct PartNames {
+  const char* real;
+  const char* imaginary;
+};
+
+/// h5py's, which are ours; MATLAB's; and FFTW's users'.
+constexpr PartNames known_part_names[] = {{"r", "i"}, {"real", "imag"}, {"re", "im"}};
+
+Handle complex_type(DType dtype, const PartNames& names) {
   Handle type(H5Tcreate(H5T_COMPOUND, element_size(dtype)), "make a type");
   const Handle part = type_of(real_dtype(dtype));
-  check(H5Tinsert(type, "r", 0, part), "make a type");
-  check(H5Tinsert(type, "i", element_size(dtype) / 2, part), "make a type");
+  check(H5Tinsert(type, names.real, 0, part), "make a type");
+  check(H5Tinsert(type, names.imaginary, element_size(dtype) / 2, part), "make a type");
   return type;
 }
 
 bool has_two_members(hid_t type, const char* first, const char* second) {
   return H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, first) >= 0 &&
          H5Tget_member_index(type, second) >= 0;
+}
+
+const PartNames* part_names_of(hid_t compound) {
+  for (const PartNames& names : known_part_names) {
+    if (has_two_members(compound, names.real, names.imaginary)) return &names;
+  }
+  return nullptr;
+}
+
+std::optional<DType> complex_dtype(hid_t compound) {
+  if (part_names_of(compound) == nullptr) return std::nullopt;
+  DType dtype = complex64;
+  for (const unsigned member : {0U, 1U}) {
+    const Handle part(H5Tget_member_type(compound, member), "read a type");
+    const H5T_class_t kind = H5Tget_class(part);
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
+    if (H5Tget_size(part) > (kind == H5T_FLOAT ? 4U : 2U)) dtype = complex128;
+  }
+  return dtype;
+}
+
+std::optional<DType> integer_dtype(std::size_t bytes, bool has_no_sign) {
+  for (const DType dtype : all_dtypes) {
+    if (is_integer(dtype) && is_unsigned(dtype) == has_no_sign &&
+        static_cast<std::size_t>(element_size(dtype)) >= bytes)
+      return dtype;
+  }
+  return std::nullopt;
 }
 
 DType float_dtype(hid_t type) {
@@ -49,7 +85,7 @@ Handle copy_of(hid_t type) { return {H5Tcopy(type), "make a type"}; }
 
 Handle type_of(DType dtype) {
   if (dtype == bool_) return bool_type();
-  if (is_complex(dtype)) return complex_type(dtype);
+  if (is_complex(dtype)) return complex_type(dtype, known_part_names[0]);
   if (dtype == float16 || dtype == bfloat16) return half_type(dtype == float16 ? 5 : 8);
   if (is_floating_point(dtype)) return copy_of(dtype == float32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE);
   const hid_t integers[] = {H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE,
@@ -57,24 +93,26 @@ Handle type_of(DType dtype) {
   return copy_of(integers[static_cast<int>(dtype) - static_cast<int>(uint8)]);
 }
 
+Handle memory_type(hid_t stored, DType dtype) {
+  if (is_complex(dtype)) return complex_type(dtype, *part_names_of(stored));
+  if (H5Tget_class(stored) != H5T_BITFIELD) return type_of(dtype);
+  const hid_t bitfields[] = {H5T_STD_B8LE, H5T_STD_B16LE, H5T_STD_B32LE, H5T_STD_B64LE};
+  return copy_of(bitfields[static_cast<int>(dtype) - static_cast<int>(uint8)]);
+}
+
 std::optional<DType> dtype_for(hid_t type) {
   switch (H5Tget_class(type)) {
     case H5T_FLOAT:
       return float_dtype(type);
     case H5T_INTEGER:
-      for (const DType dtype : all_dtypes) {
-        if (is_integer(dtype) && is_unsigned(dtype) == (H5Tget_sign(type) == H5T_SGN_NONE) &&
-            static_cast<std::size_t>(element_size(dtype)) >= H5Tget_size(type))
-          return dtype;
-      }
-      return std::nullopt;
+      return integer_dtype(H5Tget_size(type), H5Tget_sign(type) == H5T_SGN_NONE);
+    case H5T_BITFIELD:
+      return integer_dtype(H5Tget_size(type), true);
     case H5T_ENUM:
       if (has_two_members(type, "FALSE", "TRUE")) return bool_;
       return dtype_for(Handle(H5Tget_super(type), "read a type"));
     case H5T_COMPOUND:
-      if (!has_two_members(type, "r", "i") || H5Tget_member_class(type, 0) != H5T_FLOAT)
-        return std::nullopt;
-      return H5Tget_size(type) <= 8 ? complex64 : complex128;
+      return complex_dtype(type);
     default:
       return std::nullopt;
   }
@@ -86,6 +124,13 @@ Handle space_of(const Shape& sizes) {
   if (sizes.empty()) return {H5Screate(H5S_SCALAR), "make a dataspace"};
   return {H5Screate_simple(static_cast<int>(sizes.size()), dimensions(sizes).data(), nullptr),
           "make a dataspace"};
+}
+
+Shape sizes_of(hid_t space) {
+  hsize_t extents[H5S_MAX_RANK];
+  const int rank = H5Sget_simple_extent_dims(space, extents, nullptr);
+  check(rank, "read a shape");
+  return Shape(std::span(extents, rank));
 }
 
 std::optional<DType> numeric_dtype(hid_t dataset) {

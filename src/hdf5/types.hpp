@@ -16,8 +16,11 @@ Handle type_of(DType dtype);
 /// The dtype that holds the values of a numeric HDF5 type.
 std::optional<DType> dtype_for(hid_t type);
 std::optional<DType> numeric_dtype(hid_t dataset);
+/// The type with the bytes of `dtype` that HDF5 can convert `stored` to, which gave that dtype.
+Handle memory_type(hid_t stored, DType dtype);
 
 std::vector<hsize_t> dimensions(const Shape& sizes);
 Handle space_of(const Shape& sizes);
+Shape sizes_of(hid_t space);
 
 }  // namespace kindling::detail::h5

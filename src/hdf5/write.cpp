@@ -50,7 +50,8 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
   const Geometry geometry =
       Geometry::choose(contents, options, team, team.size(), host_concurrency());
   const Schedule schedule = schedule_of(contents, geometry);
-  Job job(contents, schedule, team, options);
+  Tally tally;
+  Job job(contents, schedule, team, options, tally);
   team.agree_after_collective([&] {
     if (H5Lexists(group, checked_name(item.name).c_str(), H5P_DEFAULT) > 0)
       fail("write", in_quotes(item.name), " already exists");

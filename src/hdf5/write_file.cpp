@@ -27,19 +27,23 @@ namespace {
 class FileWriter {
  public:
   FileWriter(const std::string& path, const Contents& contents, const Team& team,
-             const WriteOptions& options, const Terms& terms)
+             const WriteOptions& options, const Terms& terms, Tally& tally)
       : path_(path),
         partial_(partial_path(path)),
         contents_(contents),
         team_(team),
         options_(options),
-        terms_(terms) {}
+        terms_(terms),
+        tally_(tally) {}
 
   WriteReport write() {
     choose_geometry();
     std::vector<std::uint64_t> digests(contents_.entries.size());
     team_.on_first([&] { start_ = claim_output(digests); });
     start_ = static_cast<Start>(team_.reduced(static_cast<std::int64_t>(start_), MPI_MAX));
+    // The other ranks have waited for the metadata.
+    tally_.metadata +=
+        std::min(team_.reduced(tally_.metadata, MPI_MAX) - tally_.metadata, tally_.rest());
     if (start_ == Start::finished) {
       team_.add_up(digests);
       return {.outcome = WriteReport::Outcome::already_complete,
@@ -50,7 +54,7 @@ class FileWriter {
       geometry_ = Geometry::from_text(team_.broadcast(geometry_.to_text())).value();
 
     const Schedule schedule = schedule_of(contents_, geometry_);
-    Job job(contents_, schedule, team_, options_);
+    Job job(contents_, schedule, team_, options_, tally_);
     fill_file(job, schedule);
     job.rethrow_from_callbacks();
     if (job.is_complete()) finish(job);
@@ -136,7 +140,10 @@ class FileWriter {
     } else {
       claim.start(
           geometry_, [&] { create_empty_file(partial_, options_, team_); },
-          [&] { lay_out_partial_file(partial_, contents_, geometry_, options_); });
+          [&] {
+            const Timed timed(tally_.metadata);
+            lay_out_partial_file(partial_, contents_, geometry_, options_);
+          });
     }
     if (!is_compressed()) PosixFile(partial_, O_WRONLY).reserve();
     return earlier ? Start::resumed : Start::fresh;
@@ -213,6 +220,7 @@ class FileWriter {
                        Job::Record record) {
     CompressedOutput output(data, *record.journal, contents_, geometry_, schedule, team_);
     job.run(own_share(schedule, *record.journal), output, record);
+    const Timed timed(tally_.metadata);
     team_.on_first([&] {
       claim_.value().require_still_held();
       if (job.is_complete()) output.make_readable(options_.sync);
@@ -226,7 +234,7 @@ class FileWriter {
     try {
       h5::Handle file;
       team_.agree([&] { file = h5::open_to_read(partial_); });
-      if (stored_digests(file, contents_, team_) == digests) return;
+      if (stored_digests(file, contents_, team_, tally_) == digests) return;
     } catch (const Error& error) {
       sign = error.what();
     }
@@ -238,12 +246,11 @@ class FileWriter {
   void finish(Job& job) {
     const std::vector<std::uint64_t> digests = job.digests();
     if (writes_together() || is_compressed()) read_back(digests);
-    const Stopwatch watch;
-    team_.on_first([&] {
-      finish_partial_file(partial_, contents_, digests);
-      claim_.value().publish();
-    });
-    if (options_.sync) job.add_sync_time(watch.seconds());
+    Stopwatch watch;
+    team_.on_first([&] { finish_partial_file(partial_, contents_, digests); });
+    tally_.metadata += watch.lap();
+    team_.on_first([&] { claim_.value().publish(); });
+    (options_.sync ? tally_.syncing : tally_.closing) += watch.lap();
   }
 
   const std::string& path_;
@@ -252,6 +259,7 @@ class FileWriter {
   const Team& team_;
   const WriteOptions& options_;
   const Terms& terms_;
+  Tally& tally_;
   std::optional<Claim> claim_;
   Geometry geometry_;
   Start start_ = Start::fresh;
@@ -261,13 +269,14 @@ class FileWriter {
 
 WriteReport write_file(const std::string& path, const std::vector<hdf5::Item>& items,
                        const Team& team, const WriteOptions& options, const Terms& terms) {
-  const Stopwatch watch;
+  Tally tally;
   require_kokkos("write");
   const h5::Quiet quiet;
   std::string target;
   team.agree([&] { target = target_of(path); });
-  WriteReport report = FileWriter(target, contents_of(items, team), team, options, terms).write();
-  report.seconds = team.reduced(watch.seconds(), MPI_MAX);
+  WriteReport report =
+      FileWriter(target, contents_of(items, team), team, options, terms, tally).write();
+  tally.sum_up(team, report);
   return report;
 }
 

@@ -5,25 +5,24 @@
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
 #include "base/fail.hpp"
-#include "base/stopwatch.hpp"
 #include "job/job.hpp"
 
 namespace kindling::detail {
 
 WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team,
                           const WriteOptions& options, Place place) {
-  const Stopwatch watch;
+  Tally tally;
   require_kokkos("generate");
   const Contents contents = contents_of(items, team);
   const Schedule schedule = schedule_of(
       contents,
       Geometry::choose(contents, options, team, place.ranks, host_concurrency(), Fate::discarded));
-  Job job(contents, schedule, team, options);
+  Job job(contents, schedule, team, options, tally);
   Discard nowhere;
   job.run(share_for(schedule, options, place), nowhere);
   job.rethrow_from_callbacks();
   WriteReport report = job.report();
-  report.seconds = team.reduced(watch.seconds(), MPI_MAX);
+  tally.sum_up(team, report);
   return report;
 }
 
@@ -33,7 +32,8 @@ std::uint64_t digest_given_values(const hdf5::Content& content, const Team& team
       on_behalf_of("digest", [&] { return contents_of({{"digest", content}}, team); });
   const Schedule no_slabs;
   const WriteOptions options{.device = Device()};
-  Job job(contents, no_slabs, team, options);
+  Tally tally;
+  Job job(contents, no_slabs, team, options, tally);
   Discard nowhere;
   job.hand_over_given_values(nowhere);
   return item_digests(contents, job.digests()).at(0);

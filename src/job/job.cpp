@@ -64,13 +64,14 @@ std::int64_t most_bytes_kept(const Contents& contents, const Schedule& schedule,
 }
 
 Job::Job(const Contents& contents, const Schedule& schedule, const Team& team,
-         const WriteOptions& options)
+         const WriteOptions& options, Tally& tally)
     : contents_(contents),
       schedule_(schedule),
       team_(team),
       options_(options),
       callbacks_(options),
-      digests_(contents.entries.size()) {
+      digests_(contents.entries.size()),
+      tally_(tally) {
   team.agree([&] {
     if (device().is_meta()) throw Error("the device meta makes no values to write");
   });
@@ -183,6 +184,7 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
   // One sync is for the data, and one for the journal.
   double checkpoint_cost = record ? 2 * team_.reduced(record->sync_seconds, MPI_MAX) : 0;
   begin(share, output);
+  tally_.creating += tally_.rest();
   for (bool goes_on = true; goes_on;) {
     callbacks_.tell_progress(team_.reduced(tally_.generated_bytes + tally_.resumed_bytes, MPI_SUM),
                              schedule_.bytes());
@@ -212,6 +214,7 @@ void Job::run(Share share, Output& output, std::optional<Record> record) {
       work_a_while(share, output);
     }
   }
+  tally_.waiting += tally_.rest();
 }
 
 std::vector<std::uint64_t> Job::digests() const {
@@ -226,7 +229,7 @@ std::vector<std::uint64_t> Job::digests() const {
 }
 
 WriteReport Job::report() const {
-  WriteReport report = tally_.over(team_);
+  WriteReport report;
   report.outcome = complete_ ? WriteReport::Outcome::complete : WriteReport::Outcome::stopped;
   if (complete_) report.digests = item_digests(contents_, digests());
   report.logical_bytes = logical_bytes(contents_);

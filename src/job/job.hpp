@@ -12,11 +12,11 @@
 
 namespace kindling::detail {
 
-/// Its functions are collective, but for is_complete and add_sync_time.
+/// Its functions are collective, but for is_complete.
 class Job {
  public:
   Job(const Contents& contents, const Schedule& schedule, const Team& team,
-      const WriteOptions& options);
+      const WriteOptions& options, Tally& tally);
 
   /// Where progress is recorded, and whether some is there already.
   struct Record {
@@ -37,8 +37,7 @@ class Job {
   void rethrow_from_callbacks() const { callbacks_.rethrow(team_); }
   /// Each entry's, of a job that completed.
   std::vector<std::uint64_t> digests() const;
-  void add_sync_time(double seconds) { tally_.syncing += seconds; }
-  /// All but the total time.
+  /// All but what the tally gives.
   WriteReport report() const;
 
  private:
@@ -59,7 +58,7 @@ class Job {
   std::optional<SlabMaker> maker_;
   std::optional<Record> record_;
   std::vector<std::uint64_t> digests_;
-  Tally tally_;
+  Tally& tally_;
   std::int64_t written_at_last_start_ = 0;
   bool complete_ = false;
 };

@@ -2,22 +2,46 @@
 
 #pragma once
 
+#include "base/stopwatch.hpp"
 #include "distributed/team.hpp"
 #include "job/options.hpp"
 
 namespace kindling::detail {
 
+/// Its clock starts when it is made, and every second since belongs to one phase.
 struct Tally {
   std::int64_t generated_bytes = 0;
   std::int64_t written_bytes = 0;
   std::int64_t resumed_bytes = 0;
+  std::int64_t read_bytes = 0;
+  double creating = 0;
+  double metadata = 0;
   double generating = 0;
   double digesting = 0;
   double writing = 0;
+  double reading = 0;
   double syncing = 0;
+  double closing = 0;
+  double waiting = 0;
+  Stopwatch since_start{};
 
-  /// A report of the whole team's bytes and phases. Collective.
-  WriteReport over(const Team& team) const;
+  /// The seconds so far that no phase has been given.
+  double rest() const;
+  /// Stops the clock, and gives the report the whole team's bytes and times. Collective.
+  void sum_up(const Team& team, WriteReport& report);
+};
+
+/// Gives a phase the time until the end of the scope.
+class Timed {
+ public:
+  explicit Timed(double& phase) : phase_(phase) {}
+  Timed(const Timed&) = delete;
+  Timed& operator=(const Timed&) = delete;
+  ~Timed() { phase_ += watch_.seconds(); }
+
+ private:
+  double& phase_;
+  Stopwatch watch_;
 };
 
 }  // namespace kindling::detail

@@ -1,5 +1,8 @@
 // Writing, resuming, reading and digesting through the library.
 
+#include <fstream>
+#include <sstream>
+
 #include "ranks.hpp"
 
 namespace {
@@ -33,6 +36,29 @@ TEST(Hdf5, TensorsOfEveryKindComeBackOnAnotherPartition) {
   EXPECT_ERROR(hdf5::read(file.path, "scalr"), "did you mean 'scalar'");
   EXPECT_ERROR(hdf5::write(file.path, items, MPI_COMM_WORLD),
                "already exists; use .force = true to");
+}
+
+TEST(Hdf5, AnyBoxOfCompressedChunksIsRead) {
+  const Scratch file;
+  const kd::Recipe recipe = kd::recipe::randint(9, {700, 1100}, {.generator = kd::Generator(3)});
+  hdf5::write(file.path, {{"x", recipe}}, MPI_COMM_WORLD, {.compression = 1, .chunks = {300, 500}});
+  const kd::Box box{{290 + 5 * rank_in(), 499}, {350, 601 - rank_in()}};
+  const auto boxes = kd::Partition::from_box(recipe.sizes(), MPI_COMM_WORLD, box);
+  EXPECT_TRUE(same_bits(hdf5::read(file.path, "x", boxes).local(), recipe.materialize(box)));
+}
+
+TEST(Hdf5, ASidecarListsWhatViewersCanShow) {
+  const Scratch file;
+  hdf5::write(file.path, {{"u", kd::ones({2, 3})}, {"z", kd::ones({2}, {.dtype = kd::complex64})}},
+              MPI_COMM_WORLD);
+  if (rank_in() != 0) return;
+  const hdf5::XdmfReport report = hdf5::write_xdmf(file.path);
+  std::ostringstream text;
+  text << std::ifstream(report.path).rdbuf();
+  std::remove(report.path.c_str());
+  EXPECT_NE(text.str().find(":/u</DataItem>"), std::string::npos);
+  ASSERT_EQ(report.left_out.size(), 1U);
+  EXPECT_EQ(report.left_out[0].name, "z");
 }
 
 TEST(Hdf5, AnInteriorGoesIntoTheApplicationsOwnFile) {

@@ -148,6 +148,11 @@ def digests(arguments, **options):
     return {tensor["name"]: tensor["digest"] for tensor in report(arguments, **options)["tensors"]}
 
 
+def inspected(arguments, **options):
+    tensors = json.loads(run(f"inspect {arguments} --json", **options).stdout)["tensors"]
+    return {tensor["name"]: tensor for tensor in tensors}
+
+
 def deck(*tensors, top="", path="deck.toml"):
     """Writes a deck of one table for each dictionary."""
     tables = [

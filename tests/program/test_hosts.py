@@ -52,6 +52,11 @@ def test_the_hosts_are_apart(cluster):
     assert set(HOSTS) < set(lines.split()) and len(set(lines.split())) == 9
 
 
+def test_the_report_counts_the_hosts(cluster):
+    found = report("randn 1000 --discard", ranks=cluster.launcher(*HOSTS, HOSTS[0]))
+    assert (found["nodes"], found["ranks"], found["ranks_per_node"]) == (3, 4, 2)
+
+
 @pytest.mark.parametrize(
     ("layer", "flags"), [*((layer, "") for layer in LAYERS), (next(iter(LAYERS)), "--compress")]
 )

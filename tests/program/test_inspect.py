@@ -1,4 +1,3 @@
-import json
 import os
 import pty
 import subprocess
@@ -8,14 +7,7 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
-from driver import command, deck, refusal, run
-
-
-def inspected(arguments, **options):
-    return {
-        t["name"]: t
-        for t in json.loads(run(f"inspect {arguments} --json", **options).stdout)["tensors"]
-    }
+from driver import command, deck, inspected, refusal, run
 
 
 @pytest.fixture

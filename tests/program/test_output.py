@@ -3,7 +3,6 @@
 import os
 import subprocess
 from pathlib import Path
-from xml.etree import ElementTree
 
 import h5py
 import numpy as np
@@ -169,16 +168,6 @@ def test_like_takes_a_dataset_that_h5py_wrote():
     run("zeros_like theirs.h5:/layer/w -o x.h5")
     with h5py.File("x.h5") as file:
         assert (file["tensor"].shape, file["tensor"].dtype) == ((3, 4), "float64")
-
-
-def test_the_xdmf_sidecar_is_xml_that_names_the_datasets():
-    name = "u<&>\"'"
-    result = run(
-        f"run {deck({'name': name, 'factory': 'randn', 'size': [2, 3, 4]}, MIXED[4])} -o x.h5 --xdmf"
-    )
-    (item,) = ElementTree.parse("x.xdmf").findall(".//Attribute/DataItem")
-    assert (item.text, item.get("Dimensions")) == (f"x.h5:/{name}", "2 3 4")
-    assert "'image'" in result.stderr
 
 
 @pytest.mark.parametrize("flags", ["", "--compress", "--grid 1x2", "--set io.slab_size=64KiB"])

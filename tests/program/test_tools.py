@@ -1,17 +1,15 @@
-"""The examples, the scaling study and the Spack recipe."""
+"""The examples, the reference page, and the recipe and citation of the release."""
 
 import ast
-import csv
 import re
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pytest
-from driver import BUILD, MPIEXEC, PROGRAM, ROOT, command, deck, run
+from driver import BUILD, MPIEXEC, ROOT, command, deck, run
 
 sys.path.insert(0, str(ROOT / "examples"))
 import load_state_dict  # noqa: E402
@@ -53,47 +51,14 @@ def test_the_state_dict_loader_gives_torch_tensors():
     assert loaded["0.weight"].dtype == torch.bfloat16 and loaded["s"].layout == torch.sparse_csr
 
 
-def study(*arguments):
-    common = [
-        "--program",
-        PROGRAM,
-        "--deck",
-        "deck.toml",
-        "--ranks",
-        "1",
-        "2",
-        "--repeats",
-        "1",
-        "--folder",
-        "study",
-    ]
-    return subprocess.run(
-        [sys.executable, "-B", ROOT / "perf/scaling.py", *arguments, *common],
-        capture_output=True,
-        text=True,
+def test_the_reference_page_is_that_of_the_headers():
+    written = subprocess.check_output(
+        [sys.executable, "-B", ROOT / "scripts/write_reference.py"], text=True
     )
-
-
-def test_a_weak_study_grows_the_job_and_draws_it():
-    deck({"name": "x", "factory": "randn", "size": [8, 1000]})
-    assert study("weak").returncode == 0
-    rows = list(csv.DictReader(Path("study/weak.csv").read_text().splitlines()))
-    assert [(row["work"], row["bytes"]) for row in rows] == [
-        (w, b) for w in ["generate", "write"] for b in ["32000", "64000"]
-    ]
-    assert "ideal" in [element.text for element in ElementTree.parse("study/weak.svg").iter()]
-
-
-def test_a_strong_study_runs_from_job_files_and_fails_on_a_different_digest():
-    deck({"name": "x", "factory": "randn", "size": [8, 1000]})
-    assert study("strong", "--write-jobs").returncode == 0
-    assert "no report" in study("strong", "--collect").stderr
-    for job in Path("study").glob("*.sbatch"):
-        subprocess.run(["bash", job], check=True)
-    assert study("strong", "--collect").returncode == 0
-    report = next(Path("study").glob("*.json"))
-    report.write_text(re.sub(r'"digest": "\w+"', '"digest": "0"', report.read_text()))
-    assert "digests differ" in study("strong", "--collect").stderr
+    assert written == (ROOT / "docs/reference.md").read_text(), "run scripts/write_reference.py"
+    assert (
+        "XdmfReport write_xdmf(const std::string& path);" in written and "private:" not in written
+    )
 
 
 def test_the_spack_recipe_is_in_step_with_cmake():
@@ -104,6 +69,11 @@ def test_the_spack_recipe_is_in_step_with_cmake():
         re.findall(r"option\((\w+)", cmake)
     )
     assert re.search(r"project\(kindling VERSION (\S+)", cmake)[1] in texts
+
+
+def test_the_citation_is_of_this_version():
+    version = run("--version").stdout.split()[1]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
 
 
 def test_a_kokkos_for_another_kind_of_gpu_is_refused_when_configuring():

@@ -66,7 +66,15 @@ struct WriteReport {
   Phase digest{};
   Phase write{};
   Phase sync{};
-  double seconds = 0;  ///< The whole call: for a file, from creating it to renaming it.
+  /// The whole call: for a file, from creating it to renaming it. The means of all phases add up
+  /// to this.
+  double seconds = 0;
+  Phase create{};    ///< Planning, and creating and opening the file.
+  Phase metadata{};  ///< Datasets, attributes and the index of chunks.
+  Phase read{};      ///< Reading back a compressed or collectively written file.
+  Phase close{};     ///< Closing and renaming the file.
+  Phase wait{};      ///< For other ranks, and in the callbacks.
+  std::int64_t read_bytes = 0;
 };
 
 }  // namespace kindling::hdf5

@@ -1,0 +1,25 @@
+// Finding what a file holds through its soft and external links.
+
+#pragma once
+
+#include "hdf5/listing.hpp"
+
+namespace kindling::detail {
+
+/// Names, each with what there is to say of it.
+using NotedNames = std::vector<std::pair<std::string, std::string>>;
+
+struct Reached {
+  /// Names are from the file's root.
+  Listing listing;
+  /// The links that were not followed, and why.
+  NotedNames dead_ends;
+};
+
+/// The object of that name and all below it. The root is "". Nothing, if there is no such link.
+Reached reach_from(hid_t file, const std::string& name);
+
+/// The file that an object is in, as it was opened.
+std::string file_of(hid_t object);
+
+}  // namespace kindling::detail
