@@ -7,15 +7,16 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-import reframe as rfm
 import reframe.utility.sanity as sn
 from reframe.core.builtins import parameter, run_before, sanity_function, variable
+from reframe.core.decorators import simple_test
+from reframe.core.pipeline import RunOnlyRegressionTest
 
 INPUTS = Path(__file__).resolve().parents[2] / "inputs"
 
 
-@rfm.simple_test
-class KindlingCheck(rfm.RunOnlyRegressionTest):
+@simple_test
+class KindlingCheck(RunOnlyRegressionTest):
     work = parameter(["generate", "write"])
     program = variable(str, value="kindling")
     deck = variable(str, value="quickstart")

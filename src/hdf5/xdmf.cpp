@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/format.hpp"
-#include "hdf5/links.hpp"
+#include "hdf5/listing.hpp"
 #include "hdf5/side_file.hpp"
 #include "tensor/strides.hpp"
 
@@ -98,8 +98,9 @@ std::string grid_element(const std::vector<std::int64_t>& sizes, const std::stri
 std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::LeftOut>& left_out) {
   const h5::Handle file = open_known_format(path);
   const std::string file_name = std::filesystem::path(path).filename();
-  const auto [listing, dead_ends] = reach_from(file, "");
-  for (const auto& [name, reason] : dead_ends) left_out.push_back({name, reason});
+  const Listing listing = list_datasets(file);
+  for (const std::string& name : listing.links)
+    left_out.push_back({name, "viewers do not follow links"});
   for (const std::string& name : listing.other_datasets)
     left_out.push_back({name, "XDMF has only real numbers"});
   for (const std::string& name : listing.sparse_groups)
@@ -108,7 +109,7 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
   std::map<std::vector<std::int64_t>, std::string> attributes;
   for (const std::string& name : listing.numeric) {
     if (sparse.contains(name.substr(0, name.rfind('/')))) continue;
-    const Dataset dataset(file, name, h5::link_access());
+    const Dataset dataset(file, name);
     if (!suits_readers(file_name) || !suits_readers(name)) {
       left_out.push_back(
           {name, concat("viewers need a ", suits_readers(file_name) ? "" : "file ",

@@ -98,12 +98,13 @@ def foreign():
 def test_what_readers_get_wrong_is_left_out_with_the_reason(foreign):
     before = Path("x.h5").read_bytes()
     result = run("xdmf x.h5", ranks=2)
-    assert result.stdout == "x.xdmf\n" and set(listed("x.xdmf")) == {*GOOD, "link"}
+    assert result.stdout == "x.xdmf\n" and set(listed("x.xdmf")) == set(GOOD)
     for reason in [
         "'huge': XDMF has no integers from 2^63",
         "and 4 more: viewers need a name",
         "1 to 3 dim",
         "only real",
+        "'link': viewers do not follow",
     ]:
         assert reason in result.stderr
     assert Path("x.h5").read_bytes() == before
@@ -111,7 +112,7 @@ def test_what_readers_get_wrong_is_left_out_with_the_reason(foreign):
 
 def test_vtk_reads_the_sidecar_of_an_existing_file(foreign):
     run("xdmf x.h5")
-    assert_vtk_reads("x", [*GOOD, "link"])
+    assert_vtk_reads("x", GOOD)
 
 
 def test_the_parts_of_a_sparse_tensor_are_no_grids():
