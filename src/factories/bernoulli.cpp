@@ -2,11 +2,16 @@
 
 #include <kindling/factories/factories.hpp>
 
+#include <atomic>
+
+#include "backend/vectorised.hpp"
 #include "base/fail.hpp"
 #include "fill/copy.hpp"
 #include "fill/each_element.hpp"
+#include "fill/map_panels.hpp"
 #include "random/engine.hpp"
 #include "tensor/element.hpp"
+#include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace kindling {
@@ -31,8 +36,43 @@ struct MarkBelow {
   }
 };
 
+/// Row-major, in a dtype that holds each exactly. A copy, if the result could overwrite them.
+Tensor chances_of(const Tensor& p, bool may_be_overwritten) {
+  const DType dtype = p.device().is_cpu() && p.dtype() != float64 ? float32 : float64;
+  if (p.dtype() == dtype && p.is_contiguous() && !may_be_overwritten) return p;
+  return copy_as(p, row_major_strides(p.sizes()), dtype, {p.device()});
+}
+
+template <class Real>
+bool all_are_probabilities_on_host(const Real* chances, std::int64_t count) {
+  std::atomic<bool> all = true;
+  split_among_threads({}, "kindling::bernoulli::check", count, count * sizeof(Real),
+                      [&](std::int64_t begin, std::int64_t end) {
+                        vectorised([=, found = &all] {
+                          int outside = 0;
+                          for (std::int64_t i = begin; i < end; ++i)
+                            outside |= static_cast<int>(!(chances[i] >= 0)) |
+                                       static_cast<int>(chances[i] > 1);
+                          if (outside != 0) *found = false;
+                        });
+                      });
+  return all;
+}
+
+void mark_on_host(void* result, const void* uniforms, const void* chances, std::int64_t count) {
+  for_each_lane(count, [=](std::int64_t i) {
+    static_cast<float*>(result)[i] =
+        static_cast<const double*>(uniforms)[i] < static_cast<const double*>(chances)[i] ? 1 : 0;
+  });
+}
+
 bool all_are_probabilities(const Tensor& chances) {
   if (chances.device().is_meta()) return true;
+  if (chances.device().is_cpu()) {
+    return chances.dtype() == float32
+               ? all_are_probabilities_on_host(chances.data<float>(), chances.numel())
+               : all_are_probabilities_on_host(chances.data<double>(), chances.numel());
+  }
   const Tensor flag = zeros({}, {.dtype = int32, .device = chances.device()});
   for_each_element(executor_for(chances.device()), "kindling::bernoulli::check",
                    Walk<1>(chances.sizes(), {&chances.strides()}),
@@ -42,6 +82,10 @@ bool all_are_probabilities(const Tensor& chances) {
 
 void mark_where_below(const Tensor& uniforms, const Tensor& chances, const Tensor& result) {
   if (result.device().is_meta()) return;
+  if (result.device().is_cpu()) {
+    return map_panels("kindling::bernoulli::compare", {result, float32}, {uniforms, float64},
+                      {chances, float64}, [](auto... arguments) { mark_on_host(arguments...); });
+  }
   const Tensor wide = uniforms.to(float64);
   for_each_element(
       executor_for(result.device()), "kindling::bernoulli::compare",
@@ -54,7 +98,8 @@ Tensor draw_bernoulli(const Tensor& p, const BernoulliOptions& options) {
   if (!is_floating_point(p.dtype())) {
     fail("bernoulli", "expected floating-point probabilities, got ", p.dtype());
   }
-  const Tensor chances = copy_as(p, row_major_strides(p.sizes()), float64, {p.device()});
+  checked_bytes("bernoulli", p.sizes(), float64);
+  const Tensor chances = chances_of(p, options.out.has_value());
   if (!all_are_probabilities(chances)) fail("bernoulli", "expected every p in [0, 1]");
   if (options.out) {
     require_strided("bernoulli", *options.out);
@@ -64,9 +109,9 @@ Tensor draw_bernoulli(const Tensor& p, const BernoulliOptions& options) {
   Tensor result = empty(p.sizes(), {.out = options.out, .dtype = dtype, .device = p.device()});
   const Engine engine = options.generator.value_or(default_generator()).engine();
   const bool narrow = row_of(engine).narrow_bernoulli && p.dtype() != float64;
-  const Tensor uniforms = rand(
-      p.sizes(),
-      {.generator = options.generator, .dtype = narrow ? float32 : float64, .device = p.device()});
+  const Tensor uniforms = new_contiguous("bernoulli", p.sizes(), narrow ? float32 : float64,
+                                         {.device = p.device(), .reuses_pages = true});
+  rand(p.sizes(), {.generator = options.generator, .out = uniforms});
   mark_where_below(uniforms, chances, result);
   return result;
 }

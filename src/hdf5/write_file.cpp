@@ -183,7 +183,7 @@ class FileWriter {
           "is not the journal that the first rank made; do all ranks see one file system?");
     }
     const Job::Record record{&journal.value(), start_ == Start::resumed,
-                             claim_ ? claim_->sync_seconds() : 0};
+                             claim_ ? claim_->sync_seconds() : 0, !is_read_back()};
     if (is_compressed()) return fill_compressed(job, schedule, data.value(), record);
     fill_plain(job, schedule, data.value(), record);
   }
@@ -229,6 +229,8 @@ class FileWriter {
 
   /// Open MPI's collective writes can report success for data that never reached the file, and
   /// compressed chunks reach it without HDF5.
+  bool is_read_back() const { return writes_together() || is_compressed(); }
+
   void read_back(const std::vector<std::uint64_t>& digests) {
     std::string sign = "its digests differ";
     try {
@@ -245,7 +247,7 @@ class FileWriter {
 
   void finish(Job& job) {
     const std::vector<std::uint64_t> digests = job.digests();
-    if (writes_together() || is_compressed()) read_back(digests);
+    if (is_read_back()) read_back(digests);
     Stopwatch watch;
     team_.on_first([&] { finish_partial_file(partial_, contents_, digests); });
     tally_.metadata += watch.lap();

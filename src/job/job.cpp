@@ -171,7 +171,10 @@ void Job::take_turn(Share& share, Output& output, std::size_t task) {
 double Job::checkpoint(Output& output) {
   const Stopwatch watch;
   output.sync();
-  team_.agree([&] { record_->journal->commit(); });
+  team_.agree([&] {
+    record_->journal->commit(complete_ && record_->is_named_at_once ? Journal::Durability::unsynced
+                                                                    : Journal::Durability::synced);
+  });
   tally_.syncing += watch.seconds();
   return watch.seconds();
 }

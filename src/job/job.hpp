@@ -24,6 +24,9 @@ class Job {
     bool resumed;
     /// What a sync has been seen to take, if one has.
     double sync_seconds = 0;
+    /// Whether the file gets its name as soon as it is complete. The last record is then of no
+    /// use by the time that a sync of it would have ended.
+    bool is_named_at_once = false;
   };
 
   /// Hands over the entries that have values of their own.

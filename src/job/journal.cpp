@@ -93,13 +93,13 @@ void Journal::note(std::int64_t slab, std::uint64_t digest) {
   noted_slots_.push_back({digest, check_for(slab, digest)});
 }
 
-void Journal::commit() {
+void Journal::commit(Durability durability) {
   for (std::size_t first = 0, end = 0; first < noted(); first = end) {
     for (++end; end < noted() && noted_slabs_[end] == noted_slabs_[end - 1] + 1;) ++end;
     file_.write_at(header_bytes + noted_slabs_[first] * slot_bytes, &noted_slots_[first],
                    (end - first) * slot_bytes);
   }
-  if (noted() > 0) file_.sync();
+  if (noted() > 0 && durability == Durability::synced) file_.sync();
   noted_slabs_.clear();
   noted_slots_.clear();
 }

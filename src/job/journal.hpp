@@ -43,10 +43,11 @@ class Journal {
 
   /// The digest of a finished slab. Fast for ascending numbers.
   std::optional<std::uint64_t> find(std::int64_t slab);
+  enum class Durability : std::uint8_t { synced, unsynced };
   /// Holds a slab back until commit, which the caller makes once the data is durable.
   void note(std::int64_t slab, std::uint64_t digest);
   std::size_t noted() const { return noted_slots_.size(); }
-  void commit();
+  void commit(Durability durability);
 
  private:
   struct Slot {

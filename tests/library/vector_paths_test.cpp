@@ -102,6 +102,24 @@ TEST_P(VectorPaths, AnUpdateSeesItsOperandAsItWasBefore) {
   EXPECT_TRUE(same_bits(square -= square.transpose(0, 1), want));
 }
 
+TEST_P(VectorPaths, BernoulliMarksTheUniformsBelowEachChance) {
+  const kd::Tensor uniforms =
+      kd::rand({70, 130}, {.generator = kd::Generator(5), .dtype = kd::float64});
+  for (const kd::DType dtype : {kd::bfloat16, kd::float32, kd::float64}) {
+    const kd::Tensor p =
+        kd::rand({130, 70}, {.generator = kd::Generator(4), .dtype = dtype}).transpose(0, 1);
+    kd::Tensor expected = kd::zeros({70, 130}, {.dtype = dtype});
+    for (int i = 0; i < 70 * 130; ++i)
+      expected[i / 130][i % 130] =
+          uniforms.at<double>({i / 130, i % 130}) < p.at<double>({i / 130, i % 130});
+    EXPECT_TRUE(same_bits(kd::bernoulli(p, {kd::Generator(5)}), expected));
+    const kd::Tensor dense = p.contiguous();
+    EXPECT_TRUE(same_bits(kd::bernoulli(dense, {kd::Generator(5), dense}), expected));
+    dense[69][129] = NAN;
+    EXPECT_ERROR(kd::bernoulli(dense), "[0, 1]");
+  }
+}
+
 TEST_P(VectorPaths, SumsKeepThePortableKernelsOrder) {
   Dice dice(4);
   for (const kd::Shape& sizes :
