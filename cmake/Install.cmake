@@ -6,7 +6,7 @@ install(EXPORT kindlingCoreTargets NAMESPACE kindling:: DESTINATION ${package_fo
 install(DIRECTORY include/kindling TYPE INCLUDE)
 install(DIRECTORY inputs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/kindling USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md LICENSE CITATION.cff TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY perf DESTINATION ${CMAKE_INSTALL_DATADIR}/kindling USE_SOURCE_PERMISSIONS
   FILES_MATCHING PATTERN "scaling*.py" PATTERN launch.py PATTERN flatness.py

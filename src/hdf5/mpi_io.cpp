@@ -3,6 +3,7 @@
 #include "hdf5/mpi_io.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -124,6 +125,16 @@ bool create_with_hints(const std::string& path, const Hints& hints) {
   });
 }
 
+/// Null where MPI-IO cannot open one.
+MPI_File file_in_memory() {
+  const int descriptor = memfd_create("kindling", MFD_CLOEXEC);
+  MPI_File file = MPI_FILE_NULL;
+  const int status = MPI_File_open(MPI_COMM_SELF, concat("/proc/self/fd/", descriptor).c_str(),
+                                   MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+  close(descriptor);
+  return status == MPI_SUCCESS ? file : MPI_FILE_NULL;
+}
+
 }  // namespace
 
 void create_empty_file(const std::string& path, const WriteOptions& options, const Team& team) {
@@ -147,6 +158,25 @@ h5::Handle open_together(const std::string& path, const WriteOptions& options, c
     return file >= 0 || !team.uses_mpi();
   });
   return {file, "open " + path};
+}
+
+// HDF5 rewrites the superblock when it closes a file, and where that fails the ranks wait for one
+// another for ever. Nothing in it has changed, so we close MPI's file, and leave HDF5 one in
+// memory.
+void close_together(h5::Handle& file, const Team& team) {
+  MPI_File stand_in = team.size() > 1 ? file_in_memory() : MPI_FILE_NULL;
+  if (team.reduced<std::int64_t>(stand_in != MPI_FILE_NULL, MPI_MIN) != 0) {
+    team.agree_after_collective([&] {
+      void* held = nullptr;
+      h5::check(H5Fget_vfd_handle(file, H5P_DEFAULT, &held), "close the file");
+      MPI_File real = std::exchange(*static_cast<MPI_File*>(held), stand_in);
+      if (MPI_File_close(&real) != MPI_SUCCESS)
+        throw SystemError("cannot close the file; the disk or a quota may be full");
+    });
+  } else if (stand_in != MPI_FILE_NULL) {
+    MPI_File_close(&stand_in);
+  }
+  team.agree_after_collective([&] { file.close_file(); });
 }
 
 }  // namespace kindling::detail

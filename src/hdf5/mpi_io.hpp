@@ -15,4 +15,7 @@ void create_empty_file(const std::string& path, const WriteOptions& options, con
 /// For writing. Collective.
 h5::Handle open_together(const std::string& path, const WriteOptions& options, const Team& team);
 
+/// For a file from `open_together` whose datasets are closed, and whose metadata is as it was.
+void close_together(h5::Handle& file, const Team& team);
+
 }  // namespace kindling::detail

@@ -206,13 +206,13 @@ class FileWriter {
       const auto output = output_into(file, data);
       job.run(std::move(share), *output, record);
       team_.agree_after_collective([&] { output->close(); });
+      close_together(file, team_);
     } catch (const SystemError&) {
       // Closing is collective and writes too: where it failed on one rank, the others would hang in
       // it.
       if (team_.size() > 1) file.abandon();
       throw;
     }
-    team_.agree_after_collective([&] { file.close_file(); });
     team_.on_first([&] { claim_.value().require_still_held(); });
   }
 

@@ -113,3 +113,24 @@ def test_a_sync_that_fails_on_one_rank_fails_the_job(layer):
     faults = {"call": second.index("sync") + 1, "errno": errno.EIO, "rank": 1}
     assert "sync" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
     assert "x.h5" not in files()
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_superblock_that_cannot_be_written_leaves_no_rank_waiting(layer):
+    job = "randn 64 64 -o x.h5 --force"
+    run(job, ranks=2, env=LAYERS[layer], faults={"log": "calls.log"})
+    calls = [line.split(" ", 3) for line in Path("calls.log").read_text().splitlines()]
+    own = [
+        call[1:]
+        for call in calls
+        if call[0] == calls[0][0] and call[1] != "start" and "/x.h5." in call[3]
+    ]
+    writes = [
+        n
+        for n, (name, offset, path) in enumerate(own, 1)
+        if (name, offset) == ("write", "0") and path.endswith("partial")
+    ]
+    assert len(writes) >= 2
+    for call in writes:
+        faults = {"call": call, "errno": errno.EDQUOT, "rank": 0}
+        assert "cannot" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
