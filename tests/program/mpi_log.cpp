@@ -1,11 +1,12 @@
 // Preloaded into the program, to append what it asks of MPI to the file that MPI_LOG names:
 //   init
-//   open new|old KEY=VALUE...    with the file's hints, and Open MPI's components in effect
+//   open new|old KEY=VALUE...    of a file on disk, with its hints and Open MPI's components
 
 #include <mpi.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -52,6 +53,9 @@ int MPI_Init_thread(int* count, char*** arguments, int required, int* provided) 
 }
 
 int MPI_File_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_File* file) {
+  std::error_code ignored;
+  if (std::filesystem::read_symlink(path, ignored).string().starts_with("/memfd:"))
+    return PMPI_File_open(comm, path, mode, info, file);
   append((access(path, F_OK) == 0 ? "open old" : "open new") + hints_in(info) + component("pml") +
          component("fcoll") + component("sharedfp"));
   return PMPI_File_open(comm, path, mode, info, file);
