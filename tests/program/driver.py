@@ -1,6 +1,7 @@
 """Runs the program as a user does."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -96,10 +97,12 @@ def wait_until(condition):
         time.sleep(0.002)
 
 
-def has_progress(output):
-    """Whether the journal has a slab in its first page of them."""
+def has_progress(output, ranks=1):
+    """Whether the journal's first page of slabs has one run of them for each of so many ranks."""
     journal = Path(f"{output}.journal")
-    return journal.exists() and any(journal.read_bytes()[4096:8192])
+    page = journal.read_bytes()[4096:8192] if journal.exists() else b""
+    slots = (any(page[at : at + 16]) for at in range(0, len(page), 16))
+    return sum(is_used for is_used, _ in itertools.groupby(slots)) >= ranks
 
 
 def mounting(arguments):

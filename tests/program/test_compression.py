@@ -89,13 +89,24 @@ JOB = "randint 6000 4000 --high 256 --dtype uint8 -o x.h5 --compress"
 
 def test_a_killed_job_resumes_on_other_ranks_and_keeps_nothing_that_it_lost():
     job = start(JOB, ranks=2, faults={"delay": 200_000})
-    wait_until(lambda: has_progress("x.h5"))
+    wait_until(lambda: has_progress("x.h5", ranks=2))
     kill(job)
     with open("x.h5.partial", "ab") as file:
         file.write(bytes(3 << 20))
     facts = report(f"{JOB} --resume", ranks=3)
     assert 0 < facts["resumed_bytes"] == 24 * 10**6 - facts["generated_bytes"] < 24 * 10**6
     assert os.path.getsize("x.h5") < 24.2 * 10**6
+    assert "1 regenerated" in run("verify x.h5").stdout
+
+
+def test_a_checkpoint_that_one_rank_never_recorded_costs_only_the_space_of_its_slabs():
+    run(f"{JOB} --time-limit 0s", ranks=2, status=75)
+    with open("x.h5.journal", "r+b") as journal:
+        journal.seek(4096)
+        journal.write(bytes(16))
+    slab = 261 * 4000
+    assert report(f"{JOB} --resume", ranks=3)["resumed_bytes"] == slab
+    assert os.path.getsize("x.h5") < 24.2 * 10**6 + slab
     assert "1 regenerated" in run("verify x.h5").stdout
 
 
