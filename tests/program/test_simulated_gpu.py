@@ -20,6 +20,7 @@ def traffic(arguments):
 
 def test_the_quickstart_gives_the_cpus_file():
     text = (ROOT / "inputs/quickstart.toml").read_text()
+    text = re.sub(r"(?m)^digest = .*", "", text)  # they are of the full sizes
     Path("small.toml").write_text(text.replace("16384", "1500").replace("8192", "300"))
     assert "on cuda" in run("run small.toml -o gpu.h5", ranks=2).stdout
     run("run small.toml -o cpu.h5 --device cpu", ranks=2)
