@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "tensor/strides.hpp"
 
@@ -24,9 +25,10 @@ void place_along(const HeatMap::Side& side, std::int64_t cell, Shape& index) {
 Slice middle_plane(const Shape& sizes) {
   constexpr std::int64_t most_components = 4;
   std::vector<std::int64_t> order(sizes.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::int64_t d) { return std::min(sizes[d], most_components + 1); });
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](std::int64_t d) {
+    return std::pair(std::min(sizes[d], most_components + 1), d);
+  });
   order.resize(std::min<std::size_t>(order.size(), 2));
   Slice slice{{Shape::filled(sizes.size(), 0), sizes}, {}};
   for (std::int64_t d = 0; d < std::ssize(sizes); ++d) {

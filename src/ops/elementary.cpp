@@ -59,7 +59,7 @@ bool is_positive_normal(float x) { return same_bits<std::uint32_t>(x) - 0x008000
 float if_sure(bool is_ordinary, double value, double doubt) {
   const auto below = static_cast<float>(value - doubt);
   const auto above = static_cast<float>(value + doubt);
-  return is_ordinary & (below == above) ? below : NAN;
+  return (is_ordinary & (below == above)) ? below : NAN;
 }
 
 template <class Quick, class Exact>
@@ -119,8 +119,8 @@ void pow_run(float* out, const float* base, const float* exponent, std::int64_t 
     const bool is_whole = (std::abs(exponent[i]) < 0x1p22F) & (rounded - 0x1.8p23F == exponent[i]);
     const std::uint32_t sign = same_bits<std::uint32_t>(base[i]) & same_bits<std::uint32_t>(rounded)
                                                                        << 31;
-    const bool is_ordinary = is_positive_normal(size) & (is_whole | (base[i] > 0)) &
-                             (std::abs(static_cast<float>(power)) < 87);
+    const bool is_in_range = std::abs(static_cast<float>(power)) < 87;
+    const bool is_ordinary = is_positive_normal(size) & (is_whole | (base[i] > 0)) & is_in_range;
     const float result = if_sure(is_ordinary, value, value * 0x1p-32 * (1 + std::abs(power)));
     return same_bits<float>(same_bits<std::uint32_t>(result) | sign);
   };
