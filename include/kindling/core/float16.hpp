@@ -37,7 +37,8 @@ struct Float16 {
     const std::uint32_t magnitude = bits & 0x7fffU;
     if (magnitude < 0x0400) {
       const float subnormal = static_cast<float>(magnitude) * 0x1p-24F;
-      return sign != 0 ? -subnormal : subnormal;
+      // Not a negation: GCC 12 crashes when it vectorises one here for SVE.
+      return detail::same_bits<float>(sign | detail::same_bits<std::uint32_t>(subnormal));
     }
     const std::uint32_t rebias = magnitude >= 0x7c00 ? 224 : 112;
     return detail::same_bits<float>(sign | ((magnitude << 13) + (rebias << 23)));
