@@ -10,6 +10,8 @@ function(kindling_compile_options target)
   target_compile_options(${target} PRIVATE
     -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow -Wno-psabi
     $<$<BOOL:${KINDLING_WARNINGS_AS_ERRORS}>:-Werror>)
+  # for_each_lane permits vectors, which Clang takes as a demand and warns of where a loop has none.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,IntelLLVM>:-Wno-pass-failed>)
   if(KINDLING_USES_NVCC)
     target_compile_options(${target} PRIVATE --fmad=false --expt-relaxed-constexpr)
   endif()
