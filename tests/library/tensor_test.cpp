@@ -87,6 +87,8 @@ TEST(Tensor, SixteenBitFloatsRoundToNearestEven) {
     for (std::uint16_t bits = 0; bits < last_finite; ++bits) {
       half.bits = bits;
       const float below = half;
+      half.bits = 0x8000 + bits;
+      ASSERT_TRUE(half == -below && std::signbit(static_cast<float>(half))) << bits;
       half.bits = bits + 1;
       const float middle = below + (half - below) / 2;
       ASSERT_EQ(decltype(half)(below).bits, bits);
