@@ -45,6 +45,20 @@ need_packages() {
     give_up "could not install: ${missing[*]}"
 }
 
+has_test_modules() { "$1" -c 'import pytest, h5py, numpy' 2>/dev/null; }
+
+# Installs what the program's tests need, and prints the Python that runs them.
+prepare_program_tests() {
+  local python
+  python=$(command -v python3 || true)
+  if ! has_test_modules "$python"; then
+    python=/usr/bin/python3
+    has_test_modules "$python" || need_packages python3-pytest python3-h5py python3-numpy
+  fi
+  command -v h5dump >/dev/null || need_packages hdf5-tools
+  echo "$python"
+}
+
 # The build folder of a configuration.
 build_folder() {
   if [[ $1 == openmp ]]; then echo "$root/build"; else echo "$root/build-$1"; fi
