@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 from driver import IS_OPEN_MPI, MPIEXEC, kill_all
@@ -109,10 +110,12 @@ class Cluster:
             "OMPI_MCA_mpi_yield_when_idle=1",
             "OMP_NUM_THREADS=1",
         ]
+        # Hydra takes a repeated name for another node.
+        slots = ",".join(f"{host}:{count}" for host, count in Counter(hosts).items())
         if IS_OPEN_MPI:
-            options = ["--host", ",".join(hosts), "--bind-to", "none"]
+            options = ["--host", slots, "--bind-to", "none"]
         else:
-            options = ["-hosts", ",".join(hosts), "-launcher", "rsh", "-launcher-exec", str(shell)]
+            options = ["-hosts", slots, "-launcher", "rsh", "-launcher-exec", str(shell)]
         start = ["env", f"--chdir={Path.cwd()}", *settings, MPIEXEC, "-n", str(len(hosts))]
         return [*self.inside(hosts[0]), *start, *options]
 
