@@ -74,6 +74,8 @@ bool Launch::calls_for_mpi(Sharing sharing) const {
   return is_wired_ || (tasks_ && sharing == Sharing::needed);
 }
 
+bool Launch::is_hydra() { return !environment("MPI_LOCALRANKID").empty(); }
+
 std::optional<std::string> Launch::warning() const {
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
   if (!is_wired_ && tasks_ && environment("SLURM_PROCID") == "0")

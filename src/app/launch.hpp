@@ -18,6 +18,9 @@ class Launch {
   bool calls_for_mpi(Sharing sharing) const;
   bool forbids_mpi() const { return choice_ == false; }
 
+  /// Whether the launcher is MPICH's own, or one derived from it.
+  static bool is_hydra();
+
   /// Something to say before starting an MPI that is likely to abort.
   std::optional<std::string> warning() const;
   /// Throws if the launcher started several tasks, and MPI has not joined them.

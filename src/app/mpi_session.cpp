@@ -2,8 +2,11 @@
 
 #include "app/mpi_session.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #include "app/commands.hpp"
@@ -43,6 +46,15 @@ bool choose_file_components() {
 bool choose_file_components() { return false; }
 #endif
 
+/// A launcher that hears of an abort may drop what is still in the pipe. Waits a second at most.
+void let_launcher_read_errors() {
+  for (int tries = 0; tries < 1000; ++tries) {
+    int unread = 0;
+    if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0 || unread == 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 }  // namespace
 
 MpiSession::~MpiSession() {
@@ -60,12 +72,22 @@ void MpiSession::start(const Launch& launch, Use use) {
 }
 
 void MpiSession::fail_together(int status) const {
-  if (team_.uses_mpi()) MPI_Barrier(team_.comm());
+  if (!team_.uses_mpi()) _exit(status);
+  MPI_Barrier(team_.comm());
+  // When one rank leaves without MPI_Finalize, Hydra kills the rest and may report that instead.
+  // So the rank that has told the cause aborts, while the others wait.
+  if (Launch::is_hydra()) {
+    if (team_.is_first()) fail_alone(status);
+    MPI_Barrier(team_.comm());
+  }
   _exit(status);
 }
 
 void MpiSession::fail_alone(int status) const {
-  if (team_.uses_mpi()) MPI_Abort(team_.comm(), status);
+  if (team_.uses_mpi()) {
+    let_launcher_read_errors();
+    MPI_Abort(team_.comm(), status);
+  }
   _exit(status);
 }
 

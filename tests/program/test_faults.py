@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from driver import deck, files, io_layers, mounting, refusal, run
+from driver import IS_OPEN_MPI, deck, files, io_layers, mounting, refusal, run
 
 JOB = "randn 4096 2048 -o x.h5"
 LAYERS = io_layers()
@@ -53,6 +53,12 @@ class TestOnEveryPath:
         assert "Read-only" in refusal(
             f"randn 9 -o disk/x.h5 {flags}", prefix=on_mounted("ro"), **options
         )
+
+
+@pytest.mark.skipif(IS_OPEN_MPI, reason="the race is in MPICH's launcher")
+def test_the_status_of_a_failure_is_no_matter_of_which_rank_ends_first():
+    for _ in range(200):
+        assert "No such file" in refusal("randn 9 -o nowhere/x.h5", status=1, ranks=4)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
