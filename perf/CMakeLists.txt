@@ -18,7 +18,12 @@ if(KINDLING_SIMULATE_GPU)
 endif()
 
 find_package(benchmark REQUIRED)
-kindling_perf_program(kindling_bench bench.cpp bench_calls.cpp)
+kindling_perf_program(kindling_bench bench.cpp bench_by_id.cpp bench_calls.cpp)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(RANDOM123_INCLUDE_DIR AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  target_include_directories(kindling_bench SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+  target_compile_definitions(kindling_bench PRIVATE WITH_RANDOM123)
+endif()
 target_link_libraries(kindling_bench PRIVATE benchmark::benchmark)
 kindling_perf_program(stream_quality stream_quality.cpp)
 

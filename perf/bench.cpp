@@ -113,6 +113,9 @@ void add_cases() {
   }
   add_constants();
   add_mt19937();
+  add_into("randn_philox", kd::float32, [](const kd::Tensor& out) {
+    kd::randn(count, {.generator = kd::Generator(1, kd::Engine::philox), .out = out});
+  });
   add_into("trunc_normal", kd::float32,
            [](const kd::Tensor& out) { kd::trunc_normal(0, 1, -2, 2, {count}, {.out = out}); });
   add_triples<Kokkos::LayoutRight>("triples_right");
@@ -148,6 +151,7 @@ int main(int argc, char** argv) try {
     kd::detail::select_simd_target(target);
   add_cases();
   add_ordinary_calls();
+  add_values_by_id();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

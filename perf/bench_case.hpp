@@ -22,3 +22,4 @@ inline void add(const std::string& name, std::int64_t elements,
 }
 
 void add_ordinary_calls();
+void add_values_by_id();

@@ -81,15 +81,16 @@ def file_rates(folder: Path, ranks: int) -> Rates:
     return {name: FILE_ELEMENTS / min(each) for name, each in seconds.items()} | torch_rate
 
 
-def mt19937_job_rates(threads: int) -> Rates:
+def job_rates(threads: int) -> Rates:
     """A job's file is row-major, so here channels-last is another order than the values'."""
-    job = [PROGRAM, "rand", "1x1280x256x256", "--engine", "mt19937", "--discard"]
-    job.append(f"--kokkos-num-threads={threads}")
-    return {
-        f"job_mt19937_{order}": 1280
-        * 256**2
-        / report_of([*job, "--memory-format", order])["job_seconds"]
+    size = ["1x1280x256x256", "--discard", f"--kokkos-num-threads={threads}"]
+    jobs = {
+        f"job_mt19937_{order}": ["rand", "--engine", "mt19937", "--memory-format", order]
         for order in ["contiguous_format", "channels_last"]
+    } | {"job_philox": ["randn", "--engine", "philox"]}
+    return {
+        name: 1280 * 256**2 / report_of([PROGRAM, *job, *size])["job_seconds"]
+        for name, job in jobs.items()
     }
 
 
@@ -139,16 +140,14 @@ def main() -> None:
     )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run([ROOT / "scripts/build", "-DKINDLING_BUILD_BENCHMARKS=ON"], check=True)
     subprocess.run([ROOT / "perf/install-peers"], check=True)
+    subprocess.run([ROOT / "scripts/build", "-DKINDLING_BUILD_BENCHMARKS=ON"], check=True)
 
     rounds: dict[int, list[Rates]] = {1: [], 2: []}
     for number in range(options.rounds):
         print(f"round {number + 1} of {options.rounds}", file=sys.stderr)
         for threads, measured in rounds.items():
-            measured.append(
-                kindling_rates(threads) | peer_rates(threads) | mt19937_job_rates(threads)
-            )
+            measured.append(kindling_rates(threads) | peer_rates(threads) | job_rates(threads))
         rounds[2][-1] |= file_rates(options.folder, 2)
     results = judge(rounds)
     facts = {"build": output_of([PROGRAM, "info"]), "results": results, "rounds": rounds}

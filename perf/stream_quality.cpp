@@ -1,10 +1,11 @@
 // Feeds statistical tests of the default engine.
 //   stream_quality words|seeds|calls   raw words on standard output, for dieharder -g 200
+//   stream_quality ids|steps           the same from KeyedPools
 //   stream_quality tails LOG2_COUNT    tail counts of float32 normals against their expectation
 
 #include <cmath>
 #include <cstdio>
-#include <kindling/kokkos.hpp>
+#include <kindling/sampler.hpp>
 
 #include "random/transforms/scalar.hpp"
 
@@ -32,6 +33,23 @@ void write_words(const std::vector<Key>& keys) {
             kd::detail::scalar::lane_state(keys[k], tile * tile_lanes + lane));
         for (int step = 0; step < tile_steps; ++step)
           words[(step * tile_lanes + lane) * keys.size() + k] = generator.urand64();
+      }
+    }
+    if (std::fwrite(words.data(), 8, words.size(), stdout) != words.size()) return;
+  }
+}
+
+/// Two words of each id in turn, as particles take them, from each of the pools of so many steps.
+void write_pool_words(int steps) {
+  std::vector<kd::KeyedPool> pools;
+  pools.reserve(steps);
+  for (int step = 0; step < steps; ++step) pools.emplace_back(kd::Generator(0).fork(step));
+  std::vector<std::uint64_t> words;
+  for (std::uint64_t id = 0;; words.clear()) {
+    for (; words.size() < 4096; ++id) {
+      for (const kd::KeyedPool& pool : pools) {
+        auto draws = pool.get_state(id);
+        words.insert(words.end(), {draws.urand64(), draws.urand64()});
       }
     }
     if (std::fwrite(words.data(), 8, words.size(), stdout) != words.size()) return;
@@ -72,8 +90,12 @@ int main(int argc, char** argv) try {
   const std::string mode = argc > 1 ? argv[1] : "";
   if (mode == "tails" && argc == 3)
     return tails_are_normal(std::clamp(std::stoi(argv[2]), 16, 60)) ? 0 : 1;
+  if (mode == "ids" || mode == "steps") {
+    write_pool_words(mode == "ids" ? 1 : interleaved);
+    return 0;
+  }
   if (mode != "words" && mode != "seeds" && mode != "calls")
-    throw kd::Error("usage: stream_quality words|seeds|calls|tails LOG2_COUNT");
+    throw kd::Error("usage: stream_quality words|seeds|calls|ids|steps|tails LOG2_COUNT");
   const kd::Generator generator(0);
   std::vector<Key> keys(mode == "words" ? 1 : interleaved);
   for (std::size_t k = 0; k < keys.size(); ++k)

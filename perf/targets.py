@@ -1,6 +1,6 @@
 """The ratios that peers.py holds Kindling to."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ def both(ratio: float) -> dict[int, float]:
     return {1: ratio, 2: ratio}
 
 
-def targets(measured: Iterable[str]) -> list[Target]:
+def targets(measured: Collection[str]) -> list[Target]:
     is_intel = "GenuineIntel" in Path("/proc/cpuinfo").read_text()
     constants = [name for name in measured if name.startswith("fill_") or name == "ones"]
     calls = [name for name in measured if name.startswith("call_")]
@@ -34,6 +34,14 @@ def targets(measured: Iterable[str]) -> list[Target]:
         Target("randn_mt19937_channels_3", "randn_mt19937", both(0.3)),
         Target("randn_mt19937_channels_1280", "randn_mt19937", both(0.3)),
         Target("job_mt19937_channels_last", "job_mt19937_contiguous_format", both(0.3)),
+        Target("randn_philox", "torch randn_float32", {1: 2}),
+        Target("job_philox", "torch randn_float32", {1: 2}),
+        *(
+            Target(name, "id_random123", both(ratio))
+            for name, ratio in [("id_sampler", 1), ("id_fill_rows", 3)]
+            if "id_random123" in measured
+        ),
+        Target("id_keyed_pool", "id_stock_pool", both(2)),
         Target("randperm", "torch randperm", both(5)),
         Target("zeros_fresh", "torch zeros_fresh", both(5)),
         Target("zeros_like_fresh", "torch zeros_fresh", both(5)),

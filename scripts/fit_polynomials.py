@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the polynomial coefficients of random/transforms/transforms.inc. Needs mpmath.
+"""Prints the polynomial coefficients of random/detail/transforms.inc. Needs mpmath.
 
 The coefficients are part of the stream, so this records their origin; it is not a build step.
 Each polynomial interpolates at Chebyshev nodes, which comes within a small factor of minimax.

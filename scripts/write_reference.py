@@ -15,7 +15,8 @@ SECTIONS = {
     "Operations": ["ops/ops", "ops/sparse", "autograd/grad_mode"],
     "Devices and errors": ["core/device", "core/runtime", "core/error"],
     "Kokkos": ["kokkos", "kokkos_sparse"],
-    "MPI": ["distributed/partition", "distributed/distributed_tensor"],
+    "Values by id": ["kokkos/sampler", "kokkos/fill_rows", "kokkos/keyed_pool"],
+    "MPI": ["distributed/partition", "distributed/distributed_tensor", "distributed/rows"],
     "Files": ["hdf5", "io/item", "io/write_options"],
 }
 OPENING = """# Reference

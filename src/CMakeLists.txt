@@ -28,18 +28,23 @@ set(kernel_sources
   fill/copy.cpp
   fill/steps.cpp
   random/permutation_portable.cpp
+  random/philox/portable_kernel.cpp
   random/pools/kernel.cpp
   random/xorshift64/portable_kernel.cpp
+  random/xorshift64/scattered_portable.cpp
   factories/bernoulli.cpp)
 
 # Highway compiles each of these once for every SIMD target, by having it include itself.
 set(simd_sources
   random/xorshift64/host_kernel.cpp
+  random/xorshift64/neighbours.cpp
+  random/xorshift64/scattered_host.cpp
   fill/bytes.cpp
   fill/outside.cpp
   fill/scatter.cpp
   ops/row_sums.cpp
   random/mt19937/kernels.cpp
+  random/philox/host_kernel.cpp
   random/finish.cpp
   random/permutation_host.cpp)
 
@@ -72,9 +77,11 @@ kindling_library(kindling_core core
   fill/destination.cpp
   fill/map_panels.cpp
   fill/panel.cpp
+  fill/rows.cpp
   fill/runs.cpp
   fill/steps_host.cpp
   random/distribution.cpp
+  random/draws.cpp
   random/engine_table.cpp
   random/generator.cpp
   random/key.cpp
@@ -86,10 +93,15 @@ kindling_library(kindling_core core
   random/mt19937/torch_order.cpp
   random/mt19937/words.cpp
   random/permutation.cpp
+  random/philox/bounds.cpp
+  random/philox/cards.cpp
+  random/philox/engine.cpp
   random/pools/engine.cpp
   random/transforms/feistel.cpp
+  random/xorshift64/compiled_draws.cpp
   random/xorshift64/engine.cpp
   random/xorshift64/strands.cpp
+  recipe/by_id.cpp
   recipe/factory.cpp
   recipe/json.cpp
   recipe/materialize.cpp
@@ -142,6 +154,8 @@ kindling_library(kindling_io kindling
   distributed/grid.cpp
   distributed/node_memory.cpp
   distributed/partition.cpp
+  distributed/row_routes.cpp
+  distributed/rows.cpp
   distributed/same_file.cpp
   distributed/team.cpp
   job/callbacks.cpp
@@ -177,6 +191,7 @@ kindling_library(kindling_io kindling
   hdf5/partial_file.cpp
   hdf5/raw_file.cpp
   hdf5/read.cpp
+  hdf5/read_rows.cpp
   hdf5/side_file.cpp
   hdf5/stored_digests.cpp
   hdf5/types.cpp

@@ -43,14 +43,44 @@ kindling_test_program(conformance
 kindling_test(conformance COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_cases/data)
 
 kindling_test_program(library_tests
-  DEVICE_SOURCES library/embedding_test.cpp library/kokkos_test.cpp
+  DEVICE_SOURCES library/by_id_test.cpp library/embedding_test.cpp library/keyed_pool_test.cpp library/kokkos_test.cpp
   SOURCES library/autograd_test.cpp library/distribution_test.cpp library/float_mode_test.cpp
           library/generator_test.cpp library/gpu_kernels_test.cpp library/main.cpp library/messages_test.cpp
           library/same_bits_test.cpp library/tensor_test.cpp library/threads_test.cpp library/vector_paths_test.cpp
-  LIBRARIES GTest::gtest)
+          library/card_recordings_test.cpp library/philox_test.cpp
+  LIBRARIES GTest::gtest OpenSSL::Crypto)
 kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
 if(Kokkos_ENABLE_OPENMP AND NOT KINDLING_SIMULATE_GPU)
   kindling_test(library.3_threads COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=3)
+endif()
+
+# kindling_consumer(NAME FLAG...): an application's kernels, with its own flags and none of ours.
+function(kindling_consumer name)
+  add_executable(consumer_${name} library/consumer.cpp)
+  target_link_libraries(consumer_${name} PRIVATE kindling::core)
+  target_compile_options(consumer_${name} PRIVATE -Wall -Wextra $<$<BOOL:${KINDLING_WARNINGS_AS_ERRORS}>:-Werror> ${ARGN})
+  if(-ffast-math IN_LIST ARGN) # linked with it, a program flushes subnormals
+    target_link_options(consumer_${name} PRIVATE -ffast-math)
+  endif()
+  kindling_test(consumer.${name} COMMAND consumer_${name})
+endfunction()
+
+set(native $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)
+set(fused -ffp-contract=fast $<$<BOOL:${KINDLING_USES_NVCC}>:--fmad=true>)
+set(unfused -ffp-contract=off $<$<BOOL:${KINDLING_USES_NVCC}>:--fmad=false>)
+kindling_consumer(checked -O0 -DKOKKOS_ENABLE_DEBUG_BOUNDS_CHECK=)
+if(KINDLING_USES_NVCC)
+  kindling_consumer(fast -O3 ${native} -ffast-math --use_fast_math)
+elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_CUDA)
+  kindling_consumer(fast -O3 ${native} -ffast-math)
+endif()
+if(KINDLING_TEST_EVERY_CONSUMER)
+  foreach(level 0 1 2 3)
+    foreach(contraction fused unfused)
+      kindling_consumer(O${level}_${contraction} -O${level} ${${contraction}})
+      kindling_consumer(O${level}_native_${contraction} -O${level} ${native} ${${contraction}})
+    endforeach()
+  endforeach()
 endif()
 
 # For scripts/check-slow.
@@ -98,6 +128,7 @@ target_compile_definitions(lifetime_test PRIVATE WITH_HDF5)
 
 kindling_test_program(parallel_tests
   SOURCES parallel/digest_test.cpp parallel/distributed_test.cpp parallel/hdf5_test.cpp parallel/main.cpp
+          parallel/rows_test.cpp
   LIBRARIES kindling::kindling GTest::gtest)
 foreach(ranks 1 2 3 6 7)
   kindling_test(parallel.${ranks}_ranks
@@ -127,10 +158,10 @@ if(NOT Python3_FOUND OR lacks_modules)
   return()
 endif()
 set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
-           foreign plots xdmf mini_app scaling released tools setup layout)
+           foreign plots xdmf mini_app scaling released tools setup layout philox kernels)
 if(KINDLING_SIMULATE_GPU)
   # The others make far more values than it can in good time.
-  set(topics released simulated_gpu)
+  set(topics released simulated_gpu kernels)
 endif()
 foreach(topic IN LISTS topics)
   kindling_test(program.${topic}

@@ -4,4 +4,5 @@
 
 #include <kindling/distributed/distributed_tensor.hpp>
 #include <kindling/distributed/partition.hpp>
+#include <kindling/distributed/rows.hpp>
 #include <kindling/kindling.hpp>

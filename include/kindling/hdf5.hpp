@@ -37,6 +37,14 @@ DistributedTensor read(const std::string& path, const std::string& name, const P
 DistributedTensor read(hid_t group, const std::string& name, const Partition& partition,
                        const PlacementOptions& options = {});
 
+/// The rows that this rank's ids name, in their order; they may repeat, or be on other ranks too.
+/// Collective: each part of the file is read by one rank. MPI_COMM_NULL reads alone.
+Tensor read_rows(const std::string& path, const std::string& name, const TensorOrView& ids,
+                 MPI_Comm comm, const PlacementOptions& options = {});
+/// The same from an open file or group.
+Tensor read_rows(hid_t group, const std::string& name, const TensorOrView& ids, MPI_Comm comm,
+                 const PlacementOptions& options = {});
+
 /// A meta tensor with a dataset's shape, dtype and layout, as the input of a `_like` form. Those
 /// inherit the device too, so name one: zeros_like(describe(path, name), {.device = "cpu"}).
 Tensor describe(const std::string& path, const std::string& name);

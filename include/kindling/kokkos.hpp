@@ -99,6 +99,18 @@ Tensor from_view(const View& view) {
                         pinned);
 }
 
+namespace detail {
+
+template <class View>
+struct NeedsKindlingKokkosHpp {
+  static Tensor settled(const View& view) {
+    Kokkos::fence("kindling::TensorOrView");
+    return from_view(view);
+  }
+};
+
+}  // namespace detail
+
 /// Fills the View with a box of the recipe, on `exec`: no allocation, message or global fence.
 /// A box without an extent takes the View's.
 template <class Exec, class View>

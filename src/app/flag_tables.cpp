@@ -30,6 +30,7 @@ std::vector<Flag> job_flags() {
            "Generate on cpu, cuda or hip; by default on the GPU if the build has one"},
           {"--seed", "N|random", "The seed; by default the deck's, or 0"},
           {"--engine", "NAME", "One of " + engines},
+          {"--card", "NAME", "For philox: whose numbers, such as h100 (default), a100 or 58x1536"},
           {"-q,--quiet", "", "Print no progress or summary"}};
 }
 

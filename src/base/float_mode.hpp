@@ -50,6 +50,13 @@ class StandardFloatMode {
 #endif
 };
 
+/// Quicker than asking for the mode, which waits for all the arithmetic before it.
+inline bool rounds_to_nearest() {
+  static const volatile double opaque_one = 1;
+  const double one = opaque_one;
+  return one + 0x1p-60 == one - 0x1p-60;
+}
+
 /// The compiler may move arithmetic across a change of mode, but not out of a call like this one.
 template <class Work>
 __attribute__((noinline)) auto call_opaquely(const Work& work) {

@@ -43,7 +43,7 @@ void require_known_keys(const Settings& settings, std::string_view function) {
   if (factory.sized) keys.emplace_back(is_like(function) ? "input" : "size");
   if (factory.random) keys.emplace_back("stream");
   for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
-  for (const char* key : {"seed", "engine", "output"}) {
+  for (const char* key : {"seed", "engine", "card", "output"}) {
     if (const Setting* setting = settings.find(key))
       fail(setting->where, "belongs at the top of the deck, before the first table");
   }
@@ -102,13 +102,23 @@ std::optional<StatedDigest> stated_digest(const Settings& settings, const Shape&
                       setting->is_override};
 }
 
+EngineOptions read_engine_options(const Settings& top, Engine engine) {
+  const auto state = row_of(engine).start(row_of(engine), 0);
+  top.read("card", [&](const std::string& card) {
+    if (card.empty()) throw Error("expected the name of a card, such as \"a100\"");
+    state->configure({.card = card});
+    return card;
+  });
+  return state->options();
+}
+
 class DeckReader {
  public:
   explicit DeckReader(const DeckTables& tables) : tables_(tables) {}
 
   Deck read() {
-    constexpr std::string_view keys[] = {"seed",   "engine", "output", "device",
-                                         "digest", "io",     "tensor"};
+    constexpr std::string_view keys[] = {"seed",   "engine", "card", "output",
+                                         "device", "digest", "io",   "tensor"};
     tables_.top.require_only(keys);
     for (const char* key : {"io", "tensor"}) {
       if (const Setting* setting = tables_.top.find(key))
@@ -116,6 +126,7 @@ class DeckReader {
     }
     deck_.seed = tables_.top.read("seed", parse_seed).value_or(0);
     deck_.engine = tables_.top.read("engine", parse_engine).value_or(Engine::xorshift64);
+    deck_.engine_options = read_engine_options(tables_.top, deck_.engine);
     deck_.output = tables_.top.text("output");
     deck_.digest = stated_digest(tables_.top, {}, {});
     deck_.io = read_io(tables_);

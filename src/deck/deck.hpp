@@ -43,6 +43,7 @@ struct Deck {
   /// Nothing means that one is to be drawn.
   std::optional<std::uint64_t> seed;
   Engine engine = Engine::xorshift64;
+  EngineOptions engine_options;
   std::optional<std::string> output;
   /// Of the whole job.
   std::optional<StatedDigest> digest;

@@ -90,7 +90,7 @@ DeckTables deck_of_flags(const Command& command) {
 
 void apply_job_flags(const Command& command, DeckTables& deck) {
   for (const std::string& assignment : command.overrides) apply_override(deck, assignment);
-  for (const char* key : {"seed", "engine", "output", "device"})
+  for (const char* key : {"seed", "engine", "card", "output", "device"})
     copy_flag(command, key, deck.top, key);
   for (const char* key : {"grid", "write_constants"}) copy_flag(command, key, deck.io, key);
   copy_flag(command, "no_sync", deck.io, "sync", "false");

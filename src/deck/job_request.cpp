@@ -91,8 +91,8 @@ JobRequest read_request(const Command& command, const Team& team) {
   team.agree([&] {
     DeckTables tables =
         request.deck_file ? parse_deck(*request.deck_file, text) : deck_of_flags(command);
-    if (has_digests(tables) &&
-        (!command.overrides.empty() || command.has("seed") || command.has("engine")))
+    if (has_digests(tables) && (!command.overrides.empty() || command.has("seed") ||
+                                command.has("engine") || command.has("card")))
       request.as_saved = tables;
     apply_job_flags(command, tables);
     request.deck = read_deck(tables);

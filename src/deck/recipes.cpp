@@ -83,10 +83,11 @@ class Inputs {
 Recipes make_recipes(const Deck& deck, std::uint64_t seed) {
   Recipes recipes;
   Inputs inputs(deck, recipes.input_files);
-  const Generator in_order(seed, deck.engine);
+  const Generator in_order(seed, deck.engine, deck.engine_options);
   for (std::size_t t = 0; t < deck.tensors.size(); ++t) {
     const TensorSpec& spec = deck.tensors[t];
-    const Generator unforked = row_of(deck.engine).forks ? Generator(seed, deck.engine) : in_order;
+    const Generator unforked =
+        row_of(deck.engine).forks ? Generator(seed, deck.engine, deck.engine_options) : in_order;
     const Generator generator = spec.fork_name ? in_order.fork(*spec.fork_name) : unforked;
     const Recipe made = recipe_for(spec, inputs.of(t), generator);
     recipes.items.push_back({spec.name, made});

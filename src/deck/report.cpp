@@ -58,7 +58,9 @@ TableRows tensor_rows(const DeckJob& job) {
 
 std::string how_it_runs(const DeckJob& job, int threads) {
   const auto& as_rank = job.request().as_rank;
-  return concat("seed ", job.seed(), ", engine ", job.request().deck.engine, "; ",
+  const std::string& card = job.request().deck.engine_options.card;
+  return concat("seed ", job.seed(), ", engine ", job.request().deck.engine,
+                card.empty() ? "" : ", card " + card, "; ",
                 as_rank ? concat("rank ", as_rank->rank, " of ", as_rank->ranks, " alone")
                         : counted(job.team().size(), "rank"),
                 " with ", counted(threads, "thread"), " on ", job.device(), '\n');

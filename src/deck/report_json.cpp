@@ -32,6 +32,7 @@ std::string report_json(const DeckJob& job, const Circumstances& circumstances,
   constexpr const char* results[] = {"passed", "failed", "unchecked"};
   const JobRequest& request = job.request();
   const WriteReport& report = runs.timings.last();
+  const std::string& card = request.deck.engine_options.card;
   Json json = json_of(circumstances);
   json.update({{"outcome", outcomes[static_cast<int>(report.outcome)]},
                {"verdict",
@@ -42,6 +43,7 @@ std::string report_json(const DeckJob& job, const Circumstances& circumstances,
                {"output", request.output ? Json(*request.output) : Json()},
                {"seed", concat(job.seed())},
                {"engine", name(request.deck.engine)},
+               {"card", card.empty() ? Json() : Json(card)},
                {"as_rank", request.as_rank ? Json{{"rank", request.as_rank->rank},
                                                   {"ranks", request.as_rank->ranks}}
                                            : Json()},

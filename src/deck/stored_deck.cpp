@@ -53,6 +53,8 @@ std::string deck_to_store(const Deck& deck, std::uint64_t seed,
   // TOML's integers are signed.
   std::string text = fmt::format("{0}\nseed = {1}{2}{1}\nengine = \"{3}\"\n", stored_deck_heading,
                                  seed > INT64_MAX ? "\"" : "", seed, name(deck.engine));
+  if (!deck.engine_options.card.empty())
+    text += "card = " + toml_string(deck.engine_options.card) + '\n';
   for (std::size_t t = 0; t < items.size(); ++t)
     text += table_text(deck.engine, deck.tensors[t], std::get<Recipe>(items[t].content).plan());
   if (text.size() > largest_stored_deck)

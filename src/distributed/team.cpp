@@ -124,6 +124,45 @@ std::vector<std::int64_t> Team::gather(std::vector<std::int64_t> values) const {
   return all;
 }
 
+std::vector<std::int64_t> Team::all_gather(std::int64_t value) const {
+  std::vector<std::int64_t> all(size_, value);
+  if (size_ > 1) {
+    check_mpi(MPI_Allgather(&value, 1, MPI_INT64_T, all.data(), 1, MPI_INT64_T, comm_),
+              "MPI_Allgather");
+  }
+  return all;
+}
+
+std::vector<int> Team::all_to_all(const std::vector<int>& values) const {
+  std::vector<int> received = values;
+  if (size_ > 1) {
+    check_mpi(MPI_Alltoall(values.data(), 1, MPI_INT, received.data(), 1, MPI_INT, comm_),
+              "MPI_Alltoall");
+  }
+  return received;
+}
+
+void Team::exchange(const void* sent, const Dealt& to, void* received, const Dealt& from,
+                    int item_bytes) const {
+  if (item_bytes == 0) return;
+  if (size_ == 1) {
+    const std::int64_t width = item_bytes;
+    std::copy_n(static_cast<const std::byte*>(sent) + to.starts[0] * width, to.counts[0] * width,
+                static_cast<std::byte*>(received) + from.starts[0] * width);
+    return;
+  }
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  check_mpi(MPI_Type_contiguous(item_bytes, MPI_BYTE, &item), "MPI_Type_contiguous");
+  const std::unique_ptr<MPI_Datatype, decltype(&MPI_Type_free)> owner(&item, MPI_Type_free);
+  check_mpi(MPI_Type_commit(&item), "MPI_Type_commit");
+  // MPI may take two equal pointers, even null ones, for a mistake.
+  std::byte nothing{};
+  check_mpi(MPI_Alltoallv(sent, to.counts.data(), to.starts.data(), item,
+                          received != nullptr ? received : &nothing, from.counts.data(),
+                          from.starts.data(), item, comm_),
+            "MPI_Alltoallv");
+}
+
 std::string Team::broadcast(std::string text, int root) const {
   if (size_ == 1) return text;
   int length = static_cast<int>(text.size());

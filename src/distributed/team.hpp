@@ -25,7 +25,7 @@ class Stranded : public SystemError {
 };
 
 /// The ranks of a communicator. MPI_COMM_NULL is a team of one that needs no MPI.
-/// No operation but `gather` costs a rank memory in proportion to their number.
+/// Only gathering and exchanging cost a rank memory in proportion to their number.
 class Team {
  public:
   explicit Team(MPI_Comm comm);
@@ -58,6 +58,18 @@ class Team {
   std::string broadcast(std::string text, int root = 0) const;
   /// On the first rank, the values of all, in the order of the ranks.
   std::vector<std::int64_t> gather(std::vector<std::int64_t> values) const;
+
+  /// The values of all ranks, on each.
+  std::vector<std::int64_t> all_gather(std::int64_t value) const;
+  /// Value r goes to rank r.
+  std::vector<int> all_to_all(const std::vector<int>& values) const;
+  /// How many items go to, or come from, each rank, and where in their buffer those start.
+  struct Dealt {
+    std::vector<int> counts;
+    std::vector<int> starts;
+  };
+  void exchange(const void* sent, const Dealt& to, void* received, const Dealt& from,
+                int item_bytes) const;
 
   /// Runs `work`; if it throws on any rank, every rank throws the error of the first that failed.
   void agree(FunctionRef<void()> work) const { settle(work, Patience::endless); }

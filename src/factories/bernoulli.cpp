@@ -6,6 +6,8 @@
 
 #include "backend/vectorised.hpp"
 #include "base/fail.hpp"
+#include "factories/refill.hpp"
+#include "factories/rules.hpp"
 #include "fill/copy.hpp"
 #include "fill/each_element.hpp"
 #include "fill/map_panels.hpp"
@@ -111,7 +113,9 @@ Tensor draw_bernoulli(const Tensor& p, const BernoulliOptions& options) {
   const bool narrow = row_of(engine).narrow_bernoulli && p.dtype() != float64;
   const Tensor uniforms = new_contiguous("bernoulli", p.sizes(), narrow ? float32 : float64,
                                          {.device = p.device(), .reuses_pages = true});
-  rand(p.sizes(), {.generator = options.generator, .out = uniforms});
+  static const Factory units{.name = "bernoulli", .rule = rules::units_for_chances, .random = true};
+  Plan plan = make_plan(units, {"bernoulli", p.sizes()}, uniforms.dtype(), strided, {});
+  refill(uniforms, plan, options.generator);
   mark_where_below(uniforms, chances, result);
   return result;
 }

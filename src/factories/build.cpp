@@ -97,7 +97,7 @@ Tensor build_tensor_like(const Call& call, const Tensor& input, const Keywords& 
 }
 
 Recipe bound_recipe(Plan plan, const std::optional<Generator>& generator) {
-  plan.source->bind(generator ? *generator : default_generator(), plan);
+  plan.bind(generator ? *generator : default_generator());
   return Recipe(std::make_shared<const Plan>(std::move(plan)));
 }
 

@@ -8,6 +8,7 @@
 #include "base/float_mode.hpp"
 #include "factories/orthonormal.hpp"
 #include "fill/copy.hpp"
+#include "random/engine.hpp"
 #include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -82,6 +83,9 @@ Tensor sparse_(const Tensor& tensor, double sparsity, double std, const Generato
   if (!(sparsity >= 0 && sparsity <= 1))
     detail::fail("sparse_", "expected a sparsity in [0, 1], got ", Scalar(sparsity));
   if (tensor.device().is_meta()) return tensor;
+  detail::require_ability("sparse_",
+                          detail::row_of(options.generator.value_or(default_generator()).engine()),
+                          &detail::EngineRow::permutes, "permutations");
   detail::on_behalf_of("sparse_", [&] { detail::make_sparse(tensor, sparsity, std, options); });
   return tensor;
 }

@@ -176,7 +176,14 @@ void bernoulli(Plan& plan) {
   if (!(p >= 0 && p <= 1)) fail(plan.function, "expected p in [0, 1], got ", Scalar(p));
   plan.source = draw_source({.kind = Distribution::Kind::bernoulli,
                              .dtype = plan.dtype,
-                             .range = static_cast<std::uint64_t>(std::ceil(p * 0x1p53))});
+                             .range = static_cast<std::uint64_t>(std::ceil(p * 0x1p53)),
+                             .chance = p});
+}
+
+void units_for_chances(Plan& plan) {
+  Distribution distribution = uniform_distribution(plan, 0, 1);
+  distribution.against_chances = true;
+  plan.source = draw_source(distribution);
 }
 
 void randint(Plan& plan) {

@@ -60,7 +60,7 @@ void bind_for(Device device, Plan& plan, const std::optional<Generator>& generat
   if (!plan.factory->random || device.is_meta()) return;
   const Generator& chosen = generator ? *generator : default_generator();
   LockedState(chosen)->require_usable(plan.function, device);
-  plan.source->bind(chosen, plan);
+  plan.bind(chosen);
 }
 
 void refill(const Tensor& tensor, Plan& plan, const std::optional<Generator>& generator) {

@@ -30,6 +30,8 @@ void randperm(Plan& plan);
 void normal(Plan& plan);
 void uniform(Plan& plan);
 void bernoulli(Plan& plan);
+/// Not in the catalog: what bernoulli compares a tensor of chances with.
+void units_for_chances(Plan& plan);
 void trunc_normal(Plan& plan);
 void xavier_uniform(Plan& plan);
 void xavier_normal(Plan& plan);

@@ -18,6 +18,18 @@ struct SetTo {
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const { data[at[0]] = value; }
 };
 
+struct SetOneAtId {
+  void* data;
+  DType dtype;
+  RowIds ids;
+  std::int64_t columns;
+  std::int64_t column_stride;
+  KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
+    const std::int64_t id = ids[at[1]];
+    if (id >= 0 && id < columns) store_as(dtype, data, at[0] + id * column_stride, 1);
+  }
+};
+
 #ifdef KINDLING_HAS_GPU
 /// Repeats 16 bytes, whatever the dtype. A warp writes a block, in the widest stores that there
 /// are, and each byte before the first block or after the last has a thread of its own.
@@ -103,6 +115,15 @@ void fill_constant(Executor executor, const Memory& memory, RawElement value) {
     std::memcpy(&bits, &value, sizeof bits);
     for_each_element(executor, label, walk, SetTo<Bits>{static_cast<Bits*>(memory.data), bits});
   });
+}
+
+void mark_ids(const RowDestination& to) {
+  const Memory& memory = to.memory;
+  const Shape row_stride{memory.strides[0]};
+  const Shape id_stride{1};
+  for_each_element(
+      to.executor, "kindling::fill_rows", Walk<2>({to.count()}, {&row_stride, &id_stride}),
+      SetOneAtId{memory.data, memory.dtype, to.ids, memory.sizes[1], memory.strides[1]});
 }
 
 void zero_new(const Tensor& tensor) {

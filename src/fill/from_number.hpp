@@ -2,7 +2,10 @@
 
 #pragma once
 
+#include <utility>
+
 #include "fill/each_element.hpp"
+#include "fill/rows.hpp"
 #include "fill/traversal.hpp"
 #include "tensor/element.hpp"
 
@@ -33,6 +36,35 @@ void fill_from_number(const Formula& formula, const Traversal& to) {
   }
   for_each_element(to.executor, label, Walk<2>(sizes, {&strides[0], &strides[1]}),
                    SetFromNumber<Formula>{formula, to.data, to.dtype, to.first});
+}
+
+template <class Formula>
+struct SetFromRowNumber {
+  Formula formula;
+  void* data;
+  DType dtype;
+  RowIds ids;
+  std::int64_t rows;
+  std::int64_t row_in_numbers;
+  KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
+    const std::int64_t id = ids[at[2]];
+    if (id >= 0 && id < rows) store_as(dtype, data, at[0], formula(id * row_in_numbers + at[1]));
+  }
+};
+
+/// The same for rows. One whose id is out of range is left as it is.
+template <class Formula>
+void fill_from_number(const Formula& formula, const RowDestination& to,
+                      Numbering numbering = Numbering::row_major) {
+  static const std::string label = "kindling::fill_rows";
+  Shape in_row = number_strides(to.whole, numbering);
+  const std::int64_t row_in_numbers = std::exchange(in_row[0], 0);
+  Shape in_ids = Shape::filled(in_row.size(), 0);
+  in_ids[0] = 1;
+  for_each_element(to.executor, label,
+                   Walk<3>(to.memory.sizes, {&to.memory.strides, &in_row, &in_ids}),
+                   SetFromRowNumber<Formula>{formula, to.memory.data, to.whole.dtype, to.ids,
+                                             to.whole.sizes[0], row_in_numbers});
 }
 
 }  // namespace kindling::detail

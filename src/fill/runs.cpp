@@ -105,7 +105,8 @@ void fill_from_runs(Traversal traversal, RunOrder order, RunMaker make) {
   const bool ascending = order == RunOrder::ascending;
   Writing writing =
       Writing::into(traversal.data, traversal.walk.count() * element_size(traversal.dtype));
-  if (ascending && writing.sharing == Sharing::balanced) writing.sharing = Sharing::in_long_pieces;
+  if (order != RunOrder::any && writing.sharing == Sharing::balanced)
+    writing.sharing = Sharing::in_long_pieces;
   const Axis run = traversal.take_run();
   const auto next = traversal.walk.last_axis();
   const bool crowded = next && traversal.walk.axes[*next].stride[in_numbers] <= run_overhead;

@@ -11,8 +11,9 @@ namespace kindling::detail {
 using RunMaker =
     FunctionRef<void(std::int64_t first, std::int64_t count, void* out, Stores stores)>;
 
-/// The order in which each thread may ask for its runs.
-enum class RunOrder : std::uint8_t { any, ascending };
+/// The order in which each thread may ask for its runs. Long ones suit a kernel that makes elements
+/// far apart together.
+enum class RunOrder : std::uint8_t { any, any_but_long, ascending };
 
 /// Fills host memory of any strides from runs, on all threads.
 void fill_from_runs(Traversal traversal, RunOrder order, RunMaker make);

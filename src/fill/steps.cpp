@@ -60,4 +60,16 @@ void fill_steps(const RealSteps& steps, const Destination& to) {
   fill_from_number(RealFormula{steps}, traverse(to));
 }
 
+void fill_steps(const BoundedSteps& steps, const RowDestination& to) {
+  fill_from_number(BoundedFormula{steps}, to);
+}
+
+void fill_steps(const IntegerSteps& steps, const RowDestination& to) {
+  fill_from_number(IntegerFormula{steps}, to);
+}
+
+void fill_steps(const RealSteps& steps, const RowDestination& to) {
+  fill_from_number(RealFormula{steps}, to);
+}
+
 }  // namespace kindling::detail

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "fill/destination.hpp"
+#include "fill/rows.hpp"
 #include "tensor/element.hpp"
 
 namespace kindling::detail {
@@ -32,5 +32,9 @@ struct BoundedSteps {
 void fill_steps(const BoundedSteps& steps, const Destination& to);
 void fill_steps(const IntegerSteps& steps, const Destination& to);
 void fill_steps(const RealSteps& steps, const Destination& to);
+
+void fill_steps(const BoundedSteps& steps, const RowDestination& to);
+void fill_steps(const IntegerSteps& steps, const RowDestination& to);
+void fill_steps(const RealSteps& steps, const RowDestination& to);
 
 }  // namespace kindling::detail

@@ -39,9 +39,13 @@ struct Traversal {
   }
 };
 
+/// How much an element's number grows along each dimension.
+inline Shape number_strides(const Arrangement& whole, Numbering numbering) {
+  return numbering == Numbering::row_major ? row_major_strides(whole.sizes) : whole.strides;
+}
+
 inline Traversal traverse(const Destination& to, Numbering numbering = Numbering::row_major) {
-  const Shape steps =
-      numbering == Numbering::row_major ? row_major_strides(to.whole.sizes) : to.whole.strides;
+  const Shape steps = number_strides(to.whole, numbering);
   return {to.executor,
           static_cast<std::byte*>(to.memory.data),
           to.whole.dtype,

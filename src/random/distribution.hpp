@@ -40,9 +40,18 @@ struct Distribution {
   /// integer: values are low + [0, range). bernoulli: 53 random bits below `range` give 1.
   std::uint64_t low = 0;
   std::uint64_t range = 0;
+  /// bernoulli: as it was given.
+  double chance = 0;
+  /// uniform: whether it is to be compared with a tensor of chances, for which PyTorch's CUDA
+  /// kernel deals other values.
+  bool against_chances = false;
   Truncation truncation{};
 
-  constexpr bool truncated() const { return truncation.proposal != Truncation::Proposal::none; }
+  /// integer: whether one word is enough for a value.
+  constexpr bool is_narrow() const { return range <= 0x100000000; }
+  KINDLING_HOST_DEVICE constexpr bool truncated() const {
+    return truncation.proposal != Truncation::Proposal::none;
+  }
 };
 
 /// The rejection method for a normal of this mean and deviation, with a < b.

@@ -10,7 +10,7 @@
 
 #include "base/function_ref.hpp"
 #include "base/json.hpp"
-#include "fill/traversal.hpp"
+#include "fill/rows.hpp"
 #include "random/distribution.hpp"
 #include "random/key.hpp"
 
@@ -32,9 +32,19 @@ struct EngineRow {
   bool narrow_bernoulli = false;
   /// Whether it has no kernel for a GPU.
   bool needs_host = false;
+  /// Whether an application's kernel can make its values from a call's key.
+  bool serves_kernels = false;
+  /// What it lacks is refused, before a generator moves.
+  bool permutes = true;
+  bool draws_complex = true;
 };
 
 const EngineRow& row_of(Engine engine);
+/// Throws, as `function`, unless the engine has the ability, without which `what` cannot be made.
+void require_ability(std::string_view function, const EngineRow& row, bool EngineRow::* ability,
+                     std::string_view what);
+/// Throws unless the engine serves kernels.
+void require_kernel_keys(const EngineRow& row);
 
 /// What one random call took from its generator: all that is needed to make any box of its values.
 class Ticket {
@@ -46,8 +56,20 @@ class Ticket {
   std::uint64_t seed() const { return seed_; }
 
   virtual void draw(const Distribution& distribution, const Destination& to) const = 0;
-  /// Fills a box of a random order of 0 to n - 1.
-  virtual void permute(const Destination& to) const = 0;
+  /// For an engine that permutes: fills a box of a random order of 0 to n - 1.
+  virtual void permute(const Destination& /*to*/) const {}
+  /// The same two for rows. These will do for an engine that has no kernel for them.
+  virtual void draw_rows(const Distribution& distribution, const RowDestination& to) const {
+    fill_rows_through_host(to, [&](const Destination& box) { draw(distribution, box); });
+  }
+  virtual void permute_rows(const RowDestination& to) const {
+    fill_rows_through_host(to, [&](const Destination& box) { permute(box); });
+  }
+  /// Throws unless its engine serves kernels.
+  virtual Key key_for_kernels() const {
+    require_kernel_keys(row_);
+    return {};
+  }
   /// Adds what a recipe records besides the engine and the seed.
   virtual void write_json(Json& json) const = 0;
 
@@ -71,9 +93,15 @@ class EngineState {
   const EngineRow& row() const { return row_; }
   std::uint64_t seed() const { return seed_; }
 
+  /// Called once, on a new state. Throws for an option that the engine does not have.
+  virtual void configure(const EngineOptions& options);
+  /// With their defaults filled in.
+  virtual EngineOptions options() const { return {}; }
+
   virtual std::unique_ptr<Ticket> take_draw(const Distribution& distribution,
                                             const Arrangement& tensor) = 0;
-  virtual std::unique_ptr<Ticket> take_permutation(std::int64_t size) = 0;
+  /// For an engine that permutes.
+  virtual std::unique_ptr<Ticket> take_permutation(std::int64_t /*size*/) { return {}; }
   /// The inverse of Ticket::write_json, for a ticket of this engine and seed.
   virtual std::unique_ptr<Ticket> read_ticket(const Json& json) const = 0;
 

@@ -5,6 +5,7 @@
 #include "random/engine.hpp"
 #include "random/engine_names.hpp"
 #include "random/mt19937/engine.hpp"
+#include "random/philox/engine.hpp"
 #include "random/pools/engine.hpp"
 #include "random/xorshift64/engine.hpp"
 
@@ -17,7 +18,8 @@ constexpr EngineRow engine_table[] = {
      .name = "xorshift64",
      .start = start_xorshift64,
      .forks = true,
-     .repeats = true},
+     .repeats = true,
+     .serves_kernels = true},
     {.engine = Engine::mt19937,
      .name = "mt19937",
      .start = start_mt19937,
@@ -33,6 +35,14 @@ constexpr EngineRow engine_table[] = {
      .name = "xorshift1024-pool",
      .start = start_xorshift1024_pool,
      .forks = true},
+    {.engine = Engine::philox,
+     .name = "philox",
+     .start = start_philox,
+     .repeats = true,
+     .numbering = Numbering::memory_order,
+     .narrow_bernoulli = true,
+     .permutes = false,
+     .draws_complex = false},
 };
 
 }  // namespace
@@ -48,6 +58,21 @@ const EngineRow& row_of(Engine engine) {
     if (row.engine == engine) return row;
   }
   fail("engine", "there is none of number ", static_cast<int>(engine));
+}
+
+void EngineState::configure(const EngineOptions& options) {
+  if (!options.card.empty())
+    throw Error(concat("only the engine philox has a card, and this one is ", row().name));
+}
+
+void require_ability(std::string_view function, const EngineRow& row, bool EngineRow::* ability,
+                     std::string_view what) {
+  if (!(row.*ability))
+    fail(function, "the engine ", row.name, " does not give PyTorch's ", what, "; use xorshift64");
+}
+
+void require_kernel_keys(const EngineRow& row) {
+  if (!row.serves_kernels) throw Error(concat("expected the engine xorshift64, got ", row.name));
 }
 
 }  // namespace detail

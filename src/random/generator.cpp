@@ -14,9 +14,12 @@ using detail::LockedState;
 
 constexpr std::string_view state_heading = "kindling-generator-1";
 
-std::unique_ptr<detail::EngineState> new_state(Engine engine, std::uint64_t seed) {
+std::unique_ptr<detail::EngineState> new_state(Engine engine, std::uint64_t seed,
+                                               const EngineOptions& options = {}) {
   const detail::EngineRow& row = detail::row_of(engine);
-  return row.start(row, seed);
+  auto state = row.start(row, seed);
+  state->configure(options);
+  return state;
 }
 
 void refuse_borrowed(std::string_view function, const LockedState& state) {
@@ -40,11 +43,12 @@ Generator forked(const Generator& parent, Label label) {
 
 }  // namespace
 
-Generator::Generator(std::uint64_t seed, Engine engine)
+Generator::Generator(std::uint64_t seed, Engine engine, const EngineOptions& options)
     : impl_(std::make_shared<detail::GeneratorImpl>()) {
-  impl_->state = new_state(engine, seed);
+  impl_->state = detail::located("Generator", [&] { return new_state(engine, seed, options); });
 }
 
+EngineOptions Generator::options() const { return LockedState(*this)->options(); }
 Engine Generator::engine() const { return LockedState(*this)->row().engine; }
 
 std::uint64_t Generator::initial_seed() const {
@@ -56,7 +60,7 @@ std::uint64_t Generator::initial_seed() const {
 const Generator& Generator::manual_seed(std::uint64_t seed) const {
   const LockedState state(*this);
   refuse_borrowed("manual_seed", state);
-  state.replace(new_state(state->row().engine, seed));
+  state.replace(new_state(state->row().engine, seed, state->options()));
   return *this;
 }
 
@@ -105,9 +109,12 @@ const Generator& manual_seed(std::uint64_t seed) { return default_generator().ma
 std::uint64_t seed() { return default_generator().seed(); }
 std::uint64_t initial_seed() { return default_generator().initial_seed(); }
 
-void set_default_engine(Engine engine) {
+void set_default_engine(Engine engine) { set_default_engine(engine, {}); }
+
+void set_default_engine(Engine engine, const EngineOptions& options) {
   const LockedState state(default_generator());
-  state.replace(new_state(engine, state->seed()));
+  state.replace(detail::located("set_default_engine",
+                                [&] { return new_state(engine, state->seed(), options); }));
 }
 
 }  // namespace kindling

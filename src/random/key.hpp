@@ -3,15 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <kindling/random/detail/key.hpp>
 #include <string>
 #include <string_view>
 
 namespace kindling::detail {
-
-struct Key {
-  std::uint64_t first = 0;
-  std::uint64_t second = 0;
-};
 
 Key key_of_seed(std::uint64_t seed);
 Key key_of_call(Key generator, std::uint64_t call);

@@ -14,12 +14,16 @@ namespace {
 /// Up to this size the order is an exact Fisher-Yates shuffle.
 constexpr std::int64_t most_shuffled = 4096;
 
-void fill_from_shuffle(Key key, const Destination& to) {
-  std::int64_t order[most_shuffled];
-  for (std::int64_t i = 0; i < to.whole.sizes[0]; ++i) {
+void shuffle(Key key, std::int64_t size, std::int64_t* order) {
+  for (std::int64_t i = 0; i < size; ++i) {
     order[i] = i;
     std::swap(order[i], order[scalar::scaled_word(scalar::lane_state(key, i), i)]);
   }
+}
+
+void fill_from_shuffle(Key key, const Destination& to) {
+  std::int64_t order[most_shuffled];
+  shuffle(key, to.whole.sizes[0], order);
   fill_from_order(order, to);
 }
 
@@ -55,6 +59,16 @@ void fill_permutation(Key key, const Destination& to) {
   } else {
     permute_in_runs(keyed_feistel(size, key), to);
   }
+}
+
+void fill_permutation(Key key, const RowDestination& to) {
+  const std::int64_t size = to.whole.sizes[0];
+  if (size > most_shuffled) return permute_portably(keyed_feistel(size, key), to);
+  if (to.on_gpu() || portable_kernel_selected()) return shuffle_portably(key, to);
+  std::int64_t order[most_shuffled];
+  shuffle(key, size, order);
+  for (std::int64_t p = 0; p < to.count(); ++p)
+    store_as(to.whole.dtype, to.memory.data, p * to.memory.strides[0], order[to.ids[p]]);
 }
 
 }  // namespace kindling::detail

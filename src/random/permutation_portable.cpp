@@ -1,4 +1,4 @@
-// The Kokkos kernel for large permutations.
+// The Kokkos kernels for permutations.
 
 #include "fill/from_number.hpp"
 #include "random/permutation.hpp"
@@ -15,7 +15,29 @@ struct PermutedNumber {
   }
 };
 
+/// Follows one place back through the swaps of a shuffle, which needs no memory.
+struct ShuffledNumber {
+  Key key;
+  std::int64_t size;
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t place) const {
+    for (std::int64_t i = size - 1;; --i) {
+      const auto other =
+          static_cast<std::int64_t>(scalar::scaled_word(scalar::lane_state(key, i), i));
+      if (place == other) return i;
+      if (place == i) place = other;
+    }
+  }
+};
+
 }  // namespace
+
+void permute_portably(const Feistel& network, const RowDestination& to) {
+  fill_from_number(PermutedNumber{network}, to);
+}
+
+void shuffle_portably(Key key, const RowDestination& to) {
+  fill_from_number(ShuffledNumber{key, to.whole.sizes[0]}, to);
+}
 
 void permute_portably(const Feistel& network, const Destination& to) {
   fill_from_number(PermutedNumber{network}, traverse(to));

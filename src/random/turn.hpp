@@ -21,13 +21,7 @@ struct Turn {
   template <class Lane>
   KOKKOS_FORCEINLINE_FUNCTION Turn(const Transform& transform, Lane& lane) {
     for (std::uint64_t& word : words) word = lane.urand64();
-    if constexpr (std::is_same_v<typename Transform::Input, scalar::U32>) {
-      scalar::U32 halves[2];
-      scalar::load_halves(words, halves[0], halves[1]);
-      transform(halves, values);
-    } else {
-      transform(words, values);
-    }
+    scalar::take_turn(transform, words, values);
   }
 };
 

@@ -34,7 +34,7 @@ struct Parameter {
 
 struct Factory {
   std::string_view name;
-  std::string_view summary;
+  std::string_view summary{};
   std::vector<Parameter> parameters{};
   /// Checks the plan's arguments and dtype, and sets its source and, unless `sized`, its sizes.
   void (*rule)(Plan&) = nullptr;

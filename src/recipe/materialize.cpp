@@ -3,6 +3,7 @@
 #include "recipe/materialize.hpp"
 
 #include "backend/gpu.hpp"
+#include "base/fail.hpp"
 #include "base/float_mode.hpp"
 #include "fill/constant.hpp"
 #include "tensor/box.hpp"
@@ -23,6 +24,17 @@ void fill_pieces(Executor executor, const Memory& memory, const Plan& plan, cons
 }
 
 }  // namespace
+
+void require_fillable(std::string_view function, Executor executor, const Memory& memory,
+                      const Plan& plan) {
+  if (memory.dtype != plan.dtype) {
+    fail(function, "the recipe is ", plan.dtype, ", but the memory is ", memory.dtype);
+  }
+  if (!plan.source->constant() && elements_overlap(memory.sizes, memory.strides)) {
+    fail(function, "cannot write to elements that share memory (strides ", memory.strides, ')');
+  }
+  plan.source->require_usable(function, device_of(executor));
+}
 
 void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
                            const Box& box) {

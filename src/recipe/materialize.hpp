@@ -7,6 +7,11 @@
 
 namespace kindling::detail {
 
+/// Throws unless the memory has the plan's dtype and can hold its values, and the executor can make
+/// them.
+void require_fillable(std::string_view function, Executor executor, const Memory& memory,
+                      const Plan& plan);
+
 /// The box must be valid, and the memory have its extent and the plan's dtype. For `empty`, the
 /// memory is left as it is.
 void materialize(Executor executor, const Memory& memory, const Plan& plan, const Box& box);

@@ -4,10 +4,17 @@
 
 #include "base/fail.hpp"
 #include "base/float_mode.hpp"
+#include "random/engine.hpp"
 #include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
+
+void Plan::bind(const Generator& generator) {
+  if (!factory->random) return;
+  source->require_engine(function, row_of(generator.engine()), *this);
+  source->bind(generator, *this);
+}
 
 Plan make_plan(const Factory& factory, const Call& call, std::optional<DType> dtype, Layout layout,
                std::optional<MemoryFormat> memory_format) {

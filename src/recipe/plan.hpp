@@ -18,6 +18,9 @@ struct Plan : Arrangement {
   Arguments arguments{};
   Layout layout = strided;
   std::unique_ptr<Source> source;
+
+  /// Has the source take what it needs from the generator, if that can give it.
+  void bind(const Generator& generator);
 };
 
 /// Applies the factory's rules. Throws for a bad argument, and touches no generator.

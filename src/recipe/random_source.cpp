@@ -19,6 +19,7 @@ void RandomSource::write_json(Json& json, const Arrangement& tensor) const {
 
 void RandomSource::read_json(const Json& json, Arrangement& tensor) {
   const EngineRow& row = row_of(parse_engine(json.at("engine").get<std::string>()));
+  require_engine("recipe", row, tensor);
   ticket_ = row.start(row, json.at("seed").get<std::uint64_t>())->read_ticket(json);
   if (row.numbering != Numbering::memory_order || !json.contains("strides")) return;
   const Shape strides = json.at("strides").get<std::vector<std::int64_t>>();

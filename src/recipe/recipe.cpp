@@ -66,16 +66,10 @@ void detail::fill_memory(std::string_view function, Executor executor, const Mem
   const Region region(function);
   const Plan& plan = recipe.plan();
   check_box(function, plan.sizes, box);
-  if (memory.dtype != plan.dtype) {
-    fail(function, "the recipe is ", plan.dtype, ", but the memory is ", memory.dtype);
-  }
   if (memory.sizes != box.extent) {
     fail(function, "the box has extent ", box.extent, ", but the memory has size ", memory.sizes);
   }
-  if (!recipe.is_constant() && elements_overlap(memory.sizes, memory.strides)) {
-    fail(function, "cannot write to elements that share memory (strides ", memory.strides, ')');
-  }
-  plan.source->require_usable(function, device_of(executor));
+  require_fillable(function, executor, memory, plan);
   materialize(executor, memory, plan, box);
 }
 

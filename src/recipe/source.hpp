@@ -2,15 +2,18 @@
 
 #pragma once
 
+#include <kindling/random/detail/draws.hpp>
 #include <kindling/random/generator.hpp>
 #include <optional>
 
 #include "base/json.hpp"
-#include "fill/destination.hpp"
+#include "fill/rows.hpp"
 #include "random/mass.hpp"
 #include "tensor/element.hpp"
 
 namespace kindling::detail {
+
+struct EngineRow;
 
 struct Constant {
   RawElement value{};
@@ -24,11 +27,18 @@ class Source {
 
   /// Called in StandardFloatMode, and from any number of threads at once.
   virtual void fill(const Destination& to) const = 0;
+  /// The same for rows by id, of a source that repeats.
+  virtual void fill_rows(const RowDestination& to) const = 0;
+  /// For a Sampler, if each element follows from one turn. Throws if only the engine is amiss.
+  virtual std::optional<Draws> draws() const { return std::nullopt; }
 
   /// Whether few of its values differ from zero. If so, fill_nonzero writes just those.
   virtual bool is_mostly_zero() const { return false; }
   virtual void fill_nonzero(const Destination& to) const { fill(to); }
 
+  /// Throws, as `function`, if that engine cannot give its values.
+  virtual void require_engine(std::string_view /*function*/, const EngineRow& /*engine*/,
+                              const Arrangement& /*tensor*/) const {}
   /// Takes what a random source needs from its generator, once, before the first fill.
   virtual void bind(const Generator& /*generator*/, const Arrangement& /*tensor*/) {}
   /// What a recipe records beyond its factory's arguments. Reading it takes the place of bind.

@@ -15,7 +15,8 @@
 
 namespace {
 
-constexpr kd::Engine positional_engines[] = {kd::Engine::xorshift64, kd::Engine::mt19937};
+constexpr kd::Engine positional_engines[] = {kd::Engine::xorshift64, kd::Engine::mt19937,
+                                             kd::Engine::philox};
 
 std::uint64_t hash_of_every_kind(kd::Engine engine) {
   std::uint64_t hash = hash_of(nullptr, 0);
@@ -35,6 +36,7 @@ TEST(SameBits, EveryTargetGivesThePinnedBits) {
     ASSERT_EQ(kd::detail::simd_target(), target);
     EXPECT_EQ(hash_of_every_kind(kd::Engine::xorshift64), pinned_xorshift64) << target;
     EXPECT_EQ(hash_of_every_kind(kd::Engine::mt19937), pinned_mt19937) << target;
+    EXPECT_EQ(hash_of_every_kind(kd::Engine::philox), pinned_philox) << target;
   }
   kd::detail::select_simd_target(kd::detail::simd_targets().front());
 }

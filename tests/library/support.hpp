@@ -102,6 +102,7 @@ inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
   std::vector<kd::Recipe> all;
   for (const kd::DType dtype :
        {kd::float16, kd::bfloat16, kd::float32, kd::float64, kd::complex64, kd::complex128}) {
+    if (kd::is_complex(dtype) && engine == kd::Engine::philox) continue;
     all.push_back(recipe::randn(size, in(dtype)));
     all.push_back(recipe::uniform(-0.3, 1.7, size, in(dtype)));
     if (!kd::is_complex(dtype)) all.push_back(recipe::trunc_normal(0.5, 2, -1, 3, size, in(dtype)));
@@ -119,7 +120,7 @@ inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
   all.push_back(recipe::full(size, std::complex(1.5, -2.0)));
   if (size.size() == 2) all.push_back(recipe::eye(size[0], size[1]));
   if (size.size() != 1) return all;
-  all.push_back(recipe::randperm(size[0], in(kd::int32)));
+  if (engine != kd::Engine::philox) all.push_back(recipe::randperm(size[0], in(kd::int32)));
   all.push_back(recipe::arange(-5, 3 * size[0] - 5, 3));
   all.push_back(recipe::linspace(0.1, 7.3, size[0]));
   return all;

@@ -30,7 +30,7 @@ PUBLIC_LAYERS = {
     "random/": "random",
     "factories/(call|options|recipe)\\.": "recipe",
     "factories/": "factories",
-    "ops/|kindling|kokkos": "ops",
+    "ops/|kindling|kokkos|sampler": "ops",
     "distributed": "distributed",
     "io/": "job",
     "hdf5": "hdf5",

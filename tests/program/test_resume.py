@@ -40,7 +40,7 @@ def assert_same_as_uninterrupted(flags="", ranks=None):
     assert [name for name in files() if name.startswith("x.h5.")] == []
 
 
-@pytest.mark.parametrize("engine", ["xorshift64", "mt19937"])
+@pytest.mark.parametrize("engine", ["xorshift64", "mt19937", "philox"])
 def test_a_killed_job_resumes_on_other_ranks_without_redoing_work(engine):
     job = start(f"{JOB} --engine {engine}")
     wait_for_progress()

@@ -44,6 +44,18 @@ def test_every_kind_of_tensor_has_the_cpus_bits_and_digest(options):
     assert contents("gpu.h5") == contents("cpu.h5")
 
 
+def test_philox_has_the_cpus_bits_in_dense_slabs_and_in_blocks():
+    deck(
+        {"name": "normal", "factory": "randn", "size": [301, 257]},
+        {"name": "double", "factory": "randn", "size": [99, 257], "dtype": "float64"},
+        {"name": "half", "factory": "rand", "size": [7, 9, 1100], "dtype": "float16"},
+        top='engine = "philox"\ncard = "2x256"',
+    )
+    wanted = digests("run deck.toml --discard --device cpu")
+    assert digests("run deck.toml --discard") == wanted
+    assert digests("run deck.toml --discard --grid 1x2", ranks=2) == wanted
+
+
 def test_discarding_copies_only_digests():
     job = "randn 4194304 --discard"
     launches, to_host, to_device = traffic(job)

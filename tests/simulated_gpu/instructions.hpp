@@ -107,6 +107,11 @@ INLINE Register result(T x) {
   return __is_same(T, f32) && x != x ? Register(0x7fffffff) : Register(x);
 }
 
+/// For .ftz.
+INLINE Register flushed(Register x) {
+  return (x.bits & 0x7f800000) == 0 ? Register(x.bits & 0x80000000) : x;
+}
+
 template <class T>
 INLINE auto product(T a, T b) {
   if constexpr (sizeof(T) < 8) {

@@ -142,6 +142,10 @@ class Translation:
                 arguments = ", ".join(map(self.value, operands[1:]))
                 update = f"const auto old = *at; *at = {name}<{types[0]}>(old, {arguments});"
                 return self.pointer(operands[0], modifiers, types[0], 1) + update + keep
+            case "add" | "sub" | "mul" if modifiers == ["ftz"]:
+                to, first, second = operands
+                terms = f"flushed({self.value(first)}), flushed({self.value(second)})"
+                return f"{identifier(to)} = flushed({op}<f32>({terms}));"
         return self.computation(spelling, "_".join([op, *modifiers]), types, operands)
 
     def computation(self, spelling: str, name: str, types: list[str], operands: list[str]) -> str:

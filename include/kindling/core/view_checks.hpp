@@ -6,6 +6,10 @@
 
 namespace kindling::detail {
 
+/// Lets a header take a View without including Kokkos. Its name is what a compiler then reports.
+template <class View>
+struct NeedsKindlingKokkosHpp;
+
 /// Throws unless the tensor has this dtype and rank, and memory that the device can reach.
 void require_viewable(const Tensor& tensor, DType dtype, std::size_t rank, Device device);
 

@@ -12,8 +12,9 @@
 namespace kindling {
 
 namespace detail {
+struct Draws;
 struct Plan;
-}
+}  // namespace detail
 
 /// A tensor without storage: its shape, its dtype, what fills it and the random key it took.
 /// Any box of it can be made alone, in any order, on any device. Immutable, and cheap to copy.
@@ -77,6 +78,12 @@ namespace detail {
 /// Checks that the box fits the recipe and the memory, then fills it.
 void fill_memory(std::string_view function, Executor executor, const Memory& memory,
                  const Recipe& recipe, const Box& box);
+/// The same for the rows that `ids` name, which the executor can reach too.
+void fill_memory_rows(std::string_view function, Executor executor, const Memory& memory,
+                      const Recipe& recipe, const Memory& ids);
+
+/// Throws unless a Sampler of that dtype can take the recipe.
+Draws draws_of(const Recipe& recipe, DType dtype, std::size_t most_dimensions);
 
 }  // namespace detail
 }  // namespace kindling

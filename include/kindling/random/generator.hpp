@@ -18,7 +18,15 @@ enum class Engine : std::uint8_t {
   xorshift64,       ///< Kokkos::Random_XorShift64 generators indexed by position.
   mt19937,          ///< PyTorch's CPU stream.
   xorshift64_pool,  ///< Kokkos' stock pools, whose values follow the thread schedule.
-  xorshift1024_pool
+  xorshift1024_pool,
+  philox  ///< PyTorch's CUDA stream, on any device.
+};
+
+/// What an engine takes besides its seed.
+struct EngineOptions {
+  /// For philox: whose numbers are wanted, not where they are made. A name such as "a100", or SMs
+  /// by threads an SM, such as "58x1536". The default is "h100".
+  std::string card{};
 };
 
 /// The name used in decks and files, such as "xorshift64-pool".
@@ -52,21 +60,24 @@ class Generator {
   static constexpr std::uint64_t default_seed = 67280421310721;
 
   /// All 64 bits count, but for mt19937, which like PyTorch uses the low 32.
-  explicit Generator(std::uint64_t seed = default_seed, Engine engine = Engine::xorshift64);
+  explicit Generator(std::uint64_t seed = default_seed, Engine engine = Engine::xorshift64,
+                     const EngineOptions& options = {});
   /// See generator_from_pool in <kindling/kokkos.hpp>.
   explicit Generator(std::shared_ptr<const detail::WordSupply> supply);
 
   /// As constructed, or as set_state left it.
   Engine engine() const;
+  /// With their defaults filled in.
+  EngineOptions options() const;
   /// The last seed that it was given; a fork has its parent's.
   std::uint64_t initial_seed() const;
-  /// Starts again as a new Generator(seed) would.
+  /// Starts again as a new generator of this engine and these options would.
   const Generator& manual_seed(std::uint64_t seed) const;
   /// Seeds from the system's entropy, and returns the seed.
   std::uint64_t seed() const;
 
   /// An independent generator that depends only on this one's key and the argument, not on the
-  /// calls made so far. mt19937 cannot fork.
+  /// calls made so far. mt19937 and philox cannot fork.
   Generator fork(std::string_view name) const;
   /// The same by a number, such as a time step.
   template <std::integral T>
@@ -103,5 +114,7 @@ std::uint64_t seed();
 std::uint64_t initial_seed();
 /// Restarts the default generator from its seed, on another engine.
 void set_default_engine(Engine engine);
+/// The same, with options for that engine.
+void set_default_engine(Engine engine, const EngineOptions& options);
 
 }  // namespace kindling

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include <kindling/random/detail/tile.hpp>
 #include "fill/traversal.hpp"
-#include "random/tile.hpp"
 
 namespace kindling::detail {
 

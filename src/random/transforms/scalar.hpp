@@ -4,20 +4,17 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/float16.hpp>
+#include <kindling/random/detail/element.hpp>
 
 #include "random/distribution.hpp"
 #include "random/key.hpp"
-#include "random/tile.hpp"
 #include "random/transforms/feistel.hpp"
 
 namespace kindling::detail::scalar {
 
 #define KINDLING_LANE_FUNCTION KINDLING_HOST_DEVICE inline __attribute__((always_inline))
-#include "random/transforms/scalar_lanes.inc"
-// In the operations of those lanes:
+#include "random/transforms/distributions.inc"
 #include "random/transforms/feistel.inc"
-#include "random/transforms/transforms.inc"
 #undef KINDLING_LANE_FUNCTION
 
 /// Applies the network again until the value is inside, which keeps it a bijection.

@@ -5,9 +5,11 @@
 #if HWY_NATIVE_FMA
 #include "random/transforms/vector_lanes.inc"
 #else
-#include "random/transforms/scalar_lanes.inc"
+#include <kindling/random/detail/scalar_lanes.inc>
 #endif
 // In the operations of those lanes:
+#include <kindling/random/detail/transforms.inc>
+// And in terms of those:
+#include "random/transforms/distributions.inc"
 #include "random/transforms/feistel.inc"
-#include "random/transforms/transforms.inc"
 #undef KINDLING_LANE_FUNCTION

@@ -6,9 +6,15 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// The shape of several vectors that move in step, so that a long polynomial keeps every pipe busy.
 template <class T>
 struct Pack {
+#ifdef KINDLING_ONE_SHORT_VECTOR
+  using Tag = hn::CappedTag<T, 32 / sizeof(T)>;
+  static constexpr int most_vectors = 1;
+#else
   using Tag = hn::ScalableTag<T>;
+  static constexpr int most_vectors = 4;
+#endif
   static constexpr int vector_lanes = static_cast<int>(hn::MaxLanes(Tag()));
-  static constexpr int vectors = std::min(4, tile_lanes / vector_lanes);
+  static constexpr int vectors = std::min(most_vectors, tile_lanes / vector_lanes);
 };
 
 #define KINDLING_EACH_PART(Type) _Pragma("GCC unroll 4") for (int i = 0; i < Type::vectors; ++i)
@@ -48,25 +54,26 @@ struct Pack {
   KINDLING_BY_PARTS(Lanes, operator symbol(const Lanes & a, const Lanes & b), \
                     hn::function(a.part[i], b.part[i]))
 
-#define KINDLING_DEFINE_WIDTH(Real, Bits, Signed)                                                  \
-  KINDLING_OPERATOR(Real, +, Add)                                                                  \
-  KINDLING_OPERATOR(Real, -, Sub)                                                                  \
-  KINDLING_OPERATOR(Real, *, Mul)                                                                  \
-  KINDLING_OPERATOR(Bits, +, Add)                                                                  \
-  KINDLING_OPERATOR(Bits, -, Sub)                                                                  \
-  KINDLING_OPERATOR(Bits, &, And)                                                                  \
-  KINDLING_OPERATOR(Bits, |, Or)                                                                   \
-  KINDLING_OPERATOR(Bits, ^, Xor)                                                                  \
-  KINDLING_BY_PARTS(Bits, operator<<(const Bits & a, int n), hn::ShiftLeftSame(a.part[i], n))      \
-  KINDLING_BY_PARTS(Bits, operator>>(const Bits & a, int n), hn::ShiftRightSame(a.part[i], n))     \
-  KINDLING_BY_PARTS(Real, fused(const Real& a, const Real& b, const Real& c),                      \
-                    hn::MulAdd(a.part[i], b.part[i], c.part[i]))                                   \
-  KINDLING_BY_PARTS(Real, root(const Real& x), hn::Sqrt(x.part[i]))                                \
-  KINDLING_BY_PARTS(Bits, bits_of(const Real& x), hn::BitCast(Bits::Tag(), x.part[i]))             \
-  KINDLING_BY_PARTS(Real, real_from(const Bits& x), hn::BitCast(Real::Tag(), x.part[i]))           \
-  KINDLING_BY_PARTS(Real, exactly(const Bits& x),                                                  \
-                    hn::ConvertTo(Real::Tag(), hn::BitCast(hn::ScalableTag<Signed>(), x.part[i]))) \
-  KINDLING_BY_PARTS(Real, clamp(const Real& x, const Real& lowest, const Real& highest),           \
+#define KINDLING_DEFINE_WIDTH(Real, Bits, Signed)                                              \
+  KINDLING_OPERATOR(Real, +, Add)                                                              \
+  KINDLING_OPERATOR(Real, -, Sub)                                                              \
+  KINDLING_OPERATOR(Real, *, Mul)                                                              \
+  KINDLING_OPERATOR(Bits, +, Add)                                                              \
+  KINDLING_OPERATOR(Bits, -, Sub)                                                              \
+  KINDLING_OPERATOR(Bits, &, And)                                                              \
+  KINDLING_OPERATOR(Bits, |, Or)                                                               \
+  KINDLING_OPERATOR(Bits, ^, Xor)                                                              \
+  KINDLING_BY_PARTS(Bits, operator<<(const Bits & a, int n), hn::ShiftLeftSame(a.part[i], n))  \
+  KINDLING_BY_PARTS(Bits, operator>>(const Bits & a, int n), hn::ShiftRightSame(a.part[i], n)) \
+  KINDLING_BY_PARTS(Real, fused(const Real& a, const Real& b, const Real& c),                  \
+                    hn::MulAdd(a.part[i], b.part[i], c.part[i]))                               \
+  KINDLING_BY_PARTS(Real, root(const Real& x), hn::Sqrt(x.part[i]))                            \
+  KINDLING_BY_PARTS(Bits, bits_of(const Real& x), hn::BitCast(Bits::Tag(), x.part[i]))         \
+  KINDLING_BY_PARTS(Real, real_from(const Bits& x), hn::BitCast(Real::Tag(), x.part[i]))       \
+  KINDLING_BY_PARTS(                                                                           \
+      Real, exactly(const Bits& x),                                                            \
+      hn::ConvertTo(Real::Tag(), hn::BitCast(hn::Rebind<Signed, Bits::Tag>(), x.part[i])))     \
+  KINDLING_BY_PARTS(Real, clamp(const Real& x, const Real& lowest, const Real& highest),       \
                     clamp_vector(x.part[i], lowest.part[i], highest.part[i]))
 
 /// x86's Min and Max give their second operand for two zeros, as is wanted. Arm's order them.
@@ -145,7 +152,7 @@ HWY_INLINE void load_halves(const std::uint64_t* words, U32& high, U32& low) {
   }
 }
 
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET == HWY_AVX3 && !defined(KINDLING_ONE_SHORT_VECTOR)
 /// Only here does a U64 have as many lanes as a U32.
 HWY_INLINE void split_halves(const U64& words, U32& high, U32& low) {
   KINDLING_EACH_PART (U32) {

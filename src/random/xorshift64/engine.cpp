@@ -1,12 +1,14 @@
-// The state and ticket of xorshift64, which choose between its two kernels.
+// The state and ticket of xorshift64, which choose among its kernels.
 
 #include "random/xorshift64/engine.hpp"
 
 #include "backend/simd.hpp"
 #include "fill/runs.hpp"
 #include "random/keyed_state.hpp"
+#include "random/permutation.hpp"
 #include "random/xorshift64/host_kernel.hpp"
 #include "random/xorshift64/portable_kernel.hpp"
+#include "random/xorshift64/scattered.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -24,6 +26,20 @@ class XorshiftTicket final : public KeyedTicket {
                      draw_run(distribution, key(), first * parts, count * parts, out, stores);
                    });
   }
+
+  void draw_rows(const Distribution& distribution, const RowDestination& to) const override {
+    if (to.on_gpu() || portable_kernel_selected())
+      return draw_rows_portably(distribution, key(), to);
+    fill_rows_on_host(
+        to, Numbering::row_major,
+        [&](const std::uint64_t* numbers, int count, void* out) {
+          draw_scattered(distribution, key(), numbers, count, out);
+        },
+        [&](const Destination& box) { draw(distribution, box); });
+  }
+
+  void permute_rows(const RowDestination& to) const override { fill_permutation(key(), to); }
+  Key key_for_kernels() const override { return key(); }
 };
 
 class XorshiftState final : public KeyedState {

@@ -26,16 +26,6 @@ namespace kindling::detail::HWY_NAMESPACE {
 
 #include "random/transforms/target_transforms.inc"
 
-constexpr std::uint64_t instead_of_zero = 1318319;
-
-HWY_INLINE U64 xorshift(U64 state) {
-  state = state ^ (state >> 12);
-  state = state ^ (state << 25);
-  return state ^ (state >> 27);
-}
-
-HWY_INLINE U64 word_of(U64 state) { return times_less(state, 2685821657736338717, 1); }
-
 /// Only values of a vector's own width are streamed.
 template <class Out, class Lanes>
 HWY_INLINE void put(Out* to, const Lanes& values, [[maybe_unused]] Stores stores) {

@@ -2,7 +2,7 @@
 
 #include "random/xorshift64/strands.hpp"
 
-#include "random/tile.hpp"
+#include <kindling/random/detail/tile.hpp>
 
 namespace kindling::detail {
 namespace {

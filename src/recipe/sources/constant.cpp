@@ -13,6 +13,9 @@ class ConstantSource final : public Source {
   void fill(const Destination& to) const override {
     fill_constant(to.executor, to.memory, constant_.value);
   }
+  void fill_rows(const RowDestination& to) const override {
+    if (!constant_.unspecified) fill_constant(to.executor, to.memory, constant_.value);
+  }
   std::optional<Constant> constant() const override { return constant_; }
 
  private:

@@ -1,5 +1,6 @@
 // The source of the factories that draw each element from a distribution.
 
+#include "random/draws.hpp"
 #include "random/generator.hpp"
 #include "recipe/random_source.hpp"
 #include "recipe/sources.hpp"
@@ -11,10 +12,20 @@ class DrawSource final : public RandomSource {
  public:
   explicit DrawSource(const Distribution& distribution) : distribution_(distribution) {}
 
+  void require_engine(std::string_view function, const EngineRow& engine,
+                      const Arrangement& tensor) const override {
+    if (is_complex(tensor.dtype))
+      require_ability(function, engine, &EngineRow::draws_complex, "complex values");
+  }
   void bind(const Generator& generator, const Arrangement& tensor) override {
     ticket_ = LockedState(generator)->take_draw(distribution_, tensor);
   }
   void fill(const Destination& to) const override { ticket_->draw(distribution_, to); }
+  void fill_rows(const RowDestination& to) const override { ticket_->draw_rows(distribution_, to); }
+  std::optional<Draws> draws() const override {
+    if (distribution_.truncated()) return std::nullopt;
+    return draws_from(distribution_, ticket_->key_for_kernels());
+  }
   std::optional<double> fraction_in(const Bin& bin) const override {
     return mass_in(bin, distribution_);
   }

@@ -14,6 +14,11 @@ class IdentitySource final : public Source {
     fill_nonzero(to);
   }
 
+  void fill_rows(const RowDestination& to) const override {
+    fill_constant(to.executor, to.memory, {});
+    mark_ids(to);
+  }
+
   bool is_mostly_zero() const override { return true; }
 
   void fill_nonzero(const Destination& to) const override {

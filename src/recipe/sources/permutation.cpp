@@ -11,10 +11,15 @@ class PermutationSource final : public RandomSource {
  public:
   explicit PermutationSource(std::int64_t size) : size_(size) {}
 
+  void require_engine(std::string_view function, const EngineRow& engine,
+                      const Arrangement& /*tensor*/) const override {
+    require_ability(function, engine, &EngineRow::permutes, "permutations");
+  }
   void bind(const Generator& generator, const Arrangement& /*tensor*/) override {
     ticket_ = LockedState(generator)->take_permutation(size_);
   }
   void fill(const Destination& to) const override { ticket_->permute(to); }
+  void fill_rows(const RowDestination& to) const override { ticket_->permute_rows(to); }
   std::optional<double> fraction_in(const Bin& bin) const override {
     return integer_mass_in(bin, 0, static_cast<double>(size_));
   }

@@ -11,6 +11,7 @@ class StepsSource final : public Source {
   explicit StepsSource(const Steps& steps) : steps_(steps) {}
 
   void fill(const Destination& to) const override { fill_steps(steps_, to); }
+  void fill_rows(const RowDestination& to) const override { fill_steps(steps_, to); }
 
  private:
   Steps steps_;

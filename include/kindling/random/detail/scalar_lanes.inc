@@ -9,9 +9,29 @@ using F64 = double;
 template <class Lanes>
 inline constexpr int lanes_in = 1;
 
+#ifdef __CUDA_ARCH__
+// An application's --use_fast_math would make these approximate, or have them flush subnormals.
+KINDLING_LANE_FUNCTION F32 fused(F32 a, F32 b, F32 c) {
+  asm("fma.rn.f32 %0, %0, %1, %2;" : "+f"(a) : "f"(b), "f"(c));
+  return a;
+}
+KINDLING_LANE_FUNCTION F32 root(F32 x) {
+  asm("sqrt.rn.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+KINDLING_LANE_FUNCTION F32 clamp(F32 x, F32 lowest, F32 highest) {
+  asm("{ .reg .pred outside;\n"
+      "setp.lt.f32 outside, %0, %1;\n selp.f32 %0, %1, %0, outside;\n"
+      "setp.lt.f32 outside, %2, %0;\n selp.f32 %0, %2, %0, outside;\n }"
+      : "+f"(x)
+      : "f"(lowest), "f"(highest));
+  return x;
+}
+#else
 KINDLING_LANE_FUNCTION F32 fused(F32 a, F32 b, F32 c) { return __builtin_fmaf(a, b, c); }
-KINDLING_LANE_FUNCTION F64 fused(F64 a, F64 b, F64 c) { return __builtin_fma(a, b, c); }
 KINDLING_LANE_FUNCTION F32 root(F32 x) { return __builtin_sqrtf(x); }
+#endif
+KINDLING_LANE_FUNCTION F64 fused(F64 a, F64 b, F64 c) { return __builtin_fma(a, b, c); }
 KINDLING_LANE_FUNCTION F64 root(F64 x) { return __builtin_sqrt(x); }
 KINDLING_LANE_FUNCTION U32 bits_of(F32 x) { return same_bits<U32>(x); }
 KINDLING_LANE_FUNCTION U64 bits_of(F64 x) { return same_bits<U64>(x); }

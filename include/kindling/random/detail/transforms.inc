@@ -2,7 +2,8 @@
 // docs/stream.md specifies it, and a released stream never changes.
 //
 // Included inside a namespace after scalar_lanes.inc or vector_lanes.inc. Every operation is one
-// that IEEE 754 rounds exactly, and the build forbids the compiler to contract them.
+// that IEEE 754 rounds exactly, and no sum has a product for a term, so contraction changes
+// nothing.
 
 inline constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
 
@@ -20,6 +21,18 @@ KINDLING_LANE_FUNCTION U64 finish_state(Key key, U64 begun) { return mix(begun ^
 KINDLING_LANE_FUNCTION U64 lane_state(Key key, U64 index) {
   return finish_state(key, begin_state(key, index));
 }
+
+// Kokkos::Random_XorShift64: what it takes for a state of 0, its step, and its urand64.
+
+inline constexpr std::uint64_t instead_of_zero = 1318319;
+
+KINDLING_LANE_FUNCTION U64 xorshift(U64 state) {
+  state = state ^ (state >> 12);
+  state = state ^ (state << 25);
+  return state ^ (state >> 27);
+}
+
+KINDLING_LANE_FUNCTION U64 word_of(U64 state) { return times_less(state, 2685821657736338717, 1); }
 
 /// Horner's rule, highest power first.
 template <class Real, class Coefficient, class... Lower>
@@ -71,11 +84,8 @@ KINDLING_LANE_FUNCTION F32 on_circle(F32 radius, U32 turn, F32* point) {
   return reach;
 }
 
-/// The same for 2 pi t / 2^53, t being the low 53 bits.
-KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 turn, F64* point) {
-  const U64 advanced = turn + 0x0008000000000000;
-  const F64 x = real_from((advanced & 0x000fffffffffffff) | 0x3ff0000000000000) - 1.5;
-  const F64 reach = real_from(bits_of(radius) ^ ((advanced << 11) & 0x8000000000000000));
+/// cos and sin of pi x, for x in [-1/2, 1/2].
+KINDLING_LANE_FUNCTION void on_half_circle(F64 x, F64* point) {
   const F64 square = x * x;
   point[0] =
       polynomial(square, 0x1.1678f9078a9b3p-18, -0x1.b6957b54dd389p-14, 0x1.f9d254582ac30p-10,
@@ -85,7 +95,13 @@ KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 turn, F64* point) {
       x * polynomial(square, 0x1.9d462020fcc78p-21, -0x1.6f7acdb8f6580p-16, 0x1.e8f3675ee37ddp-12,
                      -0x1.e3074dfaf87afp-8, 0x1.5078348551854p-4, -0x1.32d2cce627c86p-1,
                      0x1.466bc6775aa7dp+1, -0x1.4abbce625be52p+2, 0x1.921fb54442d18p+1);
-  return reach;
+}
+
+/// on_circle for 2 pi t / 2^53, t being the low 53 bits.
+KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 turn, F64* point) {
+  const U64 advanced = turn + 0x0008000000000000;
+  on_half_circle(real_from((advanced & 0x000fffffffffffff) | 0x3ff0000000000000) - 1.5, point);
+  return real_from(bits_of(radius) ^ ((advanced << 11) & 0x8000000000000000));
 }
 
 /// The top 53 bits as a number in [0, 1), and in (0, 1].
@@ -116,12 +132,6 @@ struct Scaling {
   Real lowest;
   Real highest;
 };
-
-template <class Real>
-KINDLING_LANE_FUNCTION Scaling<Real> scaling_of(const Distribution& distribution) {
-  return {static_cast<Real>(distribution.scale), static_cast<Real>(distribution.shift),
-          static_cast<Real>(distribution.lowest), static_cast<Real>(distribution.highest)};
-}
 
 /// A point on a circle, then the mean and deviation.
 template <class Lanes, class Bits, class Real>
@@ -235,32 +245,3 @@ struct Bernoulli : TransformShape<U64, U64, std::uint64_t, 1, 1> {
     out[0] = ((word[0] >> 11) - threshold) >> 63;
   }
 };
-
-/// Each attempt to draw a truncated normal again takes two SplitMix64 words of the element's own.
-KINDLING_LANE_FUNCTION U64 first_attempt(Key key, U64 index) {
-  return lane_state({key.second, ~key.first}, index);
-}
-KINDLING_LANE_FUNCTION U64 take_attempt(U64 attempt, U64* word) {
-  word[0] = mix(attempt);
-  word[1] = mix(attempt + golden);
-  return attempt + 2 * golden;
-}
-
-template <class Visitor>
-void visit_transform(const Distribution& distribution, const Visitor& visitor) {
-  const bool is_double = distribution.dtype == float64;
-  switch (distribution.kind) {
-    case Distribution::Kind::normal:
-      return is_double ? visitor(Normal64{{}, scaling_of<double>(distribution)})
-                       : visitor(Normal32{{}, scaling_of<float>(distribution)});
-    case Distribution::Kind::uniform:
-      return is_double ? visitor(Uniform64{{}, scaling_of<double>(distribution)})
-                       : visitor(Uniform32{{}, scaling_of<float>(distribution)});
-    case Distribution::Kind::integer:
-      return distribution.range <= 0x100000000
-                 ? visitor(NarrowInteger{{}, distribution.low, distribution.range})
-                 : visitor(WideInteger{{}, distribution.low, distribution.range});
-    case Distribution::Kind::bernoulli:
-      return visitor(Bernoulli{{}, distribution.range});
-  }
-}
