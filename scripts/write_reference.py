@@ -9,7 +9,7 @@ from pathlib import Path
 HEADERS = Path(__file__).resolve().parents[1] / "include/kindling"
 SECTIONS = {
     "Factories": ["factories/tensor_factories", "factories/from_values", "factories/init"],
-    "Keywords": ["factories/options"],
+    "Keywords": ["factories/options", "factories/arguments"],
     "Recipes and generators": ["factories/recipe", "random/generator"],
     "Tensors": ["core/tensor", "core/shape", "core/dtype", "core/layout", "core/scalar"],
     "Operations": ["ops/ops", "ops/sparse", "autograd/grad_mode"],

@@ -32,7 +32,11 @@ set(kernel_sources
   random/pools/kernel.cpp
   random/xorshift64/portable_kernel.cpp
   random/xorshift64/scattered_portable.cpp
-  factories/bernoulli.cpp)
+  recipe/fields/portable_kernel.cpp
+  recipe/sources/given.cpp
+  recipe/sources/powers.cpp
+  recipe/sources/waits_and_counts.cpp
+  recipe/varying_kernels.cpp)
 
 # Highway compiles each of these once for every SIMD target, by having it include itself.
 set(simd_sources
@@ -46,7 +50,8 @@ set(simd_sources
   random/mt19937/kernels.cpp
   random/philox/host_kernel.cpp
   random/finish.cpp
-  random/permutation_host.cpp)
+  random/permutation_host.cpp
+  recipe/fields/noise.cpp)
 
 kindling_library(kindling_core core
   ${kernel_sources}
@@ -59,6 +64,7 @@ kindling_library(kindling_core core
   base/text.cpp
   backend/allocation.cpp
   backend/device.cpp
+  backend/scratch.cpp
   backend/simd.cpp
   backend/spare_pages.cpp
   backend/writing.cpp
@@ -80,6 +86,7 @@ kindling_library(kindling_core core
   fill/rows.cpp
   fill/runs.cpp
   fill/steps_host.cpp
+  fill/tiling.cpp
   random/distribution.cpp
   random/draws.cpp
   random/engine_table.cpp
@@ -103,6 +110,9 @@ kindling_library(kindling_core core
   random/xorshift64/strands.cpp
   recipe/by_id.cpp
   recipe/factory.cpp
+  recipe/fields/axis_filter.cpp
+  recipe/fields/field.cpp
+  recipe/fields/host_kernel.cpp
   recipe/json.cpp
   recipe/materialize.cpp
   recipe/plan.cpp
@@ -111,15 +121,20 @@ kindling_library(kindling_core core
   recipe/recipe.cpp
   recipe/sources/constant.cpp
   recipe/sources/draw.cpp
+  recipe/sources/field.cpp
   recipe/sources/identity.cpp
   recipe/sources/permutation.cpp
   recipe/sources/steps.cpp
+  recipe/sources/varying.cpp
+  factories/bernoulli.cpp
   factories/build.cpp
   factories/catalog.cpp
+  factories/field_rule.cpp
   factories/fixed_rules.cpp
   factories/from_values.cpp
   factories/init.cpp
   factories/init_matrices.cpp
+  factories/inputs.cpp
   factories/like.cpp
   factories/orthonormal.cpp
   factories/random_rules.cpp
@@ -162,6 +177,7 @@ kindling_library(kindling_io kindling
   job/chunk_table.cpp
   job/claim.cpp
   job/contents.cpp
+  job/description.cpp
   job/digest.cpp
   job/digest_kernel.cpp
   job/discard.cpp
@@ -229,6 +245,7 @@ add_library(kindling_front STATIC
   analysis/timings.cpp
   analysis/verdicts.cpp
   analysis/verify.cpp
+  deck/attributes.cpp
   deck/deck.cpp
   deck/deck_job.cpp
   deck/dry_run.cpp
@@ -241,6 +258,7 @@ add_library(kindling_front STATIC
   deck/overrides.cpp
   deck/prelexer.cpp
   deck/recipes.cpp
+  deck/references.cpp
   deck/report.cpp
   deck/report_json.cpp
   deck/setting.cpp
@@ -248,6 +266,7 @@ add_library(kindling_front STATIC
   deck/spelling.cpp
   deck/stored_deck.cpp
   deck/tables.cpp
+  deck/tensor_keys.cpp
   deck/text.cpp
   deck/toml_setting.cpp
   deck/typed_values.cpp)

@@ -24,6 +24,8 @@ WriteReport write(const std::string& path, const std::string& name, const Conten
 /// Adds a dataset to the application's own open file or group, and returns its digest.
 /// Collective over the file's ranks if it was opened with MPI-IO.
 std::uint64_t write(hid_t group, const std::string& name, const Content& content);
+/// The same with the item's attributes, grid and aliases.
+std::uint64_t write(hid_t group, const Item& item);
 
 /// Reads a numeric dataset, whoever wrote it, or a sparse tensor.
 Tensor read(const std::string& path, const std::string& name, const PlacementOptions& options = {});

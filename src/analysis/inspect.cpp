@@ -3,6 +3,7 @@
 #include "analysis/inspect.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
@@ -148,6 +149,7 @@ class Inspector {
           {dataset, found.stored, team_, std::ssize(result_.datasets), has_read}, request_.scale);
     team_.on_first([&] {
       add_attributes(dataset, found);
+      add_aliases(dataset, found);
       add_values(dataset, found);
       result_.unfinished |= found.digest == digest_placeholder;
       if (const auto& missing = found.stored.missing_sources; !missing.empty()) {
@@ -158,6 +160,19 @@ class Inspector {
                    missing.size() > 1 ? concat(" and ", missing.size() - 1, " more") : ""));
       }
     });
+  }
+
+  void add_aliases(const Dataset& dataset, Inspection& found) {
+    if (!has_aliases(dataset.id())) return;
+    if (!names_by_identity_) {
+      names_by_identity_.emplace();
+      for (const std::string& name : list_datasets(file_).numeric) {
+        const h5::Handle object(H5Oopen(file_, name.c_str(), access_), "open " + in_quotes(name));
+        if (has_aliases(object)) (*names_by_identity_)[identity_of(object)].push_back(name);
+      }
+    }
+    found.aliases = (*names_by_identity_)[identity_of(dataset.id())];
+    std::erase(found.aliases, found.name);
   }
 
   void add_values(const Dataset& dataset, Inspection& found) const {
@@ -177,6 +192,7 @@ class Inspector {
   h5::Handle file_;
   h5::Handle access_ = h5::link_access();
   std::vector<std::string> names_;
+  std::optional<std::map<std::string, std::vector<std::string>>> names_by_identity_;
   InspectedFile result_;
   std::int64_t total_bytes_ = 0;
   std::int64_t read_bytes_ = 0;

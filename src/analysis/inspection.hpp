@@ -22,6 +22,8 @@ struct Inspection {
   std::optional<std::string> recipe{};
   std::optional<std::string> digest{};
   std::vector<OwnAttribute> attributes{};
+  /// The dataset's other hard links.
+  std::vector<std::string> aliases{};
   /// The count that the recipe's distribution gives each bin. Empty without one.
   std::vector<double> expected{};
   std::optional<SliceValues> slice{};

@@ -20,7 +20,8 @@ Json json_of(const Scalar& value) {
 
 Json recipe_json(const std::string& text) {
   // Nesting from a foreign file could overflow the stack when it is printed.
-  const Json parsed = text.size() <= 4096 ? Json::parse(text, nullptr, false) : Json();
+  const bool is_shallow = std::ranges::count(text, '[') + std::ranges::count(text, '{') <= 4096;
+  const Json parsed = is_shallow ? Json::parse(text, nullptr, false) : Json();
   return parsed.is_object() ? parsed : Json(text);
 }
 
@@ -66,7 +67,8 @@ Json json_of(const Inspection& found) {
              if_read({{"edges", numbers.edges},
                       {"counts", numbers.counts},
                       {"expected", found.expected.empty() ? Json() : Json(found.expected)}})},
-            {"attributes", Json::object()}};
+            {"attributes", Json::object()},
+            {"aliases", found.aliases}};
   for (const OwnAttribute& attribute : found.attributes)
     json["attributes"][attribute.name] = json_of(attribute);
   if (!found.slice) return json;

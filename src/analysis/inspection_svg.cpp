@@ -15,7 +15,12 @@ constexpr svg::Frame only_panel{100, 70, 790, 240};
 
 std::string facts_of(const Inspection& found) {
   const Statistics numbers = found.statistics.value_or(Statistics());
-  return concat(found.dtype, ' ', found.sizes,
+  const auto units = std::ranges::find(found.attributes, "units", &OwnAttribute::name);
+  const std::string* text =
+      units != found.attributes.end() && units->values && units->values->size() == 1
+          ? std::get_if<std::string>(units->values->data())
+          : nullptr;
+  return concat(found.dtype, ' ', found.sizes, text != nullptr ? " in " + text->substr(0, 40) : "",
                 numbers.finite > 0 ? concat(", mean ", number_text(numbers.mean, 3), ", std ",
                                             number_text(numbers.deviation, 3))
                                    : "",

@@ -50,7 +50,11 @@ std::string details_text(const Inspection& found) {
   const auto is_own = [&](std::string_view name) {
     return std::ranges::count(found.attributes, name, &OwnAttribute::name) > 0;
   };
-  if (found.recipe && !is_own("recipe")) rows.push_back({"recipe", printable(*found.recipe)});
+  if (found.recipe && !is_own("recipe")) {
+    constexpr std::size_t most_shown = 4096;
+    rows.push_back({"recipe", printable(found.recipe->substr(0, most_shown)) +
+                                  (found.recipe->size() > most_shown ? "..." : "")});
+  }
   if (found.digest && !is_own("digest")) rows.push_back({"digest", printable(*found.digest)});
   const Statistics numbers = found.statistics.value_or(Statistics());
   if (numbers.deviation > 0) {
@@ -89,6 +93,11 @@ std::string inspection_text(const InspectedFile& file) {
   const Inspection* only = file.datasets.size() == 1 ? file.datasets.data() : nullptr;
   if (only != nullptr && only->slice && !only->statistics) return only->slice->printed + '\n';
   std::string text = overview_text(file.datasets);
+  for (const Inspection& found : file.datasets) {
+    // Where all its names are listed, once is enough.
+    if (found.aliases.empty() || (only == nullptr && found.aliases[0] > found.name)) continue;
+    text += printable(concat(found.name, ": the same dataset as ", found.aliases[0])) + '\n';
+  }
   for (const auto& [other, what] : file.others) text += printable(concat(other, ": ", what)) + '\n';
   return only != nullptr ? text + details_text(*only) : text;
 }

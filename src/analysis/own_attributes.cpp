@@ -4,22 +4,12 @@
 
 #include "base/names.hpp"
 #include "hdf5/attributes.hpp"
+#include "hdf5/format.hpp"
 #include "hdf5/types.hpp"
 #include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {
-
-std::vector<std::string> attribute_names(hid_t object) {
-  std::vector<std::string> names;
-  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* all) -> herr_t {
-    static_cast<std::vector<std::string>*>(all)->emplace_back(name);
-    return 0;
-  };
-  h5::check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names),
-            "list attributes");
-  return names;
-}
 
 OwnAttribute read_attribute(hid_t object, const std::string& name) {
   const h5::Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), "open " + in_quotes(name));
@@ -48,10 +38,8 @@ OwnAttribute read_attribute(hid_t object, const std::string& name) {
 std::vector<OwnAttribute> own_attributes(const Dataset& dataset) {
   const bool is_ours = h5::text(dataset.id(), "digest_kind").has_value();
   std::vector<OwnAttribute> attributes;
-  for (const std::string& name : attribute_names(dataset.id())) {
-    if (is_ours &&
-        (name == "dtype" || name == "recipe" || name == "digest" || name == "digest_kind"))
-      continue;
+  for (const std::string& name : h5::attribute_names(dataset.id())) {
+    if (is_ours && is_format_attribute(name)) continue;
     attributes.push_back(read_attribute(dataset.id(), name));
   }
   return attributes;

@@ -7,6 +7,7 @@
 
 #include "app/flag_tables.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "factories/catalog.hpp"
 #include "tensor/scalar_text.hpp"
@@ -29,9 +30,10 @@ std::string unmarked(const std::string& text) {
 
 void add_flags(CLI::App& command, const std::vector<Flag>& flags, const char* group) {
   for (const Flag& flag : flags) {
-    CLI::Option* option = flag.value.empty()
-                              ? command.add_flag(flag.names, flag.help)->disable_flag_override()
-                              : command.add_option(flag.names, flag.help)->type_name(flag.value);
+    CLI::Option* option =
+        flag.value.empty()
+            ? command.add_flag(flag.names, flag.help)->disable_flag_override(!flag.may_have_value)
+            : command.add_option(flag.names, flag.help)->type_name(flag.value);
     option->group(group);
   }
 }
@@ -51,10 +53,24 @@ void add_factory(CLI::App& app, std::string_view function, Command& result) {
   for (const auto& parameter : factory.parameters) {
     std::string flag = concat("--", parameter.name);
     std::replace(flag.begin(), flag.end(), '_', '-');
+    if (flag == "--spacing") continue;  // every tensor has it
+    const bool per_axis = parameter.or_else == detail::Parameter::Or::one_an_axis;
+    if (parameter.kind == detail::Parameter::Kind::truth) {
+      own.push_back(
+          {flag, "",
+           per_axis ? "Along all axes, or as " + flag + "=true,false along some" : "Off by default",
+           per_axis});
+      continue;
+    }
     own.push_back({flag, "VALUE",
                    parameter.fallback     ? "Default: " + parameter.text_of(*parameter.fallback)
                    : parameter.required() ? "Required"
                                           : "Default: as the one before"});
+    if (per_axis) own.back().help += "; or one for each axis, such as 8x2";
+    for (const std::string_view choice : parameter.choices) {
+      if (choice != parameter.text_of(*parameter.fallback))
+        own.back().help += concat("; or ", choice);
+    }
     in_order += concat(parameter.name, ' ');
   }
   if (factory.random)
@@ -83,7 +99,9 @@ void collect(const CLI::App& command, Command& result) {
     const std::string& name = option->get_lnames()[0];
     const bool is_switch = option->get_expected_min() == 0;
     if (!is_switch && option->count() > 1) fail("--" + name, "is given more than once");
-    const std::string value = is_switch ? "true" : unmarked(option->results().back());
+    const std::string value = is_switch && option->get_disable_flag_override()
+                                  ? "true"
+                                  : unmarked(option->results().back());
     if (value.empty() || value.starts_with("--"))
       fail("--" + name, "needs a value, got ", in_quotes(value));
     result.flags.by_key[detail::plain_name(name)] = {"--" + name, {value}};
@@ -148,10 +166,10 @@ std::variant<Command, Answer> parse_command_line(const std::vector<std::string>&
 
   std::vector<std::string> reversed;
   for (auto each = arguments.rbegin(); each != arguments.rend(); ++each) {
-    const bool needs_mark =
-        (each->starts_with('-') && !each->starts_with("--") &&
-         (detail::parse_scalar(*each) || each->find(':') != std::string::npos)) ||
-        each->starts_with('[');
+    const bool needs_mark = (each->starts_with('-') && !each->starts_with("--") &&
+                             (detail::parse_scalar(*each) || each->find(':') != std::string::npos ||
+                              detail::parse_scalar(detail::split(*each, ",x")[0]))) ||
+                            each->starts_with('[');
     reversed.push_back(needs_mark ? number_mark + *each : *each);
   }
   if (arguments.empty())

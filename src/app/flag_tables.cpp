@@ -40,6 +40,9 @@ std::vector<Flag> tensor_flags() {
           {"--layout", "NAME", "strided, sparse_coo or sparse_csr"},
           {"--memory-format", "NAME",
            "contiguous_format, preserve_format, channels_last or channels_last_3d"},
+          {"--spacing", "AxBxC", "Between the cells of its grid: one number, or one for each axis"},
+          {"--origin", "AxBxC", "Where its first cell lies"},
+          {"--attributes", "TABLE", "For the dataset, such as '{ units = \"m\" }'"},
           {"--requires-grad", "", "Mark the tensor as requiring grad"},
           {"--pin-memory", "", "Accepted as in PyTorch; a file has nothing to pin"}};
 }

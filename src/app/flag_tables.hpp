@@ -11,6 +11,8 @@ struct Flag {
   std::string names;
   std::string value;  ///< What the help calls its value. Empty for a switch.
   std::string help;
+  /// Of a switch, after "=".
+  bool may_have_value = false;
 };
 
 std::vector<Flag> job_flags();

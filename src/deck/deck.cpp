@@ -8,9 +8,11 @@
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "deck/attributes.hpp"
 #include "deck/io_table.hpp"
 #include "deck/name_pattern.hpp"
 #include "deck/spelling.hpp"
+#include "deck/tensor_keys.hpp"
 #include "deck/typed_values.hpp"
 #include "factories/catalog.hpp"
 #include "job/tensor_names.hpp"
@@ -21,51 +23,6 @@ namespace kindling::detail {
 namespace {
 
 constexpr std::int64_t most_tensors = 100'000;
-
-std::string_view function_of(const Settings& settings) {
-  const auto names = function_names();
-  const auto found = settings.read(
-      "factory", [&](const std::string& text) { return names[find_name("factory", text, names)]; });
-  if (found) return *found;
-  for (const auto& [key, setting] : settings.by_key) {
-    constexpr std::string_view wanted[] = {"factory"};
-    if (key.starts_with("fa") || key.ends_with("ory"))
-      fail(setting.where, unknown_name("key", key, wanted));
-  }
-  fail(settings.where, "the tensor has no factory, such as factory = \"randn\"");
-}
-
-void require_known_keys(const Settings& settings, std::string_view function) {
-  const Factory& factory = factory_named(function);
-  std::vector<std::string_view> keys = {"name",          "factory",       "dtype",
-                                        "layout",        "memory_format", "device",
-                                        "requires_grad", "pin_memory",    "digest"};
-  if (factory.sized) keys.emplace_back(is_like(function) ? "input" : "size");
-  if (factory.random) keys.emplace_back("stream");
-  for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
-  for (const char* key : {"seed", "engine", "card", "output"}) {
-    if (const Setting* setting = settings.find(key))
-      fail(setting->where, "belongs at the top of the deck, before the first table");
-  }
-  if (const Setting* setting = settings.find("shape"); setting != nullptr && factory.sized) {
-    fail(setting->where, "unknown key 'shape'; did you mean 'size'?");
-  }
-  settings.require_only(keys);
-}
-
-Arguments read_arguments(const Settings& settings, std::string_view function) {
-  const auto& parameters = factory_named(function).parameters;
-  Arguments arguments;
-  for (std::size_t p = 0; p < parameters.size(); ++p) {
-    const auto& parameter = parameters[p];
-    const auto given = settings.read(std::string(parameter.name), [&](const std::string& text) {
-      return parameter.parse(text);
-    });
-    if (!given && parameter.required()) fail(settings.where, function, " needs ", parameter.name);
-    arguments[p] = given ? *given : parameter.fallback ? *parameter.fallback : arguments[p - 1];
-  }
-  return arguments;
-}
 
 /// The text with its ranges advanced as far as the name's.
 std::string in_step(const std::string& text, const Shape& counts, const Shape& places) {
@@ -117,8 +74,10 @@ class DeckReader {
   explicit DeckReader(const DeckTables& tables) : tables_(tables) {}
 
   Deck read() {
-    constexpr std::string_view keys[] = {"seed",   "engine", "card", "output",
-                                         "device", "digest", "io",   "tensor"};
+    constexpr std::string_view keys[] = {"seed",   "engine",  "card",   "output", "device",
+                                         "digest", "spacing", "origin", "io",     "tensor"};
+    if (const Setting* setting = tables_.top.find("attributes"))
+      fail(setting->where, "belongs in a tensor's table");
     tables_.top.require_only(keys);
     for (const char* key : {"io", "tensor"}) {
       if (const Setting* setting = tables_.top.find(key))
@@ -160,13 +119,14 @@ class DeckReader {
 
   void expand(const Settings& given) {
     const Settings settings = overridden(given, given.text("name").value_or(""));
-    require_known_keys(settings, function_of(settings));
+    require_known_keys(settings);
     const auto pattern = settings.read(
         "name", [](const std::string& text) { return NamePattern(std::string(trimmed(text))); });
     if (!pattern) fail(settings.where, "the tensor has no name");
     double count = 1;
     for (const std::int64_t each : pattern->counts()) count *= static_cast<double>(each);
-    if (count > static_cast<double>(most_tensors - std::ssize(deck_.tensors))) {
+    if (count >
+        static_cast<double>(most_tensors - std::ssize(deck_.tensors) - std::ssize(deck_.aliases))) {
       fail(settings.find("name")->where, "a deck may have ", most_tensors, " tensors at most");
     }
     for (std::int64_t i = 0; i < static_cast<std::int64_t>(count); ++i) {
@@ -182,7 +142,7 @@ class DeckReader {
         add(settings, name, pattern->counts(), places);
       } else {
         const Settings own = overridden(settings, name);
-        require_known_keys(own, function_of(own));
+        require_known_keys(own);
         add(own, name, pattern->counts(), places);
       }
     }
@@ -190,27 +150,37 @@ class DeckReader {
 
   void add(const Settings& settings, const std::string& name, const Shape& counts,
            const Shape& places) {
+    const auto resolve = [&](const std::string& text) {
+      return in_step(std::string(trimmed(text)), counts, places);
+    };
+    if (const auto target = settings.read("alias", resolve))
+      return deck_.aliases.push_back({name, {settings.find("alias")->where, *target}});
     const std::string_view function = function_of(settings);
     const Factory& factory = factory_named(function);
-    const char* source = is_like(function) ? "input" : "size";
-    if (factory.sized && settings.find(source) == nullptr)
-      fail(settings.where, function, " needs ", source);
     const auto input = settings.read(
         "input", [&](const std::string& text) { return input_in_step(text, counts, places); });
-    deck_.tensors.push_back(
-        {settings.where,
-         name,
-         function,
-         settings.shape("size").value_or(Shape()),
-         read_arguments(settings, function),
-         {settings.read("dtype", parse_dtype), settings.read("layout", parse_layout),
-          settings.read("memory_format", parse_memory_format)},
-         input.value_or(""),
-         factory.random ? fork_name_of(settings, name, counts, places) : std::nullopt,
-         settings.read("requires_grad", parse_bool).value_or(false),
-         stated_digest(settings, counts, places),
-         settings.text("name").value(),
-         product(counts)});
+    TensorSpec& spec = deck_.tensors.emplace_back(
+        TensorSpec{settings.where,
+                   name,
+                   function,
+                   settings.shape("size").value_or(Shape()),
+                   {},
+                   {settings.read("dtype", parse_dtype), settings.read("layout", parse_layout),
+                    settings.read("memory_format", parse_memory_format)},
+                   input.value_or(""),
+                   factory.random ? fork_name_of(settings, name, counts, places) : std::nullopt,
+                   settings.read("requires_grad", parse_bool).value_or(false),
+                   stated_digest(settings, counts, places),
+                   settings.text("name").value(),
+                   product(counts)});
+    read_arguments(settings, resolve, spec);
+    const char* source = is_like(function) ? "input" : "size";
+    spec.lacks_size = factory.sized && settings.find(source) == nullptr;
+    if (spec.lacks_size && spec.references.empty())
+      fail(settings.where, function, " needs ", source);
+    spec.attributes = settings.read("attributes", parse_attributes).value_or(Attributes());
+    spec.spacing = read_grid(settings, tables_.top, "spacing");
+    spec.origin = read_grid(settings, tables_.top, "origin");
     settings.read("pin_memory", parse_bool);  // a file has nothing to pin
     const auto device = settings.read("device", parse_device);
     if (device && deck_.io.device.value_or(*device) != *device) {

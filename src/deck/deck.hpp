@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "deck/tables.hpp"
+#include "job/description.hpp"
 #include "job/options.hpp"
 
 namespace kindling::detail {
@@ -17,6 +18,20 @@ struct StatedDigest {
   std::uint64_t value;
   /// By --set, and so of the values as the command line has them.
   bool is_override;
+};
+
+/// Another tensor of the deck.
+struct Reference {
+  std::string where;
+  std::string name;
+};
+
+/// A spacing or an origin.
+struct GridSetting {
+  std::string where{};
+  std::vector<double> values{};
+  /// From the top of the deck, and so only for the tensors that it suits.
+  bool is_shared = false;
 };
 
 struct TensorSpec {
@@ -36,6 +51,18 @@ struct TensorSpec {
   /// The name with its ranges, and how many tensors they make.
   std::string pattern{};
   std::int64_t pattern_count = 1;
+  /// The parameters that name another tensor, by their places.
+  std::map<std::size_t, Reference> references{};
+  /// Whether it takes its size from those.
+  bool lacks_size = false;
+  Attributes attributes{};
+  GridSetting spacing{};
+  GridSetting origin{};
+};
+
+struct AliasSpec {
+  std::string name;
+  Reference target;
 };
 
 /// What to make, from a deck or from a subcommand's flags.
@@ -49,6 +76,7 @@ struct Deck {
   std::optional<StatedDigest> digest;
   WriteOptions io;
   std::vector<TensorSpec> tensors;
+  std::vector<AliasSpec> aliases;
   /// What its author should know, though it stops nothing.
   std::vector<std::string> notes;
 };

@@ -37,6 +37,7 @@ DeckJob::DeckJob(JobRequest request, const Team& team)
     : request_(std::move(request)), team_(team), seed_(choose_seed(request_, team)) {
   if (!request_.deck.io.device) request_.deck.io.device = available_devices().back();
   team.agree([&] { recipes_ = make_recipes(request_.deck, seed_); });
+  std::ranges::copy(recipes_.notes, std::back_inserter(request_.deck.notes));
 }
 
 void DeckJob::check_paths() const {

@@ -36,7 +36,7 @@ void assign_operands(const Command& command, const Factory& factory, Settings& t
 /// PyTorch has some parameters before the size: normal(0, 1, size). Says how they are given here,
 /// unless the command shows that its author knows.
 std::optional<std::string> advice_on_order(const Command& command, const Factory& factory) {
-  constexpr std::string_view leading[] = {"mean", "low", "p"};
+  constexpr std::string_view leading[] = {"mean", "low", "p", "lambd", "rate"};
   if (!factory.sized || factory.parameters.empty() || command.operands.size() < 2 ||
       std::ranges::count(leading, factory.parameters[0].name) == 0)
     return std::nullopt;
@@ -71,8 +71,8 @@ DeckTables deck_of_flags(const Command& command) {
   Settings tensor{"command line",
                   {{"name", {"--name", {"tensor"}}}, {"factory", {command.name, {command.name}}}}};
   if (factory.random) tensor.by_key["stream"] = {"--stream", {"false"}, false, true};
-  for (const char* key :
-       {"name", "dtype", "layout", "memory_format", "requires_grad", "pin_memory", "stream"})
+  for (const char* key : {"name", "dtype", "layout", "memory_format", "requires_grad", "pin_memory",
+                          "stream", "spacing", "origin", "attributes"})
     copy_flag(command, key, tensor, key);
   for (const auto& parameter : factory.parameters)
     copy_flag(command, std::string(parameter.name), tensor, std::string(parameter.name));

@@ -49,7 +49,8 @@ void apply_override(DeckTables& deck, const std::string& assignment) {
   // A digest such as 1234567890123e45 would pass for a number.
   const bool is_bare_digest =
       plain_name(last) == "digest" && text.find_first_of("\"'[") == std::string::npos;
-  Setting value = is_bare_digest ? Setting{where, {text}} : value_of(where, text);
+  Setting value = is_bare_digest || plain_name(last) == "attributes" ? Setting{where, {text}}
+                                                                     : value_of(where, text);
   value.is_override = true;
   const std::string middle =
       first_dot == last_dot

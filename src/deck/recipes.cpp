@@ -1,97 +1,147 @@
-// Calls a deck's factories, finding the inputs of the `_like` forms first.
+// Calls a deck's factories, each after the tensors that it names.
 
 #include "deck/recipes.hpp"
 
 #include <kindling/hdf5.hpp>
 
 #include "base/names.hpp"
+#include "deck/references.hpp"
 #include "factories/catalog.hpp"
 #include "random/engine.hpp"
+#include "recipe/plan.hpp"
+#include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
 namespace {
 
-Recipe recipe_for(const TensorSpec& spec, const Tensor& input, const Generator& generator) {
-  const recipe::RandomOptions options{generator, spec.options.dtype, spec.options.layout,
-                                      spec.options.memory_format};
-  const Call call{spec.function, spec.sizes, spec.arguments};
-  return located(spec.where, [&] {
-    Recipe made = input.defined() ? build_like(call, input, options) : build(call, options);
-    if (spec.requires_grad) require_differentiable(spec.function, made.dtype());
-    return made;
-  });
+/// The setting's values, unless it is shared and does not suit the tensor.
+std::vector<double> grid_for_tensor(const GridSetting& setting, const Shape& sizes) {
+  const bool suits =
+      setting.values.size() == 1 ? !sizes.empty() : suits_grid(sizes, setting.values.size());
+  return suits || !setting.is_shared ? setting.values : std::vector<double>();
 }
 
-/// Finds the inputs of `_like` forms, wherever in the deck they stand, as meta tensors.
-class Inputs {
+class RecipeMaker {
  public:
-  Inputs(const Deck& deck, std::vector<std::string>& files)
-      : specs_(deck.tensors), files_(files), prototypes_(specs_.size()) {
-    for (std::size_t t = 0; t < specs_.size(); ++t) places_[specs_[t].name] = t;
-  }
+  RecipeMaker(const Deck& deck, std::uint64_t seed)
+      : deck_(deck), seed_(seed), references_(deck), made_(deck.tensors.size()) {}
 
-  Tensor of(std::size_t tensor) {
-    if (!is_like(specs_[tensor].function)) return {};
-    // Follow the inputs to one that is known, then work back. A loop, since chains may be long.
-    std::vector<std::size_t> chain;
-    Tensor known;
-    for (std::size_t at = tensor; is_like(specs_[at].function) && !known.defined();) {
-      const std::string& input = specs_[at].input;
-      const auto found =
-          places_.find(input.substr(std::min(input.find_first_not_of('/'), input.size())));
-      if (found == places_.end()) {
-        known = located(specs_[at].where, [&] { return from_file(input); });
-      } else if (known = prototypes_[at = found->second]; !known.defined()) {
-        chain.push_back(at);
-      }
-      if (chain.size() > specs_.size())
-        fail(specs_[tensor].where, "the input of ", in_quotes(specs_[tensor].name),
-             " leads round in a circle");
+  Recipes make() {
+    const bool forks = row_of(deck_.engine).forks;
+    const Generator in_order = new_generator();
+    for (const std::size_t t : references_.inputs_first()) {
+      const auto& fork_name = deck_.tensors[t].fork_name;
+      made_[t] = recipe_for(t, !forks      ? Generator()
+                               : fork_name ? in_order.fork(*fork_name)
+                                           : new_generator());
     }
-    for (; !chain.empty(); chain.pop_back()) {
-      known = prototypes_[chain.back()] =
-          Prototype(recipe_for(specs_[chain.back()], known, Generator()));
+    // That has given the shapes. The calls on one sequence must come in the deck's order.
+    for (std::size_t t = 0; !forks && t < made_.size(); ++t) {
+      require_random_inputs_before(t);
+      made_[t] = recipe_for(t, in_order);
     }
-    return known;
+    for (std::size_t t = 0; t < made_.size(); ++t) add_item(deck_.tensors[t], made_[t].value());
+    for (const AliasSpec& alias : deck_.aliases) {
+      const std::size_t place = references_.place_of(alias.target);
+      if (made_[place]->layout() != strided)
+        fail(alias.target.where, "a sparse tensor can have no alias");
+      recipes_.items[place].aliases.push_back(alias.name);
+    }
+    return std::move(recipes_);
   }
 
  private:
-  Tensor from_file(const std::string& input) {
+  Generator new_generator() const { return Generator(seed_, deck_.engine, deck_.engine_options); }
+
+  void require_random_inputs_before(std::size_t tensor) const {
+    for (const auto& [parameter, reference] : deck_.tensors[tensor].references) {
+      const std::size_t place = references_.place_of(reference);
+      if (place < tensor || !made_[place]->plan().factory->random) continue;
+      fail(reference.where, "with ", deck_.engine, " tensors are calls in order, so ",
+           in_quotes(reference.name), " must come before this one");
+    }
+  }
+
+  Call call_of(const TensorSpec& spec) const {
+    Call call{spec.function, spec.sizes, spec.arguments};
+    for (const auto& [parameter, reference] : spec.references) {
+      const Recipe& input = made_[references_.place_of(reference)].value();
+      call.arguments.set(parameter, input);
+      if (spec.lacks_size) call.sizes = broadcast_sizes(spec.function, call.sizes, input.sizes());
+    }
+    const auto& parameters = factory_named(spec.function).parameters;
+    const auto spacing = std::ranges::find(parameters, "spacing", &Parameter::name);
+    if (spacing != parameters.end() && !spec.spacing.values.empty())
+      call.arguments.set(spacing - parameters.begin(), spec.spacing.values);
+    return call;
+  }
+
+  Recipe recipe_for(std::size_t tensor, const Generator& generator) {
+    const TensorSpec& spec = deck_.tensors[tensor];
+    const recipe::RandomOptions options{generator, spec.options.dtype, spec.options.layout,
+                                        spec.options.memory_format};
+    return located(spec.where, [&] {
+      Recipe made = is_like(spec.function)
+                        ? build_like(call_of(spec), prototype_of(spec.input), options)
+                        : build(call_of(spec), options);
+      if (spec.requires_grad) require_differentiable(spec.function, made.dtype());
+      return made;
+    });
+  }
+
+  Tensor prototype_of(const std::string& input) {
+    if (const auto place = references_.find(input)) return Prototype(made_[*place].value());
     const auto colon = input.find(":/") != std::string::npos ? input.find(":/") : input.rfind(':');
     if (colon == std::string::npos) {
-      std::vector<std::string_view> names;
-      names.reserve(places_.size());
-      for (const auto& place : places_) names.emplace_back(place.first);
-      if (names.size() == 1)
+      if (made_.size() == 1)
         throw Error(concat("expected an input of the form FILE:/DATASET, got ", in_quotes(input)));
-      throw Error(unknown_name("input", input, names) + " (a dataset in a file is FILE:/DATASET)");
+      throw Error(unknown_name("input", input, references_.names()) +
+                  " (a dataset in a file is FILE:/DATASET)");
     }
     const std::string file = input.substr(0, colon);
-    if (files_.empty() || files_.back() != file) files_.push_back(file);
+    std::vector<std::string>& files = recipes_.input_files;
+    if (files.empty() || files.back() != file) files.push_back(file);
     return hdf5::describe(file, input.substr(colon + 1));
   }
 
-  const std::vector<TensorSpec>& specs_;
-  std::vector<std::string>& files_;
-  std::map<std::string, std::size_t> places_;
-  std::vector<Tensor> prototypes_;
+  void add_item(const TensorSpec& spec, const Recipe& made) {
+    hdf5::Item& item = recipes_.items.emplace_back(hdf5::Item{spec.name, made, spec.attributes});
+    item.spacing = grid_for_tensor(spec.spacing, made.sizes());
+    located(spec.spacing.where, [&] { attributes_of(item, made.sizes()); });
+    item.origin = grid_for_tensor(spec.origin, made.sizes());
+    located(spec.origin.where, [&] { attributes_of(item, made.sizes()); });
+    const auto warning = made.plan().source->warning();
+    if (warning && (recipes_.notes.empty() || !recipes_.notes.back().starts_with(spec.where + ':')))
+      recipes_.notes.push_back(spec.where + ": " + *warning);
+  }
+
+  const Deck& deck_;
+  std::uint64_t seed_;
+  References references_;
+  std::vector<std::optional<Recipe>> made_;
+  Recipes recipes_;
 };
+
+/// One that suits no tensor is surely a mistake.
+void require_use_of(const Deck& deck, const Recipes& recipes, GridSetting TensorSpec::* setting,
+                    std::vector<double> hdf5::Item::* used) {
+  const GridSetting* shared = nullptr;
+  for (std::size_t t = 0; t < deck.tensors.size(); ++t) {
+    if (!(recipes.items[t].*used).empty()) return;
+    if ((deck.tensors[t].*setting).is_shared) shared = &(deck.tensors[t].*setting);
+  }
+  if (shared != nullptr)
+    fail(shared->where, "it is for ", shared->values.size(),
+         " dimensions, and no tensor has so many");
+}
 
 }  // namespace
 
 Recipes make_recipes(const Deck& deck, std::uint64_t seed) {
-  Recipes recipes;
-  Inputs inputs(deck, recipes.input_files);
-  const Generator in_order(seed, deck.engine, deck.engine_options);
-  for (std::size_t t = 0; t < deck.tensors.size(); ++t) {
-    const TensorSpec& spec = deck.tensors[t];
-    const Generator unforked =
-        row_of(deck.engine).forks ? Generator(seed, deck.engine, deck.engine_options) : in_order;
-    const Generator generator = spec.fork_name ? in_order.fork(*spec.fork_name) : unforked;
-    const Recipe made = recipe_for(spec, inputs.of(t), generator);
-    recipes.items.push_back({spec.name, made});
-  }
+  Recipes recipes = RecipeMaker(deck, seed).make();
+  require_use_of(deck, recipes, &TensorSpec::spacing, &hdf5::Item::spacing);
+  require_use_of(deck, recipes, &TensorSpec::origin, &hdf5::Item::origin);
   return recipes;
 }
 

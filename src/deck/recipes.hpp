@@ -12,6 +12,8 @@ struct Recipes {
   std::vector<hdf5::Item> items;
   /// The files that `_like` forms took their input from.
   std::vector<std::string> input_files;
+  /// As a Deck's.
+  std::vector<std::string> notes;
 };
 
 Recipes make_recipes(const Deck& deck, std::uint64_t seed);

@@ -67,6 +67,7 @@ std::string report_json(const DeckJob& job, const Circumstances& circumstances,
          {"dtype", name(made.dtype())},
          {"shape", made.sizes().vec()},
          {"bytes", made.nbytes()},
+         {"aliases", job.items()[t].aliases},
          {"digest", report.digests.empty() ? Json() : Json(hex_text(report.digests[t]))}});
   }
   return report_text(json);

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "deck/attributes.hpp"
 #include "deck/text.hpp"
 #include "deck/toml_setting.hpp"
 #include "deck/typed_values.hpp"
@@ -22,22 +23,45 @@ std::string toml_value(const Parameter& parameter, const Scalar& argument) {
   return needs_quotes ? toml_string(text) : text;
 }
 
-std::string table_text(Engine engine, const TensorSpec& spec, const Plan& plan) {
+std::string argument_text(const TensorSpec& spec, const Plan& plan, std::size_t place) {
+  const Parameter& parameter = plan.factory->parameters[place];
+  if (spec.references.contains(place)) return toml_string(spec.references.at(place).name);
+  const auto* list = plan.arguments.find<std::vector<double>>(place);
+  return list != nullptr ? parameter.text_of(*list) : toml_value(parameter, plan.arguments[place]);
+}
+
+std::string description_text(const hdf5::Item& item, const Factory& factory) {
+  const Parameter reals{"", Parameter::Kind::real};
+  std::string text;
+  if (!item.spacing.empty() &&
+      std::ranges::count(factory.parameters, "spacing", &Parameter::name) == 0)
+    text += "spacing = " + reals.text_of(item.spacing) + '\n';
+  if (!item.origin.empty()) text += "origin = " + reals.text_of(item.origin) + '\n';
+  if (!item.attributes.empty()) text += "attributes = " + attributes_text(item.attributes) + '\n';
+  for (const std::string& alias : item.aliases)
+    text += concat("\n[[tensor]]\nname = ", toml_string(alias),
+                   "\nalias = ", toml_string(item.name), '\n');
+  return text;
+}
+
+std::string table_text(Engine engine, const TensorSpec& spec, const hdf5::Item& item) {
+  const Plan& plan = std::get<Recipe>(item.content).plan();
   const Factory& factory = *plan.factory;
   std::string text = concat("\n[[tensor]]\nname = ", toml_string(spec.name), "\nfactory = \"",
                             factory.name, "\"\n");
-  if (factory.sized) text += concat("size = ", plan.sizes, '\n');
+  if (factory.sized || !spec.sizes.empty()) text += concat("size = ", plan.sizes, '\n');
   text += concat("dtype = \"", plan.dtype, "\"\nlayout = \"", plan.layout, "\"\n");
   if (!plan.contiguous)
     text += concat("memory_format = \"", plan.sizes.size() == 4 ? channels_last : channels_last_3d,
                    "\"\n");
   for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
-    text += concat(factory.parameters[p].name, " = ",
-                   toml_value(factory.parameters[p], plan.arguments[p]), '\n');
+    if (factory.parameters[p].name == "spacing" && item.spacing.empty()) continue;
+    text += concat(factory.parameters[p].name, " = ", argument_text(spec, plan, p), '\n');
   }
   if (factory.random && row_of(engine).forks)
     text += "stream = " + (spec.fork_name ? toml_string(*spec.fork_name) : "false") + '\n';
-  return spec.requires_grad ? text + "requires_grad = true\n" : text;
+  if (spec.requires_grad) text += "requires_grad = true\n";
+  return text + description_text(item, factory);
 }
 
 std::optional<DeckTables> carried_deck(hid_t file, const std::string& path) {
@@ -56,7 +80,7 @@ std::string deck_to_store(const Deck& deck, std::uint64_t seed,
   if (!deck.engine_options.card.empty())
     text += "card = " + toml_string(deck.engine_options.card) + '\n';
   for (std::size_t t = 0; t < items.size(); ++t)
-    text += table_text(deck.engine, deck.tensors[t], std::get<Recipe>(items[t].content).plan());
+    text += table_text(deck.engine, deck.tensors[t], items[t]);
   if (text.size() > largest_stored_deck)
     throw Error("with its ranges expanded the deck exceeds 1 GiB; shorten its names and streams");
   return text;

@@ -5,6 +5,7 @@
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "deck/attributes.hpp"
 #include "deck/prelexer.hpp"
 #include "deck/toml_setting.hpp"
 
@@ -22,7 +23,8 @@ class TableReader {
         read_tensors(node);
       } else if (name == "io" && node.is_table()) {
         read_io(*node.as_table());
-      } else if (node.is_table() || node.is_array_of_tables() || name == "io") {
+      } else if (name != "attributes" &&
+                 (node.is_table() || node.is_array_of_tables() || name == "io")) {
         constexpr std::string_view tables[] = {"[[tensor]]", "[io]"};
         fail(where(node), unknown_name("table",
                                        node.is_table() ? concat('[', key.str(), ']')
@@ -42,8 +44,12 @@ class TableReader {
 
   void add(Settings& settings, const toml::key& key, const toml::node& node) const {
     const std::string name = plain_name(key.str());
+    const std::string at = concat(where(node), ": ", printable(name.substr(0, 40)));
+    // They stay text, as they are from a flag.
+    const auto as_text = [&] { return attributes_text(attributes_in(*node.as_table())); };
     const auto [place, is_new] = settings.by_key.try_emplace(
-        name, setting_of(concat(where(node), ": ", printable(name.substr(0, 40))), node));
+        name, name == "attributes" && node.is_table() ? Setting{at, {located(at, as_text)}}
+                                                      : setting_of(at, node));
     if (!is_new)
       fail(where(node), "the key ", in_quotes(name), " is also given at ", place->second.where);
   }
@@ -56,7 +62,12 @@ class TableReader {
       if (!entry.is_table()) fail(where(entry), "expected [[tensor]] tables");
       Settings& settings = deck_.tensors.emplace_back(Settings{where(entry)});
       for (const auto& [key, value] : *entry.as_table()) {
-        if (value.is_table())
+        if (value.is_table() && plain_name(key.str()).starts_with("attr") &&
+            plain_name(key.str()) != "attributes") {
+          constexpr std::string_view wanted[] = {"attributes"};
+          fail(where(value), unknown_name("key", key.str(), wanted));
+        }
+        if (value.is_table() && plain_name(key.str()) != "attributes")
           fail(where(value), "expected [[tensor]], with the name as a key inside: name = ",
                toml_string(key.str()));
         add(settings, key, value);

@@ -7,6 +7,7 @@
 #include "backend/profiling.hpp"
 #include "base/fail.hpp"
 #include "factories/catalog.hpp"
+#include "factories/inputs.hpp"
 #include "factories/like.hpp"
 #include "factories/refill.hpp"
 #include "recipe/materialize.hpp"
@@ -113,14 +114,22 @@ void overwrite(std::string_view function, const Tensor& tensor, std::string_view
 }
 
 Tensor build(const Call& call, const Options& options) { return build_tensor(call, options); }
-Tensor build(const Call& call, const RandomOptions& options) { return build_tensor(call, options); }
+
+Tensor build(const Call& call, const RandomOptions& options) {
+  const auto of_inputs = call.arguments.has_only_numbers() ? std::nullopt : device_of_inputs(call);
+  if (!of_inputs) return build_tensor(call, options);
+  if (options.out) check_out(call, *options.out, options);
+  RandomOptions placed = options;
+  placed.device = options.out ? options.out->device() : options.device.value_or(*of_inputs);
+  return build_tensor(with_recipes(call, placed.device, options.out.has_value()), placed);
+}
 
 Recipe build(const Call& call, const recipe::Options& options) {
   return bound_recipe(plan_for(call, options), {});
 }
 
 Recipe build(const Call& call, const recipe::RandomOptions& options) {
-  return bound_recipe(plan_for(call, options), options.generator);
+  return bound_recipe(plan_for(with_recipes(call, std::nullopt, true), options), options.generator);
 }
 
 Tensor build_like(const Call& call, const Tensor& input, const LikeOptions& options) {

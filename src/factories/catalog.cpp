@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "factories/inputs.hpp"
 #include "factories/rules.hpp"
 #include "recipe/json.hpp"
 
@@ -32,12 +33,22 @@ constexpr std::string_view nonlinearities[] = {"linear", "sigmoid",    "tanh",
 constexpr std::string_view linear_layers[] = {
     "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"};
 
+constexpr std::string_view covariances[] = {"gaussian", "exponential", "matern"};
+
+Parameter or_tensor(std::string_view name, std::optional<Scalar> fallback) {
+  return {.name = name, .kind = Kind::real, .fallback = fallback, .or_else = Parameter::Or::tensor};
+}
+
+Parameter per_axis(std::string_view name, Kind kind, Scalar fallback) {
+  return {.name = name, .kind = kind, .fallback = fallback, .or_else = Parameter::Or::one_an_axis};
+}
+
 // NOLINTNEXTLINE(readability-function-size): it is data, a row for each factory
 std::vector<Factory> make_catalog() {
   const Parameter mean{"mean", Kind::real, 0.0};
   const Parameter deviation{"std", Kind::real, 1.0};
   const std::vector<Parameter> xavier{{"gain", Kind::real, 1.0}};
-  const Arguments usual = arguments_of({});
+  const Arguments usual = arguments_of(Kaiming{});
   const std::vector<Parameter> kaiming{
       {"a", Kind::real, usual[0]},
       {"mode", Kind::choice, usual[1], false, fan_modes},
@@ -82,8 +93,9 @@ std::vector<Factory> make_catalog() {
        .random = true},
       {.name = "normal",
        .summary = "Normals",
-       .parameters = {mean, deviation},
+       .parameters = {or_tensor("mean", 0.0), or_tensor("std", 1.0)},
        .rule = rules::normal,
+       .default_dtype = dtype_of_inputs,
        .random = true},
       {.name = "uniform",
        .summary = "Uniform reals in [low, high)",
@@ -92,13 +104,44 @@ std::vector<Factory> make_catalog() {
        .random = true},
       {.name = "bernoulli",
        .summary = "Ones with probability p, else zeros",
-       .parameters = {{"p", Kind::real, 0.5}},
+       .parameters = {or_tensor("p", 0.5)},
        .rule = rules::bernoulli,
+       .default_dtype = dtype_of_inputs,
        .random = true},
       {.name = "trunc_normal",
        .summary = "Normals restricted to [a, b]",
        .parameters = {mean, deviation, {"a", Kind::real, -2.0}, {"b", Kind::real, 2.0}},
        .rule = rules::trunc_normal,
+       .random = true},
+      {.name = "log_normal",
+       .summary = "e to the power of normals",
+       .parameters = {or_tensor("mean", 1.0), or_tensor("std", 2.0)},
+       .rule = rules::log_normal,
+       .default_dtype = dtype_of_inputs,
+       .random = true},
+      {.name = "exponential",
+       .summary = "Exponential values of rate lambd",
+       .parameters = {{"lambd", Kind::real, 1.0}},
+       .rule = rules::exponential,
+       .random = true},
+      {.name = "poisson",
+       .summary = "Poisson counts",
+       .parameters = {or_tensor("rate", std::nullopt)},
+       .rule = rules::poisson,
+       .default_dtype = dtype_of_inputs,
+       .random = true},
+      {.name = "gaussian_field",
+       .summary = "A correlated Gaussian field",
+       .parameters = {{"model", Kind::choice, 0, false, covariances},
+                      {"nu", Kind::real, 1.0},
+                      per_axis("len_scale", Kind::real, 1.0),
+                      or_tensor("mean", 0.0),
+                      or_tensor("std", 1.0),
+                      {"lognormal", Kind::truth, false},
+                      per_axis("periodic", Kind::truth, false),
+                      per_axis("spacing", Kind::real, 1.0)},
+       .rule = rules::gaussian_field,
+       .default_dtype = dtype_of_inputs,
        .random = true},
       {.name = "arange",
        .summary = "From start up to end, by step",
@@ -112,6 +155,15 @@ std::vector<Factory> make_catalog() {
        .parameters = {{"start", Kind::number}, {"end", Kind::number}, {"steps", Kind::integer}},
        .rule = rules::linspace,
        .default_dtype = dtype_for_linspace,
+       .sized = false,
+       .keeps_out_shape = true},
+      {.name = "logspace",
+       .summary = "The base to evenly spaced powers",
+       .parameters = {{"start", Kind::number},
+                      {"end", Kind::number},
+                      {"steps", Kind::integer},
+                      {"base", Kind::real, 10.0}},
+       .rule = rules::logspace,
        .sized = false,
        .keeps_out_shape = true},
       {.name = "eye",

@@ -122,6 +122,30 @@ void linspace(Plan& plan) {
   plan.source = steps_source(BoundedSteps{real, std::min(first, last), std::max(first, last)});
 }
 
+void logspace(Plan& plan) {
+  const Arguments& given = plan.arguments;
+  const std::int64_t steps = as_int64(plan, given[2]);
+  if (steps < 0) fail(plan.function, "expected steps that are not negative, got ", steps);
+  require_dtype(plan, steps <= 1 || (plan.dtype != bool_ && !is_wide_unsigned(plan.dtype)),
+                "a floating-point, complex or signed dtype, or uint8");
+  const double base = as_double(plan, given[3]);
+  if (!(base > 0 && std::isfinite(base)))
+    fail(plan.function, "expected a base that is positive and finite, got ", given[3]);
+  if (given[0].is_complex() || given[1].is_complex())
+    fail(plan.function, "expected real bounds, got ", given[0], " and ", given[1]);
+  const auto bound = [&](int p) {
+    return steps <= 1 ? as_double(plan, given[p]) : as_held(plan, given[p]).re;
+  };
+  if (!std::isfinite(bound(0)) || !std::isfinite(bound(1)))
+    fail(plan.function, "expected finite bounds, got ", given[0], " and ", given[1]);
+  plan.sizes = {steps};
+  plan.source = powers_source(base, {{bound(0), 0},
+                                     {steps <= 1 ? 0 : step_between(bound(0), bound(1), steps), 0},
+                                     {bound(1), 0},
+                                     std::max<std::int64_t>(steps / 2, 1),
+                                     steps - 1});
+}
+
 void eye(Plan& plan) {
   require_dtype(plan, !is_wide_unsigned(plan.dtype), "no unsigned dtype but uint8");
   plan.sizes = {as_int64(plan, plan.arguments[0]), as_int64(plan, plan.arguments[1])};

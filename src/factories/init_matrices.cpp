@@ -85,7 +85,7 @@ Tensor sparse_(const Tensor& tensor, double sparsity, double std, const Generato
   if (tensor.device().is_meta()) return tensor;
   detail::require_ability("sparse_",
                           detail::row_of(options.generator.value_or(default_generator()).engine()),
-                          &detail::EngineRow::permutes, "permutations");
+                          &detail::EngineRow::permutes, "PyTorch's permutations");
   detail::on_behalf_of("sparse_", [&] { detail::make_sparse(tensor, sparsity, std, options); });
   return tensor;
 }

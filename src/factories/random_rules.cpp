@@ -6,7 +6,9 @@
 #include <numbers>
 
 #include "base/fail.hpp"
+#include "factories/inputs.hpp"
 #include "factories/rules.hpp"
+#include "random/transforms/poisson.hpp"
 #include "recipe/sources.hpp"
 #include "tensor/strides.hpp"
 
@@ -130,8 +132,42 @@ void rand(Plan& plan) { plan.source = draw_source(uniform_distribution(plan, 0, 
 void randn(Plan& plan) { plan.source = draw_source(normal_distribution(plan, 0, 1)); }
 
 void normal(Plan& plan) {
+  if (has_input(plan)) {
+    require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
+    return scale_and_shift(plan, 0, Varying::Kind::normal, plan.dtype,
+                           draw_source(normal_distribution(plan, 0, 1)));
+  }
   plan.source =
       draw_source(normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)));
+}
+
+void log_normal(Plan& plan) {
+  require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
+  if (has_input(plan)) {
+    const DType working = working_dtype(plan.dtype);
+    return scale_and_shift(plan, 0, Varying::Kind::log_normal, working,
+                           draw_source({.dtype = working}));
+  }
+  Distribution distribution =
+      normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1));
+  if (distribution.scale == 0) fail(plan.function, "expected a std above 0, got 0");
+  distribution.exponentiated = true;
+  plan.source = draw_source(distribution);
+}
+
+void exponential(Plan& plan) {
+  require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
+  const double rate = real_argument(plan, 0);
+  if (!(rate > 0)) fail(plan.function, "expected a lambd above 0, got ", Scalar(rate));
+  plan.source = exponential_source(rate);
+}
+
+void poisson(Plan& plan) {
+  require_dtype(plan, is_floating_point(plan.dtype) || plan.dtype == int64,
+                "a floating-point dtype or int64");
+  const Term rate = checked_term(plan, 0, 0, scalar::largest_rate);
+  plan.source = rate.recipe ? varying_source({Varying::Kind::poisson, plan.factory->name, rate})
+                            : poisson_source(rate.number);
 }
 
 void uniform(Plan& plan) {
@@ -171,6 +207,11 @@ void trunc_normal(Plan& plan) {
 }
 
 void bernoulli(Plan& plan) {
+  if (has_input(plan)) {
+    plan.source =
+        varying_source({Varying::Kind::bernoulli, plan.factory->name, checked_term(plan, 0, 0, 1)});
+    return;
+  }
   require_dtype(plan, !is_complex(plan.dtype), "a real dtype");
   const double p = real_argument(plan, 0);
   if (!(p >= 0 && p <= 1)) fail(plan.function, "expected p in [0, 1], got ", Scalar(p));
@@ -178,12 +219,6 @@ void bernoulli(Plan& plan) {
                              .dtype = plan.dtype,
                              .range = static_cast<std::uint64_t>(std::ceil(p * 0x1p53)),
                              .chance = p});
-}
-
-void units_for_chances(Plan& plan) {
-  Distribution distribution = uniform_distribution(plan, 0, 1);
-  distribution.against_chances = true;
-  plan.source = draw_source(distribution);
 }
 
 void randint(Plan& plan) {

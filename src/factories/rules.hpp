@@ -20,6 +20,7 @@ void empty(Plan& plan);
 void full(Plan& plan);
 void arange(Plan& plan);
 void linspace(Plan& plan);
+void logspace(Plan& plan);
 void eye(Plan& plan);
 
 // In random_rules.cpp.
@@ -30,13 +31,17 @@ void randperm(Plan& plan);
 void normal(Plan& plan);
 void uniform(Plan& plan);
 void bernoulli(Plan& plan);
-/// Not in the catalog: what bernoulli compares a tensor of chances with.
-void units_for_chances(Plan& plan);
 void trunc_normal(Plan& plan);
+void log_normal(Plan& plan);
+void exponential(Plan& plan);
+void poisson(Plan& plan);
 void xavier_uniform(Plan& plan);
 void xavier_normal(Plan& plan);
 void kaiming_uniform(Plan& plan);
 void kaiming_normal(Plan& plan);
+
+// In field_rule.cpp.
+void gaussian_field(Plan& plan);
 
 }  // namespace rules
 }  // namespace kindling::detail

@@ -1,6 +1,8 @@
-// Attributes of text and of integers.
+// Attributes of text and of numbers.
 
 #include "hdf5/attributes.hpp"
+
+#include <functional>
 
 #include "hdf5/types.hpp"
 
@@ -8,11 +10,11 @@ namespace kindling::detail::h5 {
 namespace {
 
 void write_attribute(hid_t object, const char* name, hid_t type, const Shape& sizes,
-                     const void* value) {
+                     const void* value, hid_t creation = H5P_DEFAULT) {
   const Handle attribute(
       H5Aexists(object, name) > 0
           ? H5Aopen(object, name, H5P_DEFAULT)
-          : H5Acreate2(object, name, type, space_of(sizes), H5P_DEFAULT, H5P_DEFAULT),
+          : H5Acreate2(object, name, type, space_of(sizes), creation, H5P_DEFAULT),
       "create an attribute");
   check(H5Awrite(attribute, type, value), "write an attribute");
 }
@@ -34,14 +36,88 @@ std::optional<Attribute> find_attribute(hid_t object, const char* name, H5T_clas
   return Attribute{std::move(handle), std::move(type), count};
 }
 
+Handle text_type() {
+  Handle type = copy_of(H5T_C_S1);
+  check(H5Tset_size(type, H5T_VARIABLE), "make a type");
+  check(H5Tset_cset(type, H5T_CSET_UTF8), "make a type");
+  return type;
+}
+
+template <class T>
+void write_values(hid_t object, const char* name, const Shape& sizes, const T* values) {
+  const Handle creation = properties(H5P_ATTRIBUTE_CREATE);
+  check(H5Pset_char_encoding(creation, H5T_CSET_UTF8), "set an encoding");
+  const std::size_t count = sizes.empty() ? 1 : sizes[0];
+  // HDF5 wants an address even for no values.
+  if constexpr (std::is_same_v<T, std::string>) {
+    std::vector<const char*> letters(count + 1);
+    std::transform(values, values + count, letters.begin(), std::mem_fn(&std::string::c_str));
+    write_attribute(object, name, text_type(), sizes, static_cast<const void*>(letters.data()),
+                    creation);
+  } else {
+    const T nothing{};
+    write_attribute(object, name, type_of(dtype_of<T>), sizes, count > 0 ? values : &nothing,
+                    creation);
+  }
+}
+
+template <class T>
+hdf5::Attribute one_or_all(const Attribute& attribute, std::vector<T> values) {
+  if (!sizes_of(Handle(H5Aget_space(attribute.handle), "read an attribute")).empty() ||
+      values.empty())
+    return values;
+  return values[0];
+}
+
+template <class T>
+hdf5::Attribute numbers_of(const Attribute& attribute) {
+  std::vector<T> values(attribute.count);
+  if (attribute.count > 0)
+    check(H5Aread(attribute.handle, type_of(dtype_of<T>), values.data()), "read an attribute");
+  return one_or_all(attribute, std::move(values));
+}
+
 }  // namespace
 
 void set_text(hid_t object, const char* name, const std::string& text) {
-  const Handle type = copy_of(H5T_C_S1);
-  check(H5Tset_size(type, H5T_VARIABLE), "make a type");
-  check(H5Tset_cset(type, H5T_CSET_UTF8), "make a type");
   const char* letters = text.c_str();
-  write_attribute(object, name, type, {}, static_cast<const void*>(&letters));
+  write_attribute(object, name, text_type(), {}, static_cast<const void*>(&letters));
+}
+
+void set_attribute(hid_t object, const char* name, const hdf5::Attribute& value) {
+  std::visit(
+      [&]<class T>(const T& held) {
+        if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+          write_values(object, name, {}, &held);
+        } else {
+          write_values(object, name, {held.size()}, held.data());
+        }
+      },
+      value);
+}
+
+std::optional<hdf5::Attribute> attribute(hid_t object, const char* name) {
+  if (const auto found = find_attribute(object, name, H5T_FLOAT)) return numbers_of<double>(*found);
+  if (const auto found = find_attribute(object, name, H5T_INTEGER))
+    return numbers_of<std::int64_t>(*found);
+  if (const auto found = find_attribute(object, name, H5T_STRING))
+    return one_or_all(*found, texts(object, name));
+  const auto found = find_attribute(object, name, H5T_ENUM);
+  if (!found || found->count != 1 || dtype_for(found->type) != bool_) return std::nullopt;
+  std::int8_t truth = 0;
+  check(H5Aread(found->handle, memory_type(found->type, bool_), &truth), "read an attribute");
+  return truth != 0;
+}
+
+std::vector<std::string> attribute_names(hid_t object) {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* all) -> herr_t {
+    static_cast<std::vector<std::string>*>(all)->emplace_back(name);
+    return 0;
+  };
+  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names),
+        "list attributes");
+  return names;
 }
 
 void set_fixed_text(hid_t object, const char* name, const std::string& text) {

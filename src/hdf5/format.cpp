@@ -2,12 +2,14 @@
 
 #include "hdf5/format.hpp"
 
+#include <set>
+
 #include "base/fail.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/dataset.hpp"
-#include "hdf5/listing.hpp"
+#include "hdf5/links.hpp"
 #include "hdf5/types.hpp"
 #include "job/digest.hpp"
 
@@ -73,6 +75,42 @@ void create_dataset(hid_t root, const Entry& entry, const Storing& storing) {
   h5::set_text(dataset, "digest_kind", digest_kind);
 }
 
+Handle open_object(hid_t root, const std::string& name) {
+  return {H5Oopen(root, name.c_str(), H5P_DEFAULT), "open " + in_quotes(name)};
+}
+
+void describe_object(hid_t root, const Description& description) {
+  const Handle object = open_object(root, description.name);
+  for (const auto& [name, value] : description.attributes)
+    h5::set_attribute(object, name.c_str(), value);
+  for (const std::string& alias : description.aliases) {
+    create_parents(root, alias);
+    check(H5Lcreate_hard(object, ".", root, alias.c_str(), H5P_DEFAULT, H5P_DEFAULT),
+          "create " + in_quotes(alias));
+  }
+}
+
+/// Attributes are written once, at the start, so a resumed job could not change them.
+void require_description(hid_t file, const Description& wanted) {
+  const Handle object = open_object(file, wanted.name);
+  Description found{wanted.name, {}, {}};
+  for (const std::string& name : h5::attribute_names(object)) {
+    if (is_format_attribute(name) || name == "layout" || name == "size") continue;
+    // One that someone has added to a finished file is in nobody's way.
+    if (!wanted.attributes.contains(name) && h5::text(object, "digest") != digest_placeholder)
+      continue;
+    if (const auto value = h5::attribute(object, name.c_str())) found.attributes[name] = *value;
+  }
+  for (const std::string& alias : wanted.aliases) {
+    if (H5Lexists(file, alias.c_str(), H5P_DEFAULT) > 0 &&
+        identity_of(open_object(file, alias)) == identity_of(object))
+      found.aliases.push_back(alias);
+  }
+  if (text_of(found) != text_of(wanted))
+    throw Error(
+        concat(in_quotes(wanted.name), " has other attributes, another grid or other aliases"));
+}
+
 }  // namespace
 
 Handle open_known_format(const std::string& path) {
@@ -89,14 +127,13 @@ void create_tensors(hid_t root, const Contents& contents, const Geometry& geomet
   for (const SparseGroup& group : contents.groups) create_group(root, group);
   for (const Entry& entry : contents.entries)
     create_dataset(root, entry, geometry.storing_of(entry));
+  for (const Description& description : contents.descriptions) describe_object(root, description);
 }
 
 void record_digests(hid_t root, const Contents& contents,
                     const std::vector<std::uint64_t>& digests) {
   for (std::size_t e = 0; e < digests.size(); ++e) {
-    const std::string& name = contents.entries[e].name;
-    const Handle dataset(H5Oopen(root, name.c_str(), H5P_DEFAULT), "open " + in_quotes(name));
-    h5::set_fixed_text(dataset, "digest", hex_text(digests[e]));
+    h5::set_fixed_text(open_object(root, contents.entries[e].name), "digest", hex_text(digests[e]));
   }
 }
 
@@ -113,7 +150,17 @@ void require_same_tensors(hid_t file, const Contents& contents) {
   for (const SparseGroup& group : contents.groups) same_recipe(group.name, group.recipe.value());
   for (const Entry& entry : contents.entries)
     same_recipe(entry.name, entry.recipe.value().to_json());
-  if (list_datasets(file).numeric.size() != contents.entries.size())
+  std::size_t datasets = contents.entries.size();
+  std::set<std::string_view> described;
+  for (const Description& description : contents.descriptions) {
+    require_description(file, description);
+    datasets += description.aliases.size();
+    described.insert(description.name);
+  }
+  for (const Entry& entry : contents.entries) {
+    if (!described.contains(entry.name)) require_description(file, {entry.name, {}, {}});
+  }
+  if (list_datasets(file).numeric.size() != datasets)
     throw Error("it holds other tensors besides these");
 }
 

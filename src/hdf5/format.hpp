@@ -12,6 +12,11 @@ inline constexpr std::int64_t format_version = 1;
 /// Stands where the digest will, until the dataset is complete.
 inline constexpr const char* digest_placeholder = "unfinished......";
 
+/// Whether every dataset that Kindling writes may have it.
+inline bool is_format_attribute(std::string_view name) {
+  return name == "dtype" || name == "recipe" || name == "digest" || name == "digest_kind";
+}
+
 /// Opens a file to read, refusing one of a later format than this release knows.
 h5::Handle open_known_format(const std::string& path);
 

@@ -12,20 +12,17 @@
 namespace kindling::detail {
 namespace {
 
-/// Equal for all names of one object. HDF5's number for a file lasts only while that is open.
-std::string identity_of(hid_t object) {
+/// Its address, and how many hard links lead to it.
+auto info_of(hid_t object) {
 #if H5_VERSION_GE(1, 12, 0)
   H5O_info2_t info{};
   h5::check(H5Oget_info3(object, &info, H5O_INFO_BASIC), "identify an object");
-  const auto& address = info.token;
+  return std::pair(info.token, info.rc);
 #else
   H5O_info_t info{};
   h5::check(H5Oget_info2(object, &info, H5O_INFO_BASIC), "identify an object");
-  const auto& address = info.addr;
+  return std::pair(info.addr, info.rc);
 #endif
-  std::error_code ignored;
-  return std::string(reinterpret_cast<const char*>(&address), sizeof address) +
-         std::filesystem::weakly_canonical(file_of(object), ignored).string();
 }
 
 /// "a link to 'TARGET'", or nothing if the name is no soft or external link.
@@ -110,6 +107,16 @@ class LinkWalk {
 }  // namespace
 
 Reached reach_from(hid_t file, const std::string& name) { return LinkWalk(file, name).result(); }
+
+// HDF5's number for a file lasts only while that is open.
+std::string identity_of(hid_t object) {
+  const auto address = info_of(object).first;
+  std::error_code ignored;
+  return std::string(reinterpret_cast<const char*>(&address), sizeof address) +
+         std::filesystem::weakly_canonical(file_of(object), ignored).string();
+}
+
+bool has_aliases(hid_t object) { return info_of(object).second > 1; }
 
 std::string file_of(hid_t object) {
   return h5::text_from(

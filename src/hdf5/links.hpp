@@ -19,6 +19,11 @@ struct Reached {
 /// The object of that name and all below it. The root is "". Nothing, if there is no such link.
 Reached reach_from(hid_t file, const std::string& name);
 
+/// Equal for all names of one object.
+std::string identity_of(hid_t object);
+/// Whether more than one hard link leads to it.
+bool has_aliases(hid_t object);
+
 /// The file that an object is in, as it was opened.
 std::string file_of(hid_t object);
 

@@ -21,9 +21,13 @@ void require_room_for(const std::string& path, const Contents& contents, const G
   std::int64_t bytes = 4096 + std::ssize(deck) + 1024 * std::ssize(contents.entries);
   for (const Entry& entry : contents.entries) {
     const Storing storing = geometry.storing_of(entry);
+    if (entry.recipe && entry.recipe->plan().recipes > 1)
+      bytes += std::ssize(entry.recipe->to_json());
     if (!storing.as_fill_value)
       bytes += storing.compression == 0 ? entry.bytes() : entry.bytes() / 200;
   }
+  for (const Description& description : contents.descriptions)
+    bytes += 256 * std::ssize(description.attributes) + 8 * std::ssize(text_of(description));
   PosixFile(path, O_WRONLY).require_room(bytes, bytes);
 }
 

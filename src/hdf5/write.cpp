@@ -53,8 +53,12 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
   Tally tally;
   Job job(contents, schedule, team, options, tally);
   team.agree_after_collective([&] {
-    if (H5Lexists(group, checked_name(item.name).c_str(), H5P_DEFAULT) > 0)
-      fail("write", in_quotes(item.name), " already exists");
+    std::vector<std::string> names = item.aliases;
+    names.push_back(item.name);
+    for (const std::string& name : names) {
+      if (H5Lexists(group, checked_name(name).c_str(), H5P_DEFAULT) > 0)
+        fail("write", in_quotes(name), " already exists");
+    }
     create_tensors(group, contents, geometry);
   });
   GroupOutput output(group, contents);
@@ -88,6 +92,8 @@ WriteReport write(const std::string& path, const std::string& name, const Conten
 std::uint64_t write(hid_t group, const std::string& name, const Content& content) {
   return detail::write_into(group, {name, content});
 }
+
+std::uint64_t write(hid_t group, const Item& item) { return detail::write_into(group, item); }
 
 std::uint64_t digest(const Tensor& tensor) {
   return detail::digest_given_values(tensor, detail::Team(MPI_COMM_NULL));

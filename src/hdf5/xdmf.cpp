@@ -1,14 +1,16 @@
-// Describes a file's datasets as XDMF: a uniform grid for each shape, with them as point data.
+// Describes a file's datasets as XDMF: uniform grids, with them as point data.
 
 #include "hdf5/xdmf.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <set>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "hdf5/attributes.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/listing.hpp"
@@ -40,11 +42,48 @@ bool fits_in_int64(const Dataset& dataset) {
   return true;
 }
 
+/// Its axes are in the dataset's order, which is XDMF's too: the last is a viewer's x.
+struct Grid {
+  std::vector<std::int64_t> sizes;
+  std::vector<double> origin;
+  std::vector<double> spacing;
+
+  bool operator<(const Grid& other) const {
+    return std::tie(sizes, origin, spacing) < std::tie(other.sizes, other.origin, other.spacing);
+  }
+};
+
+/// Another program's attribute of the same name may mean something else.
+std::vector<double> grid_attribute(const Dataset& dataset, const char* name, double above) {
+  const auto attribute = h5::attribute(dataset.id(), name).value_or(false);
+  std::vector<double> values;
+  if (const auto* reals = std::get_if<std::vector<double>>(&attribute)) values = *reals;
+  if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&attribute))
+    values.assign(integers->begin(), integers->end());
+  const auto is_usable = [&](double value) { return std::isfinite(value) && value > above; };
+  if (!suits_grid(dataset.sizes(), values.size()) || !std::ranges::all_of(values, is_usable))
+    values.clear();
+  return values;
+}
+
+/// It leaves out a vector's dimension, and has at least two.
+Grid grid_of(const Dataset& dataset) {
+  Grid grid{dataset.sizes().vec(), grid_attribute(dataset, "origin", -INFINITY),
+            grid_attribute(dataset, "spacing", 0)};
+  const std::size_t axes = std::max(grid.origin.size(), grid.spacing.size());
+  if (suits_grid(dataset.sizes(), axes > 0 ? axes : 3)) grid.sizes.resize(axes > 0 ? axes : 3);
+  grid.origin.resize(grid.sizes.size(), 0);
+  grid.spacing.resize(grid.sizes.size(), 1);
+  if (grid.sizes.size() != 1) return grid;
+  return {{1, grid.sizes[0]}, {0, grid.origin[0]}, {1, grid.spacing[0]}};
+}
+
 std::optional<std::string> reason_to_leave_out(const Dataset& dataset) {
   const H5T_class_t kind = H5Tget_class(h5::Handle(H5Dget_type(dataset.id()), "read a type"));
   if (kind != H5T_FLOAT && kind != H5T_INTEGER && dataset.dtype() != bool_)
     return "XDMF has only real numbers";
-  if (dataset.sizes().empty() || dataset.sizes().size() > 3) return "a grid has 1 to 3 dimensions";
+  if (dataset.sizes().empty() || grid_of(dataset).sizes.size() > 3)
+    return "a grid has 1 to 3 dimensions, and perhaps a last of 3 for a vector";
   if (product(dataset.sizes()) == 0) return "there are no elements";
   if (dataset.dtype() != uint64) return std::nullopt;
   if (auto lack = dataset.missing_filter()) return lack;
@@ -52,16 +91,13 @@ std::optional<std::string> reason_to_leave_out(const Dataset& dataset) {
                                 : std::optional<std::string>("XDMF has no integers from 2^63 on");
 }
 
-/// A grid has at least two dimensions, and its data must have the same.
-std::vector<std::int64_t> grid_sizes(const Dataset& dataset) {
-  std::vector<std::int64_t> sizes = dataset.sizes().vec();
-  if (sizes.size() == 1) sizes.insert(sizes.begin(), 1);
-  return sizes;
-}
-
-std::string spaced(const std::vector<std::int64_t>& numbers) {
+template <class Number>
+std::string spaced(const std::vector<Number>& numbers) {
   std::string text;
-  for (const std::int64_t number : numbers) text += concat(text.empty() ? "" : " ", number);
+  for (const Number number : numbers) {
+    text += concat(text.empty() ? "" : " ", Scalar(number));
+    if (text.ends_with(".0")) text.resize(text.size() - 2);
+  }
   return text;
 }
 
@@ -76,23 +112,30 @@ std::string attribute_element(const std::string& file, const std::string& name,
   // HDF5 widens 16-bit floats as the reader asks for four bytes.
   const std::int64_t bytes = std::max<std::int64_t>(element_size(dataset.dtype()),
                                                     is_floating_point(dataset.dtype()) ? 4 : 1);
-  return concat(R"(      <Attribute Name=")", markup_escaped(name),
-                R"(" AttributeType="Scalar" Center="Node">)", '\n',
+  std::vector<std::int64_t> sizes = grid_of(dataset).sizes;
+  const bool is_vector = product(sizes) < product(dataset.sizes());
+  if (is_vector) sizes.push_back(3);
+  return concat(R"(      <Attribute Name=")", markup_escaped(name), R"(" AttributeType=")",
+                is_vector ? "Vector" : "Scalar", R"(" Center="Node">)", '\n',
                 R"(        <DataItem Format="HDF" NumberType=")", number_type(dataset.dtype()),
-                R"(" Precision=")", bytes, R"(" Dimensions=")", spaced(grid_sizes(dataset)), "\">",
+                R"(" Precision=")", bytes, R"(" Dimensions=")", spaced(sizes), "\">",
                 markup_escaped(file + ":/" + name), "</DataItem>\n", "      </Attribute>\n");
 }
 
-std::string grid_element(const std::vector<std::int64_t>& sizes, const std::string& attributes) {
-  const auto each_axis = [&](std::int64_t value) {
-    return concat(R"(        <DataItem Format="XML" NumberType="Float" Dimensions=")", sizes.size(),
-                  "\">", spaced(std::vector(sizes.size(), value)), "</DataItem>\n");
+std::string grid_element(const Grid& grid, const std::string& name, const std::string& attributes) {
+  const std::vector<std::int64_t>& sizes = grid.sizes;
+  const auto each_axis = [&](const std::vector<double>& values) {
+    const bool needs_doubles =
+        std::ranges::any_of(values, [](double value) { return value != 0 && value != 1; });
+    return concat(R"(        <DataItem Format="XML" NumberType="Float")",
+                  needs_doubles ? R"( Precision="8")" : "", R"( Dimensions=")", sizes.size(), "\">",
+                  spaced(values), "</DataItem>\n");
   };
-  return concat(R"(    <Grid Name=")", spaced(sizes), R"(" GridType="Uniform">)", '\n',
+  return concat(R"(    <Grid Name=")", name, R"(" GridType="Uniform">)", '\n',
                 R"(      <Topology TopologyType=")", sizes.size(), R"(DCoRectMesh" Dimensions=")",
                 spaced(sizes), "\"/>\n", R"(      <Geometry GeometryType="ORIGIN_DXDY)",
-                sizes.size() == 3 ? "DZ" : "", "\">\n", each_axis(0), each_axis(1),
-                "      </Geometry>\n", attributes, "    </Grid>\n");
+                sizes.size() == 3 ? "DZ" : "", "\">\n", each_axis(grid.origin),
+                each_axis(grid.spacing), "      </Geometry>\n", attributes, "    </Grid>\n");
 }
 
 std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::LeftOut>& left_out) {
@@ -106,7 +149,7 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
   for (const std::string& name : listing.sparse_groups)
     left_out.push_back({name, "XDMF has no sparse tensors"});
   const std::set<std::string> sparse(listing.sparse_groups.begin(), listing.sparse_groups.end());
-  std::map<std::vector<std::int64_t>, std::string> attributes;
+  std::map<Grid, std::string> attributes;
   for (const std::string& name : listing.numeric) {
     if (sparse.contains(name.substr(0, name.rfind('/')))) continue;
     const Dataset dataset(file, name);
@@ -117,12 +160,17 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
     } else if (const auto reason = reason_to_leave_out(dataset)) {
       left_out.push_back({name, *reason});
     } else {
-      attributes[grid_sizes(dataset)] += attribute_element(file_name, name, dataset);
+      attributes[grid_of(dataset)] += attribute_element(file_name, name, dataset);
     }
   }
   std::string text =
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n  <Domain>\n";
-  for (const auto& [sizes, listed] : attributes) text += grid_element(sizes, listed);
+  std::map<std::string, int> uses;
+  for (const auto& [grid, listed] : attributes) {
+    const int use = ++uses[spaced(grid.sizes)];
+    text +=
+        grid_element(grid, spaced(grid.sizes) + (use > 1 ? concat(" (", use, ')') : ""), listed);
+  }
   return text + "  </Domain>\n</Xdmf>\n";
 }
 

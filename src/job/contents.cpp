@@ -56,6 +56,20 @@ void add_distributed(Contents& contents, const std::string& name, std::size_t it
   contents.entries.push_back(entry);
 }
 
+void add_description(Contents& contents, const std::string& name, const hdf5::Item& item,
+                     NameRegister& names) {
+  if (item.attributes.empty() && item.spacing.empty() && item.origin.empty() &&
+      item.aliases.empty())
+    return;
+  const bool is_sparse = contents.entries.back().name != name;
+  const Shape& sizes = is_sparse ? contents.groups.back().sizes : contents.entries.back().sizes;
+  Description description{name, located(name, [&] { return attributes_of(item, sizes); }), {}};
+  if (is_sparse && !item.aliases.empty()) fail(name, "a sparse tensor can have no alias");
+  for (const std::string& alias : item.aliases)
+    names.add(description.aliases.emplace_back(checked_name(alias)));
+  contents.descriptions.push_back(std::move(description));
+}
+
 /// A sum over the box of products of one random number a dimension. Like a volume it adds up over
 /// disjoint boxes, but unlike a volume it tells a gap and an overlap from an exact cover.
 std::uint64_t random_volume(const Box& box) {
@@ -109,6 +123,7 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
       } else {
         add_distributed(contents, name, i, std::get<DistributedTensor>(items[i].content), team);
       }
+      add_description(contents, name, items[i], names);
     }
     logical_bytes(contents);
     for (std::size_t e = 0; team.size() > 1 && e < contents.entries.size(); ++e) {
@@ -119,6 +134,9 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
     }
   });
   team.require_same("write", "a tensor's name, shape or seed", description);
+  description.clear();
+  for (const Description& each : contents.descriptions) description += text_of(each) + '\n';
+  team.require_same("write", "a tensor's attributes", description);
   for (const Entry& entry : contents.entries) {
     if (!entry.recipe) require_exact_cover(entry, team);
   }

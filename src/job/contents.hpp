@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "distributed/team.hpp"
+#include "job/description.hpp"
 #include "recipe/plan.hpp"
 
 namespace kindling::detail {
@@ -39,6 +40,8 @@ struct SparseGroup {
 struct Contents {
   std::vector<Entry> entries;
   std::vector<SparseGroup> groups;
+  /// Of the items that have one.
+  std::vector<Description> descriptions{};
 };
 
 /// Of all entries. Throws if they come to 2^63 or more.

@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "distributed/grid.hpp"
+#include "fill/tiling.hpp"
 #include "recipe/plan.hpp"
 #include "tensor/strides.hpp"
 
@@ -38,6 +39,11 @@ std::int64_t best_slab_bytes(const Contents& contents, const WriteOptions& optio
       });
   // A GPU makes a smaller slab in less time than launching its kernels takes.
   return reaches_host ? most_for_host : 256 * mebibyte;
+}
+
+bool wants_thick_boxes(const Entry& entry) {
+  return entry.recipe && entry.sizes.size() > 1 &&
+         entry.recipe->plan().source->reaches_neighbours();
 }
 
 Shape first_block(const Shape& sizes, const Shape& job_grid) {
@@ -101,7 +107,8 @@ Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
       options.chunked,
       options.chunks,
       options.grid};
-  if (std::ranges::any_of(contents.entries, order_of_values))
+  if (std::ranges::any_of(contents.entries, order_of_values) ||
+      std::ranges::any_of(contents.entries, wants_thick_boxes))
     geometry.reordered_slab_bytes =
         options.slab_bytes != 0 ? options.slab_bytes : usual_reordered_slab_bytes;
   for (const Entry& entry : contents.entries) {
@@ -152,7 +159,9 @@ Storing Geometry::storing_of(const Entry& entry) const {
   } else if (chunked.value_or(has_short_runs || storing.compression > 0)) {
     const std::int64_t most = mebibyte / element_size(entry.dtype);
     const Shape* order = reordered_slab_bytes > 0 ? order_of_values(entry) : nullptr;
-    storing.chunk = order != nullptr ? fitting_box(block, *order, most) : fitting_box(block, most);
+    storing.chunk = order != nullptr           ? fitting_box(block, *order, most)
+                    : wants_thick_boxes(entry) ? thick_box(block, most)
+                                               : fitting_box(block, most);
   }
   return storing;
 }
@@ -163,6 +172,11 @@ Slabs Geometry::slabs_of(const Entry& entry) const {
   const Shape block = first_block(entry.sizes, grid);
   if (chunk.empty() && reordered_slab_bytes > 0 && order_of_values(entry) != nullptr)
     return reordered_slabs(entry, block, slab_bytes, reordered_slab_bytes);
+  if (chunk.empty() && wants_thick_boxes(entry)) {
+    // Large enough that its pieces of the file are still long.
+    const std::int64_t bytes = std::min(8 * slab_bytes, std::max(reordered_slab_bytes, slab_bytes));
+    return Slabs::boxes(entry.sizes, thick_box(block, bytes / element_size(entry.dtype)));
+  }
   if (chunk.empty() && !boxes) return Slabs::runs(entry.sizes, most);
   if (chunk.empty()) return Slabs::boxes(entry.sizes, fitting_box(block, most));
   // HDF5 keeps kilobytes for each chunk that a write touches.

@@ -30,8 +30,8 @@ struct Geometry {
   std::optional<bool> chunked{};
   Shape chunks{};
   Shape grid{};
-  /// The largest slab of a tensor whose values come in another order than the file's. With 0, as in
-  /// release 1.0.0, it is cut like any other.
+  /// The largest slab of a tensor that is not best cut in the file's order: one whose values come
+  /// in another, or a field. With 0, as in release 1.0.0, the first is cut like any other.
   std::int64_t reordered_slab_bytes = 0;
 
   /// Collective. `ranks` may be those of a larger job that this team stands in for.

@@ -160,6 +160,20 @@ const Tensor& Tensor::bernoulli_(double p, const GeneratorOption& options) const
   return *this;
 }
 
+const Tensor& Tensor::log_normal_(double mean, double std, const GeneratorOption& options) const {
+  fill_as("log_normal_", "LogNormalBackward0", *this, "log_normal", {mean, std}, options);
+  return *this;
+}
+
+const Tensor& Tensor::exponential_(double lambd, const GeneratorOption& options) const {
+  fill_as("exponential_", "ExponentialBackward0", *this, "exponential", {lambd}, options);
+  return *this;
+}
+
+const Tensor& Tensor::log_normal_(double mean, double std) const {
+  return log_normal_(mean, std, {});
+}
+const Tensor& Tensor::exponential_(double lambd) const { return exponential_(lambd, {}); }
 const Tensor& Tensor::normal_(double mean, double std) const { return normal_(mean, std, {}); }
 const Tensor& Tensor::uniform_(double low, double high) const { return uniform_(low, high, {}); }
 const Tensor& Tensor::bernoulli_(double p) const { return bernoulli_(p, {}); }

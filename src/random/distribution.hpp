@@ -45,12 +45,18 @@ struct Distribution {
   /// uniform: whether it is to be compared with a tensor of chances, for which PyTorch's CUDA
   /// kernel deals other values.
   bool against_chances = false;
+  /// normal: whether the value is e to that power.
+  bool exponentiated = false;
   Truncation truncation{};
 
   /// integer: whether one word is enough for a value.
   constexpr bool is_narrow() const { return range <= 0x100000000; }
   KINDLING_HOST_DEVICE constexpr bool truncated() const {
     return truncation.proposal != Truncation::Proposal::none;
+  }
+  /// Whether a value needs more than its transform.
+  KINDLING_HOST_DEVICE constexpr bool needs_finishing() const {
+    return truncated() || exponentiated;
   }
 };
 

@@ -53,7 +53,7 @@ Key key_for_pool(const Generator& generator) {
   return located("KeyedPool", [&] {
     const LockedState state(generator);
     require_kernel_keys(state->row());
-    return state->take_draw({}, {})->key_for_kernels();
+    return state->take_draw({}, {})->key();
   });
 }
 

@@ -8,7 +8,7 @@
 
 namespace kindling::detail {
 
-/// Leaves out any truncation.
+/// Leaves out any finishing.
 Draws draws_from(const Distribution& distribution, Key key);
 
 }  // namespace kindling::detail

@@ -32,6 +32,8 @@ struct EngineRow {
   bool narrow_bernoulli = false;
   /// Whether it has no kernel for a GPU.
   bool needs_host = false;
+  /// Whether each call has a key, from which a source can make values of its own.
+  bool is_keyed = false;
   /// Whether an application's kernel can make its values from a call's key.
   bool serves_kernels = false;
   /// What it lacks is refused, before a generator moves.
@@ -65,11 +67,8 @@ class Ticket {
   virtual void permute_rows(const RowDestination& to) const {
     fill_rows_through_host(to, [&](const Destination& box) { permute(box); });
   }
-  /// Throws unless its engine serves kernels.
-  virtual Key key_for_kernels() const {
-    require_kernel_keys(row_);
-    return {};
-  }
+  /// For an engine that is keyed: the call's.
+  virtual Key key() const { return {}; }
   /// Adds what a recipe records besides the engine and the seed.
   virtual void write_json(Json& json) const = 0;
 

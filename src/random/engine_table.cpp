@@ -19,6 +19,7 @@ constexpr EngineRow engine_table[] = {
      .start = start_xorshift64,
      .forks = true,
      .repeats = true,
+     .is_keyed = true,
      .serves_kernels = true},
     {.engine = Engine::mt19937,
      .name = "mt19937",
@@ -68,7 +69,7 @@ void EngineState::configure(const EngineOptions& options) {
 void require_ability(std::string_view function, const EngineRow& row, bool EngineRow::* ability,
                      std::string_view what) {
   if (!(row.*ability))
-    fail(function, "the engine ", row.name, " does not give PyTorch's ", what, "; use xorshift64");
+    fail(function, "the engine ", row.name, " does not give ", what, "; use xorshift64");
 }
 
 void require_kernel_keys(const EngineRow& row) {

@@ -1,4 +1,4 @@
-// Truncates values and rounds them to their dtype, with vectors.
+// Truncates or exponentiates values, and rounds them to their dtype, with vectors.
 
 #include "random/finish.hpp"
 
@@ -100,6 +100,12 @@ void truncate_values(const Distribution& distribution, Key key, std::int64_t fir
   }
 }
 
+template <class Real>
+void exponentiate(Real* values, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i)
+    values[i] = static_cast<Real>(scalar::exact_exp(values[i]));
+}
+
 template <class Half>
 void round_to_half(const float* values, std::int64_t count, Half* out) {
   std::int64_t i = 0;
@@ -114,6 +120,10 @@ void finish_reals(const Distribution& distribution, Key key, std::int64_t first,
     truncate_values(distribution, key, first, count, static_cast<double*>(values));
   } else if (distribution.truncated()) {
     truncate_values(distribution, key, first, count, singles);
+  } else if (distribution.exponentiated && distribution.dtype == float64) {
+    exponentiate(static_cast<double*>(values), count);
+  } else if (distribution.exponentiated) {
+    exponentiate(singles, count);
   }
   if (distribution.dtype == float16)
     return round_to_half(singles, count, static_cast<Float16*>(out));

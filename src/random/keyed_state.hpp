@@ -10,7 +10,7 @@ class KeyedTicket : public Ticket {
  public:
   KeyedTicket(const EngineState& state, Key key) : Ticket(state.row(), state.seed()), key_(key) {}
 
-  Key key() const { return key_; }
+  Key key() const override { return key_; }
   void permute(const Destination& to) const override;
   void write_json(Json& json) const override;
 

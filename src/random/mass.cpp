@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "random/transforms/poisson.hpp"
+
 namespace kindling::detail {
 namespace {
 
@@ -27,6 +29,23 @@ double integer_mass_in(const Bin& bin, double low, double count) {
   return overlap(std::ceil(bin.from), end, low, low + count) / count;
 }
 
+double exponential_mass_in(const Bin& bin, double rate) {
+  return std::exp(-rate * std::max(bin.from, 0.0)) - std::exp(-rate * std::max(bin.to, 0.0));
+}
+
+double poisson_mass_in(const Bin& bin, double rate) {
+  const double deviation = std::sqrt(rate);
+  const double first = std::max(std::ceil(bin.from), 0.0);
+  const double end = std::min(bin.is_last ? std::floor(bin.to) + 1 : std::ceil(bin.to),
+                              rate + 40 * (deviation + 1));
+  if (rate > 1e6) return normal_mass({.scale = deviation, .shift = rate}, first - 0.5, end - 0.5);
+  double mass = 0;
+  for (auto count = static_cast<std::int64_t>(std::min(first, end));
+       static_cast<double>(count) < end; ++count)
+    mass += std::exp(scalar::log_poisson_mass(static_cast<double>(count), rate));
+  return first < end ? mass : 0;
+}
+
 double mass_in(const Bin& bin, const Distribution& distribution) {
   const auto range = static_cast<double>(distribution.range);
   const Truncation& cut = distribution.truncation;
@@ -39,6 +58,10 @@ double mass_in(const Bin& bin, const Distribution& distribution) {
     case Distribution::Kind::bernoulli:
       return std::lerp(integer_mass_in(bin, 0, 1), integer_mass_in(bin, 1, 1), range * 0x1p-53);
     default:
+      if (distribution.exponentiated) {
+        return normal_mass(distribution, std::log(std::max(bin.from, 0.0)),
+                           std::log(std::max(bin.to, 0.0)));
+      }
       if (!distribution.truncated()) return normal_mass(distribution, bin.from, bin.to);
       return normal_mass(distribution, std::max(bin.from, cut.a), std::min(bin.to, cut.b)) /
              normal_mass(distribution, cut.a, cut.b);

@@ -14,6 +14,8 @@ struct Bin {
 };
 
 double mass_in(const Bin& bin, const Distribution& distribution);
+double exponential_mass_in(const Bin& bin, double rate);
+double poisson_mass_in(const Bin& bin, double rate);
 /// Of `count` equally likely integers from `low` on.
 double integer_mass_in(const Bin& bin, double low, double count);
 

@@ -14,7 +14,9 @@ namespace kindling::detail {
 struct Plan;
 
 struct Parameter {
-  enum class Kind : std::uint8_t { integer, real, number, choice };
+  enum class Kind : std::uint8_t { integer, real, number, choice, truth };
+  /// What it may be besides one value.
+  enum class Or : std::uint8_t { nothing, tensor, one_an_axis };
 
   std::string_view name;
   Kind kind;
@@ -25,11 +27,15 @@ struct Parameter {
   std::span<const std::string_view> choices{};
   /// Other names for the first choice.
   std::span<const std::string_view> same_as_first{};
+  Or or_else = Or::nothing;
 
   bool required() const { return !fallback && !repeats_previous; }
   /// Reads a value that a person typed. Throws what was expected.
   Scalar parse(std::string_view text) const;
   std::string text_of(const Scalar& argument) const;
+  /// The same two for one that has a value for each axis.
+  std::vector<double> parse_list(const std::vector<std::string>& texts) const;
+  std::string text_of(const std::vector<double>& values) const;
 };
 
 struct Factory {
@@ -43,7 +49,7 @@ struct Factory {
   bool random = false;
   bool has_like = false;
   bool sparse = false;
-  /// Whether an `out` that has the right number of elements keeps its shape.
+  /// Whether an `out`, or a deck's size, that has the right number of elements gives the shape.
   bool keeps_out_shape = false;
 };
 

@@ -9,6 +9,7 @@
 #include "base/float_mode.hpp"
 #include "base/names.hpp"
 #include "recipe/plan.hpp"
+#include "recipe/sources/given.hpp"
 
 namespace kindling {
 namespace detail {
@@ -22,15 +23,28 @@ Json to_value(const Parameter& parameter, const Scalar& argument) {
   return is_plain ? Json::parse(text) : Json(text);
 }
 
+std::string text_in(const Parameter& parameter, const Json& value) {
+  if (value.is_structured()) fail("recipe", "expected a number for ", parameter.name);
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 Recipe read_recipe(const Json& json, FactoryFinder find_factory) {
-  const Factory& factory = find_factory(json.at("factory").get<std::string>());
+  const auto factory_name = json.at("factory").get<std::string>();
+  const Factory& factory =
+      factory_name == given_values().name ? given_values() : find_factory(factory_name);
   Call call{factory.name, json.at("size").get<std::vector<std::int64_t>>()};
   for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
     const Parameter& parameter = factory.parameters[p];
     const Json& value = json.at(std::string(parameter.name));
-    if (value.is_structured()) fail("recipe", "expected a number for ", parameter.name);
-    call.arguments[p] =
-        parameter.parse(value.is_string() ? value.get<std::string>() : value.dump());
+    if (value.is_object() && parameter.or_else == Parameter::Or::tensor) {
+      call.arguments.set(p, read_recipe(value, find_factory));
+    } else if (parameter.or_else == Parameter::Or::one_an_axis) {
+      std::vector<std::string> texts;
+      for (const Json& each : value) texts.push_back(text_in(parameter, each));
+      call.arguments.set(p, parameter.parse_list(texts));
+    } else {
+      call.arguments[p] = parameter.parse(text_in(parameter, value));
+    }
   }
   Plan plan = make_plan(factory, call, parse_dtype(json.at("dtype").get<std::string>()),
                         parse_layout(json.at("layout").get<std::string>()), {});
@@ -38,28 +52,35 @@ Recipe read_recipe(const Json& json, FactoryFinder find_factory) {
   return Recipe(std::make_shared<const Plan>(std::move(plan)));
 }
 
-std::string write_recipe(const Plan& plan) {
+Json write_recipe(const Plan& plan) {
   const Factory& factory = *plan.factory;
   Json json{{"factory", factory.name},
             {"size", plan.sizes.vec()},
             {"dtype", name(plan.dtype)},
             {"layout", name(plan.layout)}};
   for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
-    json[std::string(factory.parameters[p].name)] =
-        to_value(factory.parameters[p], plan.arguments[p]);
+    const Parameter& parameter = factory.parameters[p];
+    const auto* input = plan.arguments.find<Recipe>(p);
+    const auto* list = plan.arguments.find<std::vector<double>>(p);
+    json[std::string(parameter.name)] = input != nullptr  ? write_recipe(input->plan())
+                                        : list != nullptr ? Json::parse(parameter.text_of(*list))
+                                                          : to_value(parameter, plan.arguments[p]);
   }
   plan.source->write_json(json, plan);
-  return json.dump();
+  return json;
 }
 
 }  // namespace
 
 Recipe recipe_from_json(std::string_view text, FactoryFinder find_factory) {
-  constexpr std::size_t longest = 4096;
-  if (text.size() > longest)
-    fail("recipe", "expected at most ", longest, " bytes, got ", text.size());
+  // Deeper nesting, from a foreign file, could overflow the stack.
+  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > Plan::most_recipes + 1) fail("recipe", "it is nested too deeply");
+    return true;
+  };
   try {
-    return in_standard_mode([&] { return read_recipe(Json::parse(text), find_factory); });
+    return in_standard_mode(
+        [&] { return read_recipe(Json::parse(text, limit_depth), find_factory); });
   } catch (const Json::exception& error) {
     fail("recipe", "cannot read ", in_quotes(text), ": ", error.what());
   }
@@ -68,7 +89,7 @@ Recipe recipe_from_json(std::string_view text, FactoryFinder find_factory) {
 }  // namespace detail
 
 std::string Recipe::to_json() const {
-  return detail::in_standard_mode([&] { return detail::write_recipe(*plan_); });
+  return detail::in_standard_mode([&] { return detail::write_recipe(*plan_).dump(); });
 }
 
 }  // namespace kindling

@@ -10,6 +10,32 @@
 
 namespace kindling::detail {
 
+namespace {
+
+void take_inputs(Plan& plan) {
+  for (std::size_t p = 0; p < plan.factory->parameters.size(); ++p) {
+    const Recipe* input = plan.arguments.find<Recipe>(p);
+    if (input == nullptr) continue;
+    const std::string_view name = plan.factory->parameters[p].name;
+    if (input->layout() != strided || is_complex(input->dtype())) {
+      fail(plan.function, "expected a ", name, " that is strided and real, got ", input->layout(),
+           ' ', input->dtype());
+    }
+    const Shape& sizes = input->sizes();
+    const auto fits = [](std::int64_t own, std::int64_t whole) { return own == 1 || own == whole; };
+    if (sizes.size() > plan.sizes.size() ||
+        !std::equal(sizes.begin(), sizes.end(), plan.sizes.end() - sizes.size(), fits))
+      fail(plan.function, name, " has size ", sizes, ", which does not broadcast to ", plan.sizes);
+    plan.recipes += input->plan().recipes;
+  }
+  if (plan.recipes > Plan::most_recipes) {
+    fail(plan.function, "with its inputs it is made of ", plan.recipes,
+         " recipes, and the limit is ", Plan::most_recipes);
+  }
+}
+
+}  // namespace
+
 void Plan::bind(const Generator& generator) {
   if (!factory->random) return;
   source->require_engine(function, row_of(generator.engine()), *this);
@@ -27,7 +53,13 @@ Plan make_plan(const Factory& factory, const Call& call, std::optional<DType> dt
   plan.dtype = dtype ? *dtype : factory.default_dtype(call.arguments);
   plan.layout = layout;
   checked_numel(plan.function, plan.sizes);
+  if (!plan.arguments.has_only_numbers()) take_inputs(plan);
   factory.rule(plan);
+  if (factory.keeps_out_shape && !call.sizes.empty()) {
+    if (product(call.sizes) != product(plan.sizes))
+      fail(plan.function, "size ", call.sizes, " does not hold its ", plan.sizes[0], " elements");
+    plan.sizes = call.sizes;
+  }
 
   const MemoryFormat format = memory_format.value_or(contiguous_format);
   if (layout == strided) {

@@ -18,6 +18,9 @@ struct Plan : Arrangement {
   Arguments arguments{};
   Layout layout = strided;
   std::unique_ptr<Source> source;
+  /// How many recipes it is made of: itself, and its inputs as often as they are used.
+  int recipes = 1;
+  static constexpr int most_recipes = 64;
 
   /// Has the source take what it needs from the generator, if that can give it.
   void bind(const Generator& generator);

@@ -1,10 +1,11 @@
-// A ticket's part of a recipe's JSON.
+// Taking a ticket, and its part of a recipe's JSON.
 
 #include "recipe/random_source.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "base/fail.hpp"
+#include "random/generator.hpp"
 
 namespace kindling::detail {
 
@@ -27,6 +28,10 @@ void RandomSource::read_json(const Json& json, Arrangement& tensor) {
     fail("recipe", "expected strides without gaps for size ", tensor.sizes, ", got ", strides);
   }
   tensor.follow(strides);
+}
+
+void KeyedSource::bind(const Generator& generator, const Arrangement& tensor) {
+  ticket_ = LockedState(generator)->take_draw({}, tensor);
 }
 
 }  // namespace kindling::detail

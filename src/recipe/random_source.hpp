@@ -27,4 +27,15 @@ class RandomSource : public Source {
   std::unique_ptr<Ticket> ticket_;
 };
 
+/// One that takes only its call's key, and makes the values itself.
+class KeyedSource : public RandomSource {
+ public:
+  void require_engine(std::string_view function, const EngineRow& engine,
+                      const Arrangement& /*tensor*/) const override {
+    require_ability(function, engine, &EngineRow::is_keyed, "these values");
+  }
+  void bind(const Generator& generator, const Arrangement& tensor) override;
+  Key key() const { return ticket_->key(); }
+};
+
 }  // namespace kindling::detail

@@ -28,7 +28,7 @@ PUBLIC_LAYERS = {
     "core/(device|runtime)": "backend",
     "core/|autograd/": "tensor",
     "random/": "random",
-    "factories/(call|options|recipe)\\.": "recipe",
+    "factories/(arguments|call|options|recipe)\\.": "recipe",
     "factories/": "factories",
     "ops/|kindling|kokkos|sampler": "ops",
     "distributed": "distributed",

@@ -179,6 +179,14 @@ class Tensor {
   const Tensor& bernoulli_(double p = 0.5) const;
   /// Draws ones with probability p, and otherwise zeros.
   const Tensor& bernoulli_(double p, const GeneratorOption& options) const;
+  /// Draws e to the power of normals from the default generator.
+  const Tensor& log_normal_(double mean = 1, double std = 2) const;
+  /// Draws e to the power of normals.
+  const Tensor& log_normal_(double mean, double std, const GeneratorOption& options) const;
+  /// Draws exponential values of this rate from the default generator.
+  const Tensor& exponential_(double lambd = 1) const;
+  /// Draws exponential values of this rate.
+  const Tensor& exponential_(double lambd, const GeneratorOption& options) const;
   /// Adds a tensor, broadcast.
   const Tensor& add_(const Tensor& other) const;
   /// Adds a number.

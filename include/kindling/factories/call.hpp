@@ -3,13 +3,42 @@
 #pragma once
 
 #include <array>
-#include <kindling/factories/recipe.hpp>
+#include <kindling/factories/arguments.hpp>
 #include <string_view>
 
 namespace kindling::detail {
 
 /// A factory's parameters, in the order of its row in the catalog.
-using Arguments = std::array<Scalar, 4>;
+class Arguments {
+ public:
+  /// What stands in for a parameter's number.
+  using Other = std::variant<std::vector<double>, Tensor, Recipe>;
+
+  static constexpr std::size_t most = 8;
+
+  Arguments() = default;
+  Arguments(std::initializer_list<Scalar> numbers) {
+    std::copy(numbers.begin(), numbers.end(), numbers_.begin());
+  }
+
+  Scalar& operator[](std::size_t place) { return numbers_[place]; }
+  const Scalar& operator[](std::size_t place) const { return numbers_[place]; }
+
+  /// Null unless the parameter is one of that type.
+  template <class T>
+  const T* find(std::size_t place) const {
+    return place < others_.size() && others_[place] ? std::get_if<T>(&*others_[place]) : nullptr;
+  }
+  void set(std::size_t place, Other other) {
+    others_.resize(std::max(others_.size(), place + 1));
+    others_[place] = std::move(other);
+  }
+  bool has_only_numbers() const { return others_.empty(); }
+
+ private:
+  std::array<Scalar, most> numbers_{};
+  std::vector<std::optional<Other>> others_;
+};
 
 struct Call {
   std::string_view function;
@@ -20,6 +49,11 @@ struct Call {
 inline Arguments arguments_of(const Kaiming& given) {
   return {given.a, static_cast<int>(given.mode), static_cast<int>(given.nonlinearity)};
 }
+
+Arguments arguments_of(const GaussianField& given);
+/// Without a size, the call has that to which its tensors broadcast.
+Call call_with_tensors(std::string_view function, std::initializer_list<NumberOrTensor> given,
+                       const Shape* size = nullptr);
 
 Tensor build(const Call& call, const Options& options);
 Tensor build(const Call& call, const RandomOptions& options);

@@ -58,6 +58,18 @@ inline Tensor normal(double mean, double std, const Shape& size,
   return detail::build({"normal", size, {mean, std}}, options);
 }
 
+/// Normals whose mean or deviation varies.
+inline Tensor normal(const NumberOrTensor& mean, const NumberOrTensor& std, const Shape& size,
+                     const RandomOptions& options = {}) {
+  return detail::build(detail::call_with_tensors("normal", {mean, std}, &size), options);
+}
+
+/// The same, of the size to which they broadcast.
+inline Tensor normal(const NumberOrTensor& mean, const NumberOrTensor& std,
+                     const RandomOptions& options = {}) {
+  return detail::build(detail::call_with_tensors("normal", {mean, std}), options);
+}
+
 /// Uniform reals in [low, high).
 inline Tensor uniform(double low, double high, const Shape& size,
                       const RandomOptions& options = {}) {
@@ -69,10 +81,44 @@ inline Tensor bernoulli(double p, const Shape& size, const RandomOptions& option
   return detail::build({"bernoulli", size, {p}}, options);
 }
 
+/// Ones with a probability that varies.
+inline Tensor bernoulli(const NumberOrTensor& p, const Shape& size,
+                        const RandomOptions& options = {}) {
+  return detail::build(detail::call_with_tensors("bernoulli", {p}, &size), options);
+}
+
 /// Normals restricted to [a, b].
 inline Tensor trunc_normal(double mean, double std, double a, double b, const Shape& size,
                            const RandomOptions& options = {}) {
   return detail::build({"trunc_normal", size, {mean, std, a, b}}, options);
+}
+
+/// e to the power of normals of this mean and deviation.
+inline Tensor log_normal(const NumberOrTensor& mean, const NumberOrTensor& std, const Shape& size,
+                         const RandomOptions& options = {}) {
+  return detail::build(detail::call_with_tensors("log_normal", {mean, std}, &size), options);
+}
+
+/// Exponential values of this rate, whose mean is 1 / lambd.
+inline Tensor exponential(double lambd, const Shape& size, const RandomOptions& options = {}) {
+  return detail::build({"exponential", size, {lambd}}, options);
+}
+
+/// Poisson counts of this mean.
+inline Tensor poisson(const NumberOrTensor& rate, const Shape& size,
+                      const RandomOptions& options = {}) {
+  return detail::build(detail::call_with_tensors("poisson", {rate}, &size), options);
+}
+
+/// The same, of the size of that tensor.
+inline Tensor poisson(const Tensor& rate, const RandomOptions& options = {}) {
+  return detail::build(detail::call_with_tensors("poisson", {rate}), options);
+}
+
+/// A correlated Gaussian field of one to three dimensions.
+inline Tensor gaussian_field(const Shape& size, const GaussianField& arguments = {},
+                             const RandomOptions& options = {}) {
+  return detail::build({"gaussian_field", size, detail::arguments_of(arguments)}, options);
 }
 
 /// From start up to end, which is left out, by step.
@@ -96,6 +142,19 @@ inline Tensor arange(const Scalar& end, const Options& options = {}) {
 inline Tensor linspace(const Scalar& start, const Scalar& end, Integer steps,
                        const Options& options = {}) {
   return detail::build({"linspace", {}, {start, end, steps.value}}, options);
+}
+
+/// The base to the powers that linspace gives.
+inline Tensor logspace(const Scalar& start, const Scalar& end, Integer steps,
+                       std::convertible_to<double> auto base, const Options& options = {}) {
+  return detail::build({"logspace", {}, {start, end, steps.value, static_cast<double>(base)}},
+                       options);
+}
+
+/// The same with a base of 10.
+inline Tensor logspace(const Scalar& start, const Scalar& end, Integer steps,
+                       const Options& options = {}) {
+  return logspace(start, end, steps, 10, options);
 }
 
 /// An n by m matrix with ones on its diagonal.

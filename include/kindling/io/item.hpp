@@ -3,18 +3,50 @@
 #pragma once
 
 #include <kindling/distributed/distributed_tensor.hpp>
+#include <map>
 #include <string>
+#include <tuple>
 #include <variant>
+#include <vector>
 
 namespace kindling::hdf5 {
 
 /// A Recipe or Tensor must be the same on every rank that writes it.
 using Content = std::variant<Recipe, Tensor, DistributedTensor>;
 
-/// One tensor of a file.
+/// Text is UTF-8, and a list has at most 2048 values.
+using Attribute = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
+                               std::vector<double>, std::vector<std::string>>;
+
+/// One tensor of a file. All but its content changes no value or digest.
 struct Item {
   std::string name;  ///< "/" makes groups.
   Content content;
+  /// Under any names but those of Kindling's format.
+  std::map<std::string, Attribute> attributes{};
+  /// Of its grid: one number for all axes, or one for each. With one fewer, a last dimension of 3
+  /// is a vector.
+  std::vector<double> spacing{};
+  /// Where its first element lies, given likewise.
+  std::vector<double> origin{};
+  /// Further names of the same dataset: hard links.
+  std::vector<std::string> aliases{};
 };
 
+/// For the library's own use: `auto& [name, content] = item`, however many fields it has.
+template <std::size_t Place, class Given>
+  requires std::same_as<std::remove_cvref_t<Given>, Item>
+auto&& get(Given&& item) {
+  return std::get<Place>(
+      std::forward_as_tuple(std::forward<Given>(item).name, std::forward<Given>(item).content));
+}
+
 }  // namespace kindling::hdf5
+
+/// For the library's own use.
+template <>
+struct std::tuple_size<kindling::hdf5::Item> : std::integral_constant<std::size_t, 2> {};
+/// For the library's own use.
+template <std::size_t Place>
+struct std::tuple_element<Place, kindling::hdf5::Item>
+    : std::tuple_element<Place, std::tuple<std::string, kindling::hdf5::Content>> {};

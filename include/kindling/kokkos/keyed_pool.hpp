@@ -20,7 +20,7 @@ class KeyedGenerator {
 
   /// For the library's own use.
   KOKKOS_INLINE_FUNCTION KeyedGenerator(detail::Key pool, std::uint64_t id)
-      : key_{detail::scalar::begin_state(pool, id), detail::scalar::lane_state(pool, id)} {}
+      : key_(detail::scalar::key_of_id(pool, id)) {}
 
   /// 64 random bits.
   KOKKOS_INLINE_FUNCTION std::uint64_t urand64() {

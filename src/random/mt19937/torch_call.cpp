@@ -178,7 +178,7 @@ class Piece {
 
 bool draws_pairs(const TorchCall& call) {
   return call.distribution.kind == Distribution::Kind::normal &&
-         (call.reals < normal_block || !call.contiguous);
+         (call.reals < normal_block || !call.contiguous || call.distribution.exponentiated);
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ HWY_NOINLINE void finish_run(const Method method, const PhiloxCall& call,
   const DType dtype = call.distribution.dtype;
   Result* results = dtype == dtype_of<Result> ? static_cast<Result*>(out) : aside;
   for (int i = 0; i < count; ++i) results[i] = method.finish(values[i]);
-  if (call.distribution.truncated()) {
+  if (call.distribution.needs_finishing()) {
     finish_reals(call.distribution, call.redraw_key, first, count, results, out);
   } else if (results != out) {
     convert_run(dtype, out, dtype_of<Result>, results, count);
@@ -133,8 +133,8 @@ void gather_values(const Method& method, const PhiloxCall& call, const std::uint
   for (int i = 0; i < count; ++i) {
     results[i] = method.finish(turn.values[value_of[i] % Method::values][i]);
     if constexpr (std::is_floating_point_v<Result>) {
-      if (call.distribution.truncated())
-        results[i] = scalar::truncate(call.distribution, call.redraw_key, numbers[i], results[i]);
+      if (call.distribution.needs_finishing())
+        results[i] = scalar::finished(call.distribution, call.redraw_key, numbers[i], results[i]);
     }
   }
   convert_run(call.distribution.dtype, out, dtype_of<Result>, results, count);

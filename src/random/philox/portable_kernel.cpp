@@ -31,8 +31,8 @@ struct PhiloxElement {
     const auto result =
         method.finish(origin.value % Method::values == 0 ? values[0] : values[Method::values - 1]);
     if constexpr (requires { method.scaling; }) {
-      if (call.distribution.truncated())
-        return scalar::truncate(call.distribution, call.redraw_key, number, result);
+      if (call.distribution.needs_finishing())
+        return scalar::finished(call.distribution, call.redraw_key, number, result);
     }
     return result;
   }
@@ -101,7 +101,8 @@ void draw_dense_run(const Method& method, const PhiloxCall& call, const Traversa
 void draw_philox_portably(const PhiloxCall& call, const CardBounds& bounds, const Traversal& to) {
   const auto axis = to.walk.axes[0];
   const bool shares_blocks = to.walk.rank == 1 && axis.stride[0] == 1 && axis.stride[1] == 1 &&
-                             axis.size > call.card_threads && !call.distribution.truncated() &&
+                             axis.size > call.card_threads &&
+                             !call.distribution.needs_finishing() &&
                              !call.distribution.against_chances;
   scalar::visit_method(call, bounds, [&]<class Method>(const Method& method) {
     if (shares_blocks) return draw_dense_run(method, call, to);

@@ -57,9 +57,9 @@ struct PoolKernel {
       if (place < 0 || place >= runs.length) continue;
       auto value = turn.values[v];
       if constexpr (is_normal<Transform>) {
-        if (distribution.truncated())
+        if (distribution.needs_finishing())
           value =
-              scalar::truncate(distribution, {turn.words[0], ~turn.words[0]}, start + place, value);
+              scalar::finished(distribution, {turn.words[0], ~turn.words[0]}, start + place, value);
       }
       const std::int64_t element = offset + (place >> runs.part_bits) * runs.stride;
       StoreInDType{runs.data, distribution.dtype}(

@@ -8,6 +8,7 @@
 
 #include "random/distribution.hpp"
 #include "random/key.hpp"
+#include "random/transforms/exact_math.hpp"
 #include "random/transforms/feistel.hpp"
 
 namespace kindling::detail::scalar {
@@ -58,6 +59,14 @@ KINDLING_HOST_DEVICE Real truncate(const Distribution& distribution, Key key, U6
   const double value =
       distribution.truncation.accepts(normal) ? normal : redraw(distribution, key, index);
   return static_cast<Real>(clamp(value, distribution.lowest, distribution.highest));
+}
+
+/// The same for any distribution that needs finishing.
+template <class Real>
+KINDLING_HOST_DEVICE Real finished(const Distribution& distribution, Key key, U64 index,
+                                   Real normal) {
+  return distribution.exponentiated ? static_cast<Real>(exact_exp(normal))
+                                    : truncate(distribution, key, index, normal);
 }
 
 }  // namespace kindling::detail::scalar

@@ -39,7 +39,6 @@ class XorshiftTicket final : public KeyedTicket {
   }
 
   void permute_rows(const RowDestination& to) const override { fill_permutation(key(), to); }
-  Key key_for_kernels() const override { return key(); }
 };
 
 class XorshiftState final : public KeyedState {

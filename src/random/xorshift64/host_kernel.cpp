@@ -230,7 +230,7 @@ template <class Transform>
 void run_in_dtype(const Transform& transform, const Distribution& distribution, Key key,
                   std::int64_t first, std::int64_t count, void* out, Stores stores) {
   using Plain = typename Transform::Plain;
-  if (distribution.truncated() ||
+  if (distribution.needs_finishing() ||
       (std::is_integral_v<Plain> && is_floating_point(distribution.dtype))) {
     return staged_run(transform, distribution, key, first, count, out, stores);
   }

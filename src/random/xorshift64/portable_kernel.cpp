@@ -52,7 +52,7 @@ struct TileKernel {
 
 enum class Spacing : std::uint8_t { even, indexed };
 
-template <class Transform, class Store, Spacing Places, bool Truncated>
+template <class Transform, class Store, Spacing Places, bool Finished>
 struct StrandKernel {
   Transform transform;
   Store store;
@@ -114,7 +114,7 @@ struct StrandKernel {
                                          [[maybe_unused]] std::uint64_t number,
                                          [[maybe_unused]] std::int64_t place,
                                          [[maybe_unused]] unsigned along) const {
-    if constexpr (Truncated) value = scalar::truncate(distribution, key, number + along, value);
+    if constexpr (Finished) value = scalar::finished(distribution, key, number + along, value);
     if constexpr (Places == Spacing::even) {
       cursor(0, value);
     } else {
@@ -132,7 +132,7 @@ class Launcher {
 
   void draw() const {
     const Strands all = strands_of(to_, tile_size);
-    if (!all.is_one_dense_run() || distribution_.truncated()) return draw_strands(all, 0);
+    if (!all.is_one_dense_run() || distribution_.needs_finishing()) return draw_strands(all, 0);
     const std::int64_t head = (tile_size - all.first % tile_size) % tile_size;
     const std::int64_t tiles = (all.length - head) / tile_size;
     // So few values take less time than one more launch.
@@ -179,18 +179,18 @@ class Launcher {
     }
   }
 
-  template <Spacing Places, bool Truncated = false, class Store>
+  template <Spacing Places, bool Finished = false, class Store>
   void run_strands(const Strands& strands, const Store& store) const {
     run(strands.items.count(), strands.values,
-        StrandKernel<Transform, Store, Places, Truncated>{transform_, store, key_, distribution_,
-                                                          strands});
+        StrandKernel<Transform, Store, Places, Finished>{transform_, store, key_, distribution_,
+                                                         strands});
   }
 
   void draw_strands(const Strands& strands, std::int64_t offset) const {
     const StoreInDType any = store_from(offset);
     const bool even = strands.stride != 0;
     if constexpr (is_normal<Transform>) {
-      if (distribution_.truncated())
+      if (distribution_.needs_finishing())
         return even ? run_strands<Spacing::even, true>(strands, any)
                     : run_strands<Spacing::indexed, true>(strands, any);
     }

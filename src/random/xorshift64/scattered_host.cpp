@@ -86,8 +86,8 @@ void scattered_in_dtype(const Transform& transform, const Distribution& distribu
   Plain* values = distribution.dtype == plain_dtype ? static_cast<Plain*>(out) : aside;
   scattered_values(transform, key, numbers, count, values);
   if constexpr (!std::is_integral_v<Plain>) {
-    for (int i = 0; distribution.truncated() && i < count; ++i)
-      values[i] = scalar::truncate(distribution, key, numbers[i], values[i]);
+    for (int i = 0; distribution.needs_finishing() && i < count; ++i)
+      values[i] = scalar::finished(distribution, key, numbers[i], values[i]);
   }
   if (values != out) convert_run(distribution.dtype, out, plain_dtype, values, count);
 }

@@ -35,8 +35,8 @@ struct DrawnReal {
     } else {
       value = exact::float_at(draws, number);
     }
-    return distribution.truncated() ? scalar::truncate(distribution, draws.key, number, value)
-                                    : value;
+    return distribution.needs_finishing() ? scalar::finished(distribution, draws.key, number, value)
+                                          : value;
   }
 };
 

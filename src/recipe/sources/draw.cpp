@@ -15,7 +15,7 @@ class DrawSource final : public RandomSource {
   void require_engine(std::string_view function, const EngineRow& engine,
                       const Arrangement& tensor) const override {
     if (is_complex(tensor.dtype))
-      require_ability(function, engine, &EngineRow::draws_complex, "complex values");
+      require_ability(function, engine, &EngineRow::draws_complex, "PyTorch's complex values");
   }
   void bind(const Generator& generator, const Arrangement& tensor) override {
     ticket_ = LockedState(generator)->take_draw(distribution_, tensor);
@@ -23,8 +23,9 @@ class DrawSource final : public RandomSource {
   void fill(const Destination& to) const override { ticket_->draw(distribution_, to); }
   void fill_rows(const RowDestination& to) const override { ticket_->draw_rows(distribution_, to); }
   std::optional<Draws> draws() const override {
-    if (distribution_.truncated()) return std::nullopt;
-    return draws_from(distribution_, ticket_->key_for_kernels());
+    if (distribution_.needs_finishing()) return std::nullopt;
+    require_kernel_keys(ticket_->row());
+    return draws_from(distribution_, ticket_->key());
   }
   std::optional<double> fraction_in(const Bin& bin) const override {
     return mass_in(bin, distribution_);

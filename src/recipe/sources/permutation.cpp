@@ -13,7 +13,7 @@ class PermutationSource final : public RandomSource {
 
   void require_engine(std::string_view function, const EngineRow& engine,
                       const Arrangement& /*tensor*/) const override {
-    require_ability(function, engine, &EngineRow::permutes, "permutations");
+    require_ability(function, engine, &EngineRow::permutes, "PyTorch's permutations");
   }
   void bind(const Generator& generator, const Arrangement& /*tensor*/) override {
     ticket_ = LockedState(generator)->take_permutation(size_);

@@ -15,6 +15,11 @@ namespace kindling::detail::scalar {
 // In the operations of those lanes:
 #include <kindling/random/detail/transforms.inc>
 
+/// The key whose states are the words of one id.
+KINDLING_LANE_FUNCTION Key key_of_id(Key call, U64 id) {
+  return {begin_state(call, id), lane_state(call, id)};
+}
+
 /// The values of one turn, from its words.
 template <class Transform>
 KINDLING_LANE_FUNCTION void take_turn(const Transform& transform, const U64* words,

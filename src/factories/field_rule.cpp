@@ -1,0 +1,88 @@
+// The rule of gaussian_field.
+
+#include <cmath>
+
+#include "base/fail.hpp"
+#include "factories/inputs.hpp"
+#include "factories/rules.hpp"
+#include "recipe/sources.hpp"
+
+namespace kindling::detail::rules {
+namespace {
+
+/// The places of its parameters.
+namespace at {
+constexpr std::size_t model = 0, nu = 1, len_scale = 2, mean = 3, deviation = 4, lognormal = 5,
+                      periodic = 6, spacing = 7;
+}  // namespace at
+
+/// The plan then has the whole list too.
+std::vector<double> for_each_axis(Plan& plan, std::size_t place) {
+  const auto* given = plan.arguments.find<std::vector<double>>(place);
+  std::vector<double> values =
+      given != nullptr ? *given : std::vector{plan.arguments[place].to<double>()};
+  if (values.size() == 1) values.resize(plan.sizes.size(), values[0]);
+  if (values.size() != plan.sizes.size()) {
+    fail(plan.function, "expected one ", plan.factory->parameters[place].name,
+         ", or one for each of ", plan.sizes.size(), " dimensions, got ", values.size());
+  }
+  plan.arguments.set(place, values);
+  return values;
+}
+
+std::vector<double> lengths_for_each_axis(Plan& plan, std::size_t place) {
+  std::vector<double> values = for_each_axis(plan, place);
+  for (const double value : values) {
+    if (value > 0 && std::isfinite(value)) continue;
+    fail(plan.function, "expected a ", plan.factory->parameters[place].name,
+         " that is positive and finite, got ", Scalar(value));
+  }
+  return values;
+}
+
+std::array<FieldAxis, field_axes> axes_of(Plan& plan) {
+  const std::size_t rank = plan.sizes.size();
+  if (rank < 1 || rank > field_axes || std::ranges::max(plan.sizes) > std::int64_t{1} << 48)
+    fail(plan.function, "expected 1 to 3 dimensions of at most 2^48 cells, got size ", plan.sizes);
+  const auto lengths = lengths_for_each_axis(plan, at::len_scale);
+  const auto spacing = lengths_for_each_axis(plan, at::spacing);
+  const auto periodic = for_each_axis(plan, at::periodic);
+  std::array<FieldAxis, field_axes> axes;
+  for (std::size_t d = 0; d < rank; ++d) {
+    const double cells = lengths[d] / spacing[d];
+    if (cells > 1e12)
+      fail(plan.function, "expected a len_scale of at most 1e12 cells, got ", Scalar(cells));
+    // One cell has no neighbour to wrap to, and its images would only add variance.
+    axes[field_axes - rank + d] = {cells,
+                                   periodic[d] != 0 && plan.sizes[d] > 1 ? plan.sizes[d] : 0};
+  }
+  return axes;
+}
+
+}  // namespace
+
+void gaussian_field(Plan& plan) {
+  require_dtype(plan, plan.dtype == float32 || plan.dtype == float64, "float32 or float64");
+  const int number = plan.arguments[at::model].to<int>();
+  if (number > static_cast<int>(Covariance::matern))
+    fail(plan.function, "there is no model of number ", number);
+  const auto model = static_cast<Covariance>(number);
+  const auto nu = plan.arguments[at::nu].to<double>();
+  if (model != Covariance::matern && nu != 1) {
+    fail(plan.function, "only the model matern has a nu, and this one is ",
+         plan.factory->parameters[at::model].text_of(Scalar(number)));
+  }
+  Field field = field_of(model, checked_term(plan, at::nu, 0.2, 30).number, axes_of(plan));
+  const bool lognormal = plan.arguments[at::lognormal].to<bool>();
+  if (has_input(plan)) {
+    return scale_and_shift(plan, at::mean,
+                           lognormal ? Varying::Kind::log_normal : Varying::Kind::normal,
+                           plan.dtype, field_source(field));
+  }
+  const double largest = largest_finite(plan.dtype);
+  field.scaling = {checked_term(plan, at::mean, -largest, largest).number,
+                   checked_term(plan, at::deviation, 0, largest).number, lognormal};
+  plan.source = field_source(field);
+}
+
+}  // namespace kindling::detail::rules

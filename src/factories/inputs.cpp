@@ -1,0 +1,156 @@
+// Gathers a call's tensors and recipes, and checks their values.
+
+#include "factories/inputs.hpp"
+
+#include "backend/gpu.hpp"
+#include "backend/scratch.hpp"
+#include "base/fail.hpp"
+#include "fill/copy.hpp"
+#include "recipe/materialize.hpp"
+#include "recipe/sources.hpp"
+#include "recipe/sources/given.hpp"
+#include "tensor/tensor_impl.hpp"
+
+namespace kindling::detail {
+namespace {
+
+void set_argument(Arguments& arguments, std::size_t place, const NumberOrTensor& given) {
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_same_v<T, double>) {
+          arguments[place] = value;
+        } else {
+          arguments.set(place, value);
+        }
+      },
+      given.value());
+}
+
+Tensor copy_for_recipe(std::string_view function, const Tensor& tensor) {
+  constexpr std::int64_t most_bytes = 4 << 20;
+  if (tensor.nbytes() > most_bytes) {
+    fail(function, "a recipe keeps a copy of a tensor, of at most 4 MiB, and got ", tensor.nbytes(),
+         " bytes; give it a recipe, or the tensor before it is expanded");
+  }
+  return copy_as(tensor, row_major_strides(tensor.sizes()), tensor.dtype(), {});
+}
+
+void check_values(std::string_view function, const Term& term, const Recipe& recipe) {
+  constexpr std::int64_t most_made = 1 << 16;
+  if (const Tensor* tensor = given_tensor(recipe)) {
+    if (tensor->device().is_meta()) return;
+    const bool is_small = tensor->device().is_cpu() && tensor->numel() <= most_made;
+    return require_in_range(
+        function, term,
+        is_small ? Executor{Executor::Kind::calling_thread} : executor_for(tensor->device()),
+        memory_of(*tensor));
+  }
+  if (!recipe.is_reproducible() || recipe.numel() == 0) return;
+  if (recipe.numel() > most_made && !recipe.is_constant()) return;
+  // On this thread, since making a recipe needs no Kokkos.
+  const Executor here{Executor::Kind::calling_thread};
+  const Shape sizes =
+      recipe.is_constant() ? Shape::filled(recipe.sizes().size(), 1) : recipe.sizes();
+  const Scratch scratch(here, product(sizes) * element_size(recipe.dtype()));
+  const Memory values{scratch.data(), recipe.dtype(), sizes, row_major_strides(sizes)};
+  const Series series(recipe.plan());
+  materialize_as_stored(here, values, recipe.plan(), {.extent = sizes});
+  require_in_range(function, term, here, values);
+}
+
+}  // namespace
+
+Arguments arguments_of(const GaussianField& given) {
+  Arguments arguments{static_cast<int>(given.model), given.nu};
+  arguments.set(2, given.len_scale.values());
+  set_argument(arguments, 3, given.mean);
+  set_argument(arguments, 4, given.std);
+  arguments[5] = given.lognormal;
+  arguments.set(
+      6, std::vector<double>(given.periodic.values().begin(), given.periodic.values().end()));
+  arguments.set(7, given.spacing.values());
+  return arguments;
+}
+
+Call call_with_tensors(std::string_view function, std::initializer_list<NumberOrTensor> given,
+                       const Shape* size) {
+  Call call{function, size != nullptr ? *size : Shape()};
+  std::size_t place = 0;
+  for (const NumberOrTensor& each : given) {
+    set_argument(call.arguments, place++, each);
+    if (const auto* tensor = std::get_if<Tensor>(&each.value());
+        tensor != nullptr && size == nullptr) {
+      require_strided(function, *tensor);
+      call.sizes = broadcast_sizes(function, call.sizes, tensor->sizes());
+    }
+    if (const auto* recipe = std::get_if<Recipe>(&each.value());
+        recipe != nullptr && size == nullptr)
+      call.sizes = broadcast_sizes(function, call.sizes, recipe->sizes());
+  }
+  return call;
+}
+
+std::optional<Device> device_of_inputs(const Call& call) {
+  std::optional<Device> device;
+  for (std::size_t p = 0; p < Arguments::most; ++p) {
+    const auto* tensor = call.arguments.find<Tensor>(p);
+    if (tensor == nullptr) continue;
+    require_strided(call.function, *tensor);
+    if (!device || device->is_cpu()) device = tensor->device();
+  }
+  return device;
+}
+
+Call with_recipes(Call call, std::optional<Device> device, bool may_change) {
+  for (std::size_t p = 0; p < Arguments::most; ++p) {
+    const auto* found = call.arguments.find<Tensor>(p);
+    if (found == nullptr) continue;
+    Tensor tensor = *found;
+    require_strided(call.function, tensor);
+    const bool makes_values = !device || !device->is_meta();
+    if (tensor.device().is_meta() && makes_values)
+      fail(call.function, "a meta tensor has no values to draw with");
+    if (!device) {
+      tensor = copy_for_recipe(call.function, tensor);
+    } else if (makes_values && (may_change || tensor.device() != *device)) {
+      tensor = copy_as(tensor, row_major_strides(tensor.sizes()), tensor.dtype(), {*device});
+    }
+    call.arguments.set(p, recipe_of(tensor));
+  }
+  return call;
+}
+
+DType dtype_of_inputs(const Arguments& arguments) {
+  std::optional<DType> dtype;
+  for (std::size_t p = 0; p < Arguments::most; ++p) {
+    const auto* input = arguments.find<Recipe>(p);
+    if (input != nullptr && is_floating_point(input->dtype()))
+      dtype = promote_types(dtype.value_or(input->dtype()), input->dtype());
+  }
+  return dtype.value_or(get_default_dtype());
+}
+
+bool has_input(const Plan& plan) { return plan.recipes > 1; }
+
+Term checked_term(const Plan& plan, std::size_t place, double least, double greatest) {
+  Term term{plan.factory->parameters[place].name, plan.arguments[place].to<double>(), std::nullopt,
+            least, greatest};
+  if (const auto* recipe = plan.arguments.find<Recipe>(place)) {
+    check_values(plan.function, term, term.recipe.emplace(*recipe));
+  } else if (!(term.number >= least && term.number <= greatest)) {
+    fail(plan.function, "expected a ", term.name, " in [", Scalar(least), ", ", Scalar(greatest),
+         "], got ", Scalar(term.number));
+  }
+  return term;
+}
+
+void scale_and_shift(Plan& plan, std::size_t place, Varying::Kind kind, DType standard_dtype,
+                     std::unique_ptr<Source> standard) {
+  const double largest = largest_finite(plan.dtype == float64 ? float64 : float32);
+  plan.source =
+      varying_source({kind, plan.factory->name, checked_term(plan, place, -largest, largest),
+                      checked_term(plan, place + 1, 0, largest), standard_dtype},
+                     std::move(standard));
+}
+
+}  // namespace kindling::detail
