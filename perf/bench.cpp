@@ -104,6 +104,20 @@ void add_mt19937() {
   }
 }
 
+void add_fields() {
+  constexpr std::int64_t side = 256;
+  for (const auto& [name, field] : std::vector<std::pair<std::string, kd::GaussianField>>{
+           {"gaussian", {.len_scale = 16}},
+           {"exponential", {.model = kd::Covariance::exponential, .len_scale = 16}},
+           {"matern", {.model = kd::Covariance::matern, .nu = 1.5, .len_scale = 16}}}) {
+    add("field_" + name, side * side * side, [arguments = field]() -> Work {
+      return [=, out = kd::zeros(side, side, side)] {
+        kd::gaussian_field(out.sizes(), arguments, {.out = out});
+      };
+    });
+  }
+}
+
 void add_cases() {
   add_into("memset", kd::float32, threaded_memset);
   add_into("zeros_out", kd::float32, [](const kd::Tensor& out) { kd::zeros(count, {.out = out}); });
@@ -112,6 +126,7 @@ void add_cases() {
              [](const kd::Tensor& out) { kd::randn(count, {.out = out}); });
   }
   add_constants();
+  add_fields();
   add_mt19937();
   add_into("randn_philox", kd::float32, [](const kd::Tensor& out) {
     kd::randn(count, {.generator = kd::Generator(1, kd::Engine::philox), .out = out});

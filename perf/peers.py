@@ -21,6 +21,7 @@ from targets import targets
 
 PEERS = ROOT / ".deps/peers"
 PYTHON_PEERS = [PEERS / "bin/python", ROOT / "perf/peer_sources/python_peers.py"]
+FIELD_PEERS = [ROOT / ".deps/field-peers/bin/python", ROOT / "perf/peer_sources/field_peers.py"]
 FILE_ELEMENTS = 2**29
 Rates = dict[str, float]
 
@@ -48,6 +49,7 @@ def peer_rates(threads: int) -> Rates:
     rates |= json.loads(output_of([*PYTHON_PEERS, "mkl", threads], {"MKL_NUM_THREADS": 1}))
     if threads == 1:
         rates |= json.loads(output_of([PEERS / "libtorch_small"]))
+        rates |= json.loads(output_of(FIELD_PEERS, {"OMP_NUM_THREADS": 1, "MKL_NUM_THREADS": 1}))
     calls = [name.split()[1] for name in rates if name.startswith("torch call_")]
     return rates | {
         f"best {call}": max(rates[f"torch {call}"], rates.get(f"numpy {call}", 0)) for call in calls

@@ -42,6 +42,11 @@ def targets(measured: Collection[str]) -> list[Target]:
             if "id_random123" in measured
         ),
         Target("id_keyed_pool", "id_stock_pool", both(2)),
+        *(
+            Target(f"field_{model}", f"{peer} {model}", {1: ratio})
+            for model in ["gaussian", "exponential", "matern"]
+            for peer, ratio in [("gstools", 500), ("gaussianfft", 10)]
+        ),
         Target("randperm", "torch randperm", both(5)),
         Target("zeros_fresh", "torch zeros_fresh", both(5)),
         Target("zeros_like_fresh", "torch zeros_fresh", both(5)),

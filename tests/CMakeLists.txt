@@ -47,7 +47,7 @@ kindling_test_program(library_tests
   SOURCES library/autograd_test.cpp library/distribution_test.cpp library/float_mode_test.cpp
           library/generator_test.cpp library/gpu_kernels_test.cpp library/main.cpp library/messages_test.cpp
           library/same_bits_test.cpp library/tensor_test.cpp library/threads_test.cpp library/vector_paths_test.cpp
-          library/card_recordings_test.cpp library/philox_test.cpp
+          library/card_recordings_test.cpp library/philox_test.cpp library/field_test.cpp library/varying_test.cpp
   LIBRARIES GTest::gtest OpenSSL::Crypto)
 kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
 if(Kokkos_ENABLE_OPENMP AND NOT KINDLING_SIMULATE_GPU)
@@ -128,7 +128,7 @@ target_compile_definitions(lifetime_test PRIVATE WITH_HDF5)
 
 kindling_test_program(parallel_tests
   SOURCES parallel/digest_test.cpp parallel/distributed_test.cpp parallel/hdf5_test.cpp parallel/main.cpp
-          parallel/rows_test.cpp
+          parallel/rows_test.cpp parallel/description_test.cpp
   LIBRARIES kindling::kindling GTest::gtest)
 foreach(ranks 1 2 3 6 7)
   kindling_test(parallel.${ranks}_ranks
@@ -158,14 +158,20 @@ if(NOT Python3_FOUND OR lacks_modules)
   return()
 endif()
 set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
-           foreign plots xdmf mini_app scaling released tools setup layout philox kernels)
+           foreign plots xdmf mini_app scaling released tools setup layout philox kernels
+           fields distributions physics)
 if(KINDLING_SIMULATE_GPU)
   # The others make far more values than it can in good time.
   set(topics released simulated_gpu kernels)
 endif()
 foreach(topic IN LISTS topics)
+  # Their large samples are for scripts/check-oracles, even where SciPy is installed.
+  set(without_oracles "")
+  if(topic MATCHES "fields|distributions")
+    set(without_oracles -k "not scipy and not gstools")
+  endif()
   kindling_test(program.${topic}
-    COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py
+    COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${topic}.py ${without_oracles}
     ENVIRONMENT KINDLING_BUILD=${PROJECT_BINARY_DIR} KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE}
                 CMAKE_GENERATOR=${CMAKE_GENERATOR}
                 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0)

@@ -139,11 +139,15 @@ void logspace(Plan& plan) {
   if (!std::isfinite(bound(0)) || !std::isfinite(bound(1)))
     fail(plan.function, "expected finite bounds, got ", given[0], " and ", given[1]);
   plan.sizes = {steps};
-  plan.source = powers_source(base, {{bound(0), 0},
-                                     {steps <= 1 ? 0 : step_between(bound(0), bound(1), steps), 0},
-                                     {bound(1), 0},
-                                     std::max<std::int64_t>(steps / 2, 1),
-                                     steps - 1});
+  // PyTorch subtracts the bounds in the dtype.
+  const double span = bound(1) - bound(0);
+  const double held_span = is_floating_point(plan.dtype) ? round_to(plan.dtype, span) : span;
+  const double step = steps <= 1                 ? 0
+                      : std::isfinite(held_span) ? held_span / static_cast<double>(steps - 1)
+                                                 : step_between(bound(0), bound(1), steps);
+  plan.source = powers_source(
+      base,
+      {{bound(0), 0}, {step, 0}, {bound(1), 0}, std::max<std::int64_t>(steps / 2, 1), steps - 1});
 }
 
 void eye(Plan& plan) {

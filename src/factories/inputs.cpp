@@ -138,8 +138,8 @@ Term checked_term(const Plan& plan, std::size_t place, double least, double grea
   if (const auto* recipe = plan.arguments.find<Recipe>(place)) {
     check_values(plan.function, term, term.recipe.emplace(*recipe));
   } else if (!(term.number >= least && term.number <= greatest)) {
-    fail(plan.function, "expected a ", term.name, " in [", Scalar(least), ", ", Scalar(greatest),
-         "], got ", Scalar(term.number));
+    fail(plan.function, "expected a ", term.name, " in [", least, ", ", greatest, "], got ",
+         Scalar(term.number));
   }
   return term;
 }

@@ -74,8 +74,14 @@ Grid grid_of(const Dataset& dataset) {
   if (suits_grid(dataset.sizes(), axes > 0 ? axes : 3)) grid.sizes.resize(axes > 0 ? axes : 3);
   grid.origin.resize(grid.sizes.size(), 0);
   grid.spacing.resize(grid.sizes.size(), 1);
-  if (grid.sizes.size() != 1) return grid;
-  return {{1, grid.sizes[0]}, {0, grid.origin[0]}, {1, grid.spacing[0]}};
+  // On fewer than three, VTK's XDMF 2 reader wants vectors of two.
+  const std::size_t least = grid.sizes.size() < dataset.sizes().size() ? 3 : 2;
+  while (grid.sizes.size() < least) {
+    grid.sizes.insert(grid.sizes.begin(), 1);
+    grid.origin.insert(grid.origin.begin(), 0);
+    grid.spacing.insert(grid.spacing.begin(), 1);
+  }
+  return grid;
 }
 
 std::optional<std::string> reason_to_leave_out(const Dataset& dataset) {

@@ -181,8 +181,8 @@ void require_in_range(std::string_view function, const Term& term, Executor exec
   const Walk<1> walk(values.sizes, {&values.strides});
   const auto find = executor.kind == Executor::Kind::gpu ? outlier_on_gpu : outlier_on_host;
   if (const auto outlier = find(term, executor, walk, {values.data, values.dtype})) {
-    fail(function, "expected every ", term.name, " in [", Scalar(term.least), ", ",
-         Scalar(term.greatest), "], got ", Scalar(*outlier));
+    fail(function, "expected every ", term.name, " in [", term.least, ", ", term.greatest,
+         "], got ", Scalar(*outlier));
   }
 }
 

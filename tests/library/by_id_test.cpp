@@ -74,6 +74,14 @@ TEST(FillRows, GivesTheRowsOfEveryRepeatableRecipeInAnyStrides) {
   }
 }
 
+TEST(FillRows, GivesThoseOfFieldsAndOfParametersThatVary) {
+  Dice dice(19);
+  for (const kd::Shape& size : std::vector<kd::Shape>{{5000}, {90, 3}}) {
+    for (const kd::Recipe& recipe : recipes_of_further_kinds(size))
+      expect_rows(recipe, dice, 12, {kd::detail::simd_targets().front()});
+  }
+}
+
 TEST(FillRows, TakesIdsPastTwoToThe32AndFollowsMemoryOrder) {
   Dice dice(17);
   const auto targets = kd::detail::simd_targets();

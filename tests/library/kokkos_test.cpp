@@ -101,6 +101,22 @@ TEST(Kokkos, AHaloHoldsTheNeighboursInterior) {
   EXPECT_EQ(kd::from_view(east).at({9}), kd::from_view(west).at({1}));
 }
 
+TEST(Kokkos, APeriodicFieldFillsABlockWithItsHaloOnAnInstanceOfItsOwn) {
+  const kd::Recipe field = kd::recipe::gaussian_field(
+      {12, 16, 20}, {.len_scale = 3, .mean = kd::arange(20), .periodic = true});
+  const Kokkos::View<float***, Kokkos::LayoutLeft> block("block", 10, 12, 24);
+  Kokkos::fence();
+  const auto own = Kokkos::Experimental::partition_space(Exec(), std::vector<int>{1})[0];
+  kd::fill(own, block, field, {.offset = {4, -2, -2}, .periodic = {0, 1, 2}});
+  own.fence();
+  const kd::Tensor got = kd::from_view(block).to("cpu");
+  const kd::Tensor whole = field.materialize({.device = "cpu"});
+  for (int i = 0; i < 10 * 12 * 24; i += 7) {
+    ASSERT_EQ(got.at({i / 288, i / 24 % 12, i % 24}),
+              whole.at({(i / 288 + 4) % 12, (i / 24 % 12 + 14) % 16, (i % 24 + 18) % 20}));
+  }
+}
+
 TEST(Kokkos, FromViewKeepsTheViewAlive) {
   const Kokkos::View<int*> view("view", 4);
   const kd::Tensor tensor = kd::from_view(view);

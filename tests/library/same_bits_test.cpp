@@ -18,15 +18,21 @@ namespace {
 constexpr kd::Engine positional_engines[] = {kd::Engine::xorshift64, kd::Engine::mt19937,
                                              kd::Engine::philox};
 
-std::uint64_t hash_of_every_kind(kd::Engine engine) {
+template <class Maker>
+std::uint64_t hash_of_recipes(const Maker& recipes_of) {
   std::uint64_t hash = hash_of(nullptr, 0);
   for (const kd::Shape& size : {kd::Shape{5003}, kd::Shape{7, 11}}) {
-    for (const kd::Recipe& recipe : recipes_of_every_kind(size, engine)) {
+    for (const kd::Recipe& recipe : recipes_of(size)) {
       const std::string bytes = bytes_of(recipe.materialize());
       hash = hash_of(bytes.data(), bytes.size(), hash);
     }
   }
   return hash;
+}
+
+std::uint64_t hash_of_every_kind(kd::Engine engine) {
+  return hash_of_recipes(
+      [&](const kd::Shape& size) { return recipes_of_every_kind(size, engine); });
 }
 
 TEST(SameBits, EveryTargetGivesThePinnedBits) {
@@ -37,6 +43,7 @@ TEST(SameBits, EveryTargetGivesThePinnedBits) {
     EXPECT_EQ(hash_of_every_kind(kd::Engine::xorshift64), pinned_xorshift64) << target;
     EXPECT_EQ(hash_of_every_kind(kd::Engine::mt19937), pinned_mt19937) << target;
     EXPECT_EQ(hash_of_every_kind(kd::Engine::philox), pinned_philox) << target;
+    EXPECT_EQ(hash_of_recipes(recipes_of_further_kinds), pinned_further_kinds) << target;
   }
   kd::detail::select_simd_target(kd::detail::simd_targets().front());
 }
@@ -56,10 +63,12 @@ TEST(SameBits, TheCallersFloatingPointModeIsIgnoredAndRestored) {
   _mm_setcsr(_mm_getcsr() | 0x8040);  // flush subnormals to zero
 #endif
   const std::uint64_t hash = hash_of_every_kind(kd::Engine::xorshift64);
+  const std::uint64_t further = hash_of_recipes(recipes_of_further_kinds);
   const volatile float tiny = 1e-10F;
   const volatile float sum = 1.0F + tiny;
   std::fesetenv(&saved);
   EXPECT_EQ(hash, pinned_xorshift64);
+  EXPECT_EQ(further, pinned_further_kinds);
   EXPECT_GT(sum, 1.0F);
 }
 
@@ -87,6 +96,15 @@ TEST(SameBits, AnyBoxInAnyStridesIsThatSliceOfTheWhole) {
       for (const kd::Recipe& recipe : recipes_of_every_kind(size, engine))
         expect_boxes_are_slices(recipe, dice);
     }
+  }
+}
+
+TEST(SameBits, SoIsAnyBoxOfAFieldOrOfParametersThatVary) {
+  Dice dice(2);
+  for (const kd::Shape& size :
+       std::vector<kd::Shape>{{9001}, {37, 300}, {35, 9, 12}, {2, 3, 2, 5}}) {
+    for (const kd::Recipe& recipe : recipes_of_further_kinds(size))
+      expect_boxes_are_slices(recipe, dice);
   }
 }
 

@@ -91,7 +91,7 @@ inline kd::Tensor scrambled(Dice& dice, const kd::Shape& sizes, kd::DType dtype)
   return kd::empty_strided(sizes, strides, {.dtype = dtype});
 }
 
-/// One of every way to fill a tensor of this size.
+/// One of every way that release 1.0.0 had to fill a tensor of this size.
 inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
                                                      kd::Engine engine = kd::Engine::xorshift64) {
   namespace recipe = kd::recipe;
@@ -123,5 +123,34 @@ inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
   if (engine != kd::Engine::philox) all.push_back(recipe::randperm(size[0], in(kd::int32)));
   all.push_back(recipe::arange(-5, 3 * size[0] - 5, 3));
   all.push_back(recipe::linspace(0.1, 7.3, size[0]));
+  return all;
+}
+
+/// The same for the default engine's other ways.
+inline std::vector<kd::Recipe> recipes_of_further_kinds(const kd::Shape& size) {
+  namespace recipe = kd::recipe;
+  const kd::Generator generator(2027);
+  std::vector<kd::Recipe> all;
+  const kd::Recipe row = recipe::linspace(0, 1, size.back());
+  for (const kd::DType dtype : {kd::float16, kd::float32, kd::float64}) {
+    const recipe::RandomOptions in{.generator = generator, .dtype = dtype};
+    all.push_back(recipe::log_normal(0.5, 3, size, in));
+    all.push_back(recipe::exponential(0.3, size, in));
+    all.push_back(recipe::poisson(3.5, size, in));
+    all.push_back(recipe::poisson(1234.5, size, in));
+    all.push_back(recipe::normal(row, recipe::rand(size, in), size, in));
+    all.push_back(recipe::log_normal(-1, row, size, in));
+    all.push_back(recipe::bernoulli(row, size, in));
+    all.push_back(recipe::poisson(recipe::exponential(0.05, {size.back()}, in), size, in));
+    if (size.size() == 1) all.push_back(recipe::logspace(-7, 4.5, size[0], 3, {.dtype = dtype}));
+    if (size.size() > 3 || dtype == kd::float16) continue;
+    all.push_back(
+        recipe::gaussian_field(size, {.len_scale = 5, .mean = row, .lognormal = true}, in));
+    all.push_back(recipe::gaussian_field(
+        size, {.model = kd::Covariance::exponential, .len_scale = 3, .std = 2, .lognormal = true},
+        in));
+    all.push_back(recipe::gaussian_field(
+        size, {.model = kd::Covariance::matern, .nu = 2.5, .len_scale = 4, .periodic = true}, in));
+  }
   return all;
 }

@@ -183,3 +183,10 @@ def contents(path):
 
 def files():
     return sorted(path.name for path in Path().iterdir())
+
+
+def generated(arguments):
+    """The values of a factory's subcommand."""
+    run(f"{arguments} -o generated.h5 --no-sync --force")
+    with h5py.File("generated.h5") as file:
+        return file["tensor"][...]

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from driver import BUILD, MPIEXEC, run
-from stream_model import MASK, box_muller, call_key, mix, state
+from stream_model import box_muller, call_key, key_of_id, state
 
 CHECKED = BUILD / "tests/consumer_checked"
 
@@ -18,7 +18,7 @@ def test_a_keyed_pool_follows_the_specification():
     lines = subprocess.check_output([CHECKED, "print"], text=True).splitlines()
     assert len(lines) == 1500
     for number, line in enumerate(lines, 5_000_000_000):
-        w = [state((mix(number + key[0] & MASK), state(key, number)), n) for n in range(13)]
+        w = [state(key_of_id(key, number), n) for n in range(13)]
         unit = [(word >> 11) / 2**53 for word in w]
         first, second, third = (
             box_muller(unit[at] + 2**-53, unit[at + 1], which)

@@ -56,6 +56,19 @@ def test_philox_has_the_cpus_bits_in_dense_slabs_and_in_blocks():
     assert digests("run deck.toml --discard --grid 1x2", ranks=2) == wanted
 
 
+def test_fields_and_parameters_that_vary_have_the_cpus_bits():
+    field = {"factory": "gaussian_field", "size": [9, 20, 30], "len_scale": [1, 4, 9]}
+    deck(
+        field | {"name": "k", "model": "exponential", "lognormal": True, "periodic": True},
+        field | {"name": "u", "mean": "k", "std": "row", "dtype": "float64"},
+        {"name": "row", "factory": "logspace", "start": 0, "end": 2, "steps": 30},
+        {"name": "counts", "factory": "poisson", "rate": "row", "size": [50, 30]},
+    )
+    assert digests("run deck.toml -o x.h5", ranks=2) == digests(
+        "run deck.toml --discard --device cpu"
+    )
+
+
 def test_discarding_copies_only_digests():
     job = "randn 4194304 --discard"
     launches, to_host, to_device = traffic(job)

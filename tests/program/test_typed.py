@@ -106,7 +106,7 @@ def test_nothing_far_off_is_suggested():
     deck({"name": "x", "factory": "randn", "size": 1, "units": "m"})
     for typed in [
         "run deck.toml --discard",
-        "exponential 3",
+        "multinomial 3",
         "kaiming_normal 2 2 --nonlinearity gaussian",
     ]:
         message = refusal(typed)

@@ -127,3 +127,40 @@ def test_a_sidecar_never_replaces_an_hdf5_file():
     assert "is an HDF5 file" in refusal("xdmf x.h5", ranks=2)
     assert "would overwrite" in refusal("xdmf x.xdmf")
     assert "No such file" in refusal("xdmf none.h5")
+
+
+@pytest.mark.parametrize("reader_name", ["vtkIOXdmf2.vtkXdmfReader", "vtkIOXdmf3.vtkXdmf3Reader"])
+@pytest.mark.parametrize("sizes", [[4, 5, 6], [4, 5, 6, 3], [5, 6], [5, 6, 3], [6]])
+def test_vtk_places_scalars_and_vectors_on_their_grid(reader_name, sizes):
+    module, name = reader_name.split(".")
+    reader = getattr(pytest.importorskip(f"vtkmodules.{module}"), name)()
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    axes = len(sizes) - (sizes[-1] == 3)
+    spacing, origin = [0.1, 0.25, 3e-9][-axes:], [7, -1.5, 1e-7][-axes:]
+    deck({"name": "u", "factory": "randn", "size": sizes, "spacing": spacing, "origin": origin})
+    run("run deck.toml -o x.h5 --xdmf")
+    reader.SetFileName(str(Path("x.xdmf").resolve()))
+    reader.Update()
+    grid = reader.GetOutputDataObject(0)
+    values = vtk_to_numpy(grid.GetPointData().GetArray("u"))
+    assert values.shape[1:] == tuple(sizes[axes:])
+    with h5py.File("x.h5") as file:
+        assert np.array_equal(values.reshape(sizes), file["u"])
+    # The dataset's last axis is the first that the viewer's grid extends along.
+    bounds = np.reshape(grid.GetBounds(), (3, 2))[np.array(grid.GetDimensions()) > 1][::-1]
+    ends = np.add(origin, np.multiply(spacing, np.subtract(sizes[:axes], 1)))
+    assert bounds == pytest.approx(np.transpose([origin, ends]), rel=1e-12, abs=0)
+
+
+def test_one_shape_on_two_grids_is_two_grids_and_a_foreign_origin_is_ignored():
+    with h5py.File("x.h5", "w") as file:
+        file.update(dict.fromkeys("abc", np.ones((2, 3))))
+        file["b"].attrs["spacing"] = [2, 3]
+        file["c"].attrs.update({"origin": "a laboratory", "spacing": [1, np.nan]})
+    run("xdmf x.h5")
+    grids = ElementTree.parse("x.xdmf").iter("Grid")
+    found = {
+        grid.get("Name"): [each.get("Name") for each in grid.iter("Attribute")] for grid in grids
+    }
+    assert found == {"2 3": ["a", "c"], "2 3 (2)": ["b"]}
