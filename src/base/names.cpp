@@ -89,7 +89,7 @@ std::string unknown_name(std::string_view what, std::string_view text,
   message += is_near(plain, plain_name(nearest))
                  ? concat("; did you mean ", in_quotes(nearest), '?')
                  : ".";
-  if (valid.size() > 32) return message;
+  if (valid.size() > 48) return message;
   for (std::size_t i = 0; i < valid.size(); ++i) {
     message += concat(i == 0 ? " Valid: " : ", ", valid[i]);
   }

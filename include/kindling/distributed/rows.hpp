@@ -12,8 +12,7 @@ class TensorOrView {
  public:
   TensorOrView(Tensor tensor) : tensor_(std::move(tensor)) {}
   /// Waits for all of Kokkos' kernels, one of which may be writing it.
-  template <class View>
-    requires requires { typename View::memory_space; }
+  template <class View, class = typename View::memory_space>
   TensorOrView(const View& view) : tensor_(detail::NeedsKindlingKokkosHpp<View>::settled(view)) {}
   operator const Tensor&() const { return tensor_; }
 
