@@ -16,8 +16,10 @@ endfunction()
 # The only files that include Kokkos.
 set(kernel_sources
   ops/blas.cpp
+  ops/order.cpp
   ops/pointwise.cpp
   ops/reductions.cpp
+  ops/selection.cpp
   ops/spmv.cpp
   backend/gpu.cpp
   backend/gpu_memory.cpp
@@ -141,14 +143,18 @@ kindling_library(kindling_core core
   factories/refill.cpp
   autograd/graph.cpp
   ops/backward.cpp
+  ops/closeness.cpp
   ops/copies.cpp
   ops/elementary.cpp
+  ops/extremes.cpp
   ops/host_sums.cpp
   ops/in_place.cpp
+  ops/joining.cpp
   ops/matmul.cpp
   ops/promotion.cpp
   ops/recording.cpp
   ops/sparse.cpp
+  ops/variance.cpp
   ops/views.cpp)
 kindling_device_sources(kindling_core ${kernel_sources})
 kindling_compile_by_folder(kindling_core APART ${kernel_sources} ALONE ${simd_sources} ops/blas.cpp)

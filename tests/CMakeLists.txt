@@ -38,7 +38,7 @@ endfunction()
 
 kindling_test_program(conformance
   SOURCES pytorch_cases/calls.cpp pytorch_cases/case_values.cpp pytorch_cases/causes.cpp
-          pytorch_cases/expectations.cpp pytorch_cases/main.cpp
+          pytorch_cases/check_calls.cpp pytorch_cases/expectations.cpp pytorch_cases/main.cpp
   LIBRARIES nlohmann_json::nlohmann_json OpenSSL::Crypto)
 kindling_test(conformance COMMAND conformance ${CMAKE_CURRENT_SOURCE_DIR}/pytorch_cases/data)
 
@@ -48,6 +48,7 @@ kindling_test_program(library_tests
           library/generator_test.cpp library/gpu_kernels_test.cpp library/main.cpp library/messages_test.cpp
           library/same_bits_test.cpp library/tensor_test.cpp library/threads_test.cpp library/vector_paths_test.cpp
           library/card_recordings_test.cpp library/philox_test.cpp library/field_test.cpp library/varying_test.cpp
+          library/checks_test.cpp
   LIBRARIES GTest::gtest OpenSSL::Crypto)
 kindling_test(library.1_thread COMMAND library_tests ENVIRONMENT OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
 if(Kokkos_ENABLE_OPENMP AND NOT KINDLING_SIMULATE_GPU)

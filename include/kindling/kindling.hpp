@@ -10,6 +10,7 @@
 #include <kindling/factories/factories.hpp>
 #include <kindling/factories/init.hpp>
 #include <kindling/factories/recipe.hpp>
+#include <kindling/ops/comparisons.hpp>
 #include <kindling/ops/ops.hpp>
 #include <kindling/ops/sparse.hpp>
 #include <kindling/random/generator.hpp>

@@ -2,6 +2,8 @@
 
 #include "factories/like.hpp"
 
+#include <kindling/factories/factories.hpp>
+
 #include "base/fail.hpp"
 #include "factories/catalog.hpp"
 #include "tensor/strides.hpp"
@@ -31,3 +33,18 @@ Plan make_plan_like(const Call& call, const Tensor& input, std::optional<DType> 
 }
 
 }  // namespace kindling::detail
+
+kindling::Tensor kindling::Tensor::new_zeros(const Shape& size) const {
+  return new_zeros(size, {});
+}
+
+kindling::Tensor kindling::Tensor::new_zeros(const Shape& size,
+                                             const TensorOptions& options) const {
+  return detail::on_behalf_of("new_zeros", [&] {
+    return zeros(size, {.dtype = options.dtype.value_or(dtype()),
+                        .layout = layout(),
+                        .device = options.device.value_or(device()),
+                        .requires_grad = options.requires_grad,
+                        .pin_memory = options.pin_memory});
+  });
+}

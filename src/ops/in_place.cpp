@@ -48,7 +48,7 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
 bool try_directly(std::string_view function, detail::Update kind, const Tensor& x,
                   const Operand& other) {
   if (!x.defined() || x.dtype() == bool_ || x.device().is_meta()) return false;
-  const auto in = detail::promote(function, x, other);
+  const auto in = detail::promote(function, x, other, kind == detail::Update::div);
   const bool is_bool = other.tensor() != nullptr ? in.b.dtype() == bool_ : other.number().is_bool();
   if (is_bool || in.dtype != x.dtype() || in.device != x.device() || detail::is_tracked(x) ||
       detail::is_tracked(x.impl().base) || detail::is_tracked(in.b) ||
@@ -72,6 +72,17 @@ void update(std::string_view function, const char* name, const Tensor& tensor,
          " cannot hold");
   }
   assign(tensor, name, result);
+}
+
+void scale(std::string_view function, const char* name,
+           Tensor (*operation)(const Operand&, const Operand&), const Tensor& x,
+           const Operand& other) {
+  // The other operand's gradient needs the values that are about to be overwritten.
+  const Tensor* factor = other.tensor();
+  const Tensor before = factor != nullptr && detail::is_tracked(*factor) ? x.clone() : x;
+  update(function, name, x, [&] {
+    return operation(before, factor != nullptr && factor->is_same(x) ? before : other);
+  });
 }
 
 void fill_as(std::string_view function, const char* name, const Tensor& tensor,
@@ -98,12 +109,14 @@ const Tensor& operator-=(const Tensor& x, const Operand& other) {
 }
 
 const Tensor& operator*=(const Tensor& x, const Operand& other) {
-  if (try_directly("mul_", detail::Update::mul, x, other)) return x;
-  // The other factor's gradient needs the values that are about to be overwritten.
-  const Tensor* factor = other.tensor();
-  const Tensor before = factor != nullptr && detail::is_tracked(*factor) ? x.clone() : x;
-  update("mul_", "MulBackward0", x,
-         [&] { return mul(before, factor != nullptr && factor->is_same(x) ? before : other); });
+  if (!try_directly("mul_", detail::Update::mul, x, other))
+    scale("mul_", "MulBackward0", mul, x, other);
+  return x;
+}
+
+const Tensor& operator/=(const Tensor& x, const Operand& other) {
+  if (!try_directly("div_", detail::Update::div, x, other))
+    scale("div_", "DivBackward0", kindling::div, x, other);
   return x;
 }
 // NOLINTEND(bugprone-return-const-ref-from-parameter)
@@ -114,6 +127,15 @@ const Tensor& Tensor::sub_(const Tensor& other) const { return *this -= other; }
 const Tensor& Tensor::sub_(const Scalar& other) const { return *this -= other; }
 const Tensor& Tensor::mul_(const Tensor& other) const { return *this *= other; }
 const Tensor& Tensor::mul_(const Scalar& other) const { return *this *= other; }
+const Tensor& Tensor::div_(const Tensor& other) const { return *this /= other; }
+const Tensor& Tensor::div_(const Scalar& other) const { return *this /= other; }
+
+const Tensor& Tensor::masked_fill_(const Tensor& mask, const Scalar& value) const {
+  update("masked_fill_", "MaskedFillBackward0", *this, [&] {
+    return where(mask, full({}, value, {.dtype = dtype(), .device = device()}), *this);
+  });
+  return *this;
+}
 
 const Tensor& Tensor::copy_(const Tensor& source) const {
   require_assignable("copy_", *this, source);

@@ -6,7 +6,7 @@
 
 namespace kindling::detail {
 
-enum class Update : std::uint8_t { add, sub, mul };
+enum class Update : std::uint8_t { add, sub, mul, div };
 
 /// Writes the result into x, which is the first operand and has the result's dtype. Checks and
 /// records nothing.

@@ -13,6 +13,17 @@
 #include "ops/promotion.hpp"
 #include "tensor/tensor_impl.hpp"
 
+// A unary function is given its argument twice.
+#define KINDLING_POINTWISE(Name, integers, complexes, expression)             \
+  namespace {                                                                 \
+  struct Name : detail::Domain<integers, complexes> {                         \
+    template <class T>                                                        \
+    KOKKOS_FUNCTION static T apply(const T& a, [[maybe_unused]] const T& b) { \
+      return expression;                                                      \
+    }                                                                         \
+  };                                                                          \
+  }
+
 namespace kindling::detail {
 
 /// A pointwise function derives from this to say what it works on besides reals.
@@ -21,6 +32,16 @@ struct Domain {
   static constexpr bool integers = Integers;
   static constexpr bool complexes = Complexes;
 };
+
+/// Of an integer that has arrived unsigned, too.
+template <class T>
+KOKKOS_FUNCTION bool is_negative(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return x >> 63 != 0;
+  } else {
+    return x < 0;
+  }
+}
 
 inline const std::string& pointwise_label() {
   static const std::string label = "kindling::pointwise";
@@ -126,9 +147,9 @@ void map_into(const Tensor& result, const Promoted& operands) {
   }
 }
 
-/// The same into a new tensor.
+/// The same into a new tensor, by default of the operands' dtype.
 template <class Function>
-Tensor map(std::string_view function, const Promoted& operands) {
+Tensor map(std::string_view function, const Promoted& operands, std::optional<DType> dtype = {}) {
   const Region region(function);
   const DType working = working_dtype_of(operands.dtype);
   if ((working == int64 && !Function::integers) ||
@@ -140,7 +161,7 @@ Tensor map(std::string_view function, const Promoted& operands) {
   const Tensor& model = operands.a.sizes() == sizes ? operands.a : operands.b;
   const Shape strides =
       model.sizes() == sizes ? preserved_strides(sizes, model.strides()) : row_major_strides(sizes);
-  Tensor result = new_strided(function, sizes, strides, operands.dtype,
+  Tensor result = new_strided(function, sizes, strides, dtype.value_or(operands.dtype),
                               {.device = operands.device, .reuses_pages = true});
   map_into<Function>(result, operands);
   return result;

@@ -7,17 +7,6 @@
 #include "ops/map.hpp"
 #include "ops/recording.hpp"
 
-// A unary function is given its argument twice.
-#define KINDLING_POINTWISE(Name, integers, complexes, expression)             \
-  namespace {                                                                 \
-  struct Name : detail::Domain<integers, complexes> {                         \
-    template <class T>                                                        \
-    KOKKOS_FUNCTION static T apply(const T& a, [[maybe_unused]] const T& b) { \
-      return expression;                                                      \
-    }                                                                         \
-  };                                                                          \
-  }
-
 #define KINDLING_WRAPS(Name) \
   template <>                \
   inline constexpr bool detail::wraps<Name> = true;
@@ -32,6 +21,7 @@
 namespace kindling {
 namespace {
 
+using detail::is_negative;
 using detail::map;
 using detail::promote;
 using detail::Promoted;
@@ -39,11 +29,11 @@ using detail::record;
 using detail::unchanged;
 
 template <class T>
-KOKKOS_FUNCTION bool is_negative(T x) {
+KOKKOS_FUNCTION T magnitude(const T& x) {
   if constexpr (std::is_integral_v<T>) {
-    return x >> 63 != 0;
+    return is_negative(x) ? T{0} - x : x;
   } else {
-    return x < 0;
+    return T(Kokkos::abs(x));
   }
 }
 
@@ -93,12 +83,6 @@ Tensor mul(const Operand& a, const Operand& b) {
                  {in.b, [x = in.a.detach()](const Tensor& g) { return g * x; }, {in.a}}});
 }
 
-void detail::update_directly(Update update, const Tensor& x, const Promoted& operands) {
-  if (update == Update::add) map_into<Add>(x, operands);
-  if (update == Update::sub) map_into<Sub>(x, operands);
-  if (update == Update::mul) map_into<Mul>(x, operands);
-}
-
 KINDLING_POINTWISE(Div, false, true, a / b)
 Tensor div(const Operand& a, const Operand& b) {
   const Promoted in = promote("div", a, b, true);
@@ -107,6 +91,13 @@ Tensor div(const Operand& a, const Operand& b) {
   return record(map<Div>("div", in), "DivBackward0",
                 {{in.a, [y](const Tensor& g) { return g / y; }, {y}},
                  {in.b, [x, y](const Tensor& g) { return -g * (x / y / y); }, {x, y}}});
+}
+
+void detail::update_directly(Update update, const Tensor& x, const Promoted& operands) {
+  if (update == Update::add) map_into<Add>(x, operands);
+  if (update == Update::sub) map_into<Sub>(x, operands);
+  if (update == Update::mul) map_into<Mul>(x, operands);
+  if (update == Update::div) map_into<Div>(x, operands);
 }
 
 KINDLING_POINTWISE(Pow, true, true, power(a, b))
@@ -179,6 +170,18 @@ Tensor Tensor::relu() const {
     return map<WherePositive>("relu", promote("relu", g, y));
   };
   return record(y.detach(), "ReluBackward0", {{*this, rule, {y}}});
+}
+
+KINDLING_POINTWISE(Abs, true, true, magnitude(a))
+KINDLING_POINTWISE(Sign, false, false, T((a > 0) - (a < 0)))
+Tensor Tensor::abs() const {
+  refuse_bool("abs", *this);
+  if (is_unsigned(dtype())) return clone();
+  const auto rule = [x = detach()](const Tensor& g) {
+    return g * map<Sign>("abs", promote("abs", x, x));
+  };
+  return record(map<Abs>("abs", promote("abs", *this, *this), real_dtype(dtype())), "AbsBackward0",
+                {{*this, rule, {*this}}});
 }
 
 }  // namespace kindling

@@ -112,7 +112,7 @@ bool is_tracked(const Tensor& tensor) {
   return is_grad_enabled() && tensor.defined() && tensor.requires_grad();
 }
 
-Tensor record(Tensor result, const char* name, std::initializer_list<Dependence> dependences) {
+Tensor record_all(Tensor result, const char* name, std::span<const Dependence> dependences) {
   std::vector<Edge> edges;
   for (const Dependence& dependence : dependences) {
     if (!is_tracked(dependence.input)) continue;

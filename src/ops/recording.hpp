@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 #include <kindling/core/tensor.hpp>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -28,7 +29,11 @@ void require_real_gradient(std::string_view function, const Tensor& tensor);
 bool is_tracked(const Tensor& tensor);
 
 /// Gives `result` a node, if any input is tracked. `name` is PyTorch's, and must outlive the graph.
-Tensor record(Tensor result, const char* name, std::initializer_list<Dependence> dependences);
+Tensor record_all(Tensor result, const char* name, std::span<const Dependence> dependences);
+inline Tensor record(Tensor result, const char* name,
+                     std::initializer_list<Dependence> dependences) {
+  return record_all(std::move(result), name, dependences);
+}
 
 /// Other geometry over the memory of `tensor`, with the rule that leads back to it.
 Tensor record_view(const Tensor& tensor, const Shape& sizes, const Shape& strides,

@@ -10,6 +10,7 @@
 #include "ops/block_sums.hpp"
 #include "ops/promotion.hpp"
 #include "ops/recording.hpp"
+#include "ops/reduction.hpp"
 #include "tensor/element.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -83,12 +84,7 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }
 
-struct Reduction {
-  std::uint64_t dims = 0;
-  Shape with_ones;
-  Shape result_sizes;
-  std::int64_t count = 1;
-};
+}  // namespace
 
 Reduction reduction_of(std::string_view function, const Tensor& x, const ReduceOptions& options) {
   require_strided(function, x);
@@ -108,7 +104,6 @@ Reduction reduction_of(std::string_view function, const Tensor& x, const ReduceO
   return reduction;
 }
 
-}  // namespace
 }  // namespace detail
 
 Tensor Tensor::sum(const ReduceOptions& options) const {

@@ -22,15 +22,15 @@ Shape without(const Shape& values, std::int64_t dim) {
   return rest;
 }
 
-Shape with_inferred_size(const Shape& shape, const Shape& sizes) {
+Shape with_inferred_size(std::string_view function, const Shape& shape, const Shape& sizes) {
   Shape target = shape;
   auto* unknown = std::find(target.begin(), target.end(), -1);
   if (unknown != target.end()) *unknown = 1;
-  const std::int64_t known = detail::checked_numel("reshape", target);
+  const std::int64_t known = detail::checked_numel(function, target);
   if (unknown != target.end() && known != 0) *unknown = detail::product(sizes) / known;
   if (detail::product(target) != detail::product(sizes) ||
       (unknown != target.end() && known == 0)) {
-    fail("reshape", "shape ", shape, " does not fit a tensor of size ", sizes);
+    fail(function, "shape ", shape, " does not fit a tensor of size ", sizes);
   }
   return target;
 }
@@ -59,17 +59,88 @@ Tensor reordered(const Tensor& tensor, const Shape& order, const char* name) {
       [inverse](const Tensor& gradient) { return gradient.permute(inverse); });
 }
 
+/// A view with the same elements in the same order.
+Tensor regrouped(const Tensor& x, const Shape& sizes, const Shape& strides, const char* name) {
+  return detail::record_view(
+      x, sizes, strides, x.storage_offset(), name,
+      [from = x.sizes()](const Tensor& gradient) { return gradient.reshape(from); });
+}
+
+std::optional<Tensor> view_if_possible(std::string_view function, const Tensor& x,
+                                       const Shape& shape) {
+  detail::require_strided(function, x);
+  const Shape target = with_inferred_size(function, shape, x.sizes());
+  detail::checked_bytes(function, target, x.dtype());
+  const auto strides = detail::reshaped_strides(x.sizes(), x.strides(), target);
+  if (!strides) return std::nullopt;
+  return regrouped(x, target, *strides, "ViewBackward0");
+}
+
+/// Without those dimensions of size 1 whose bits are set.
+Tensor squeezed(const Tensor& x, std::uint64_t dims, const char* name) {
+  detail::require_strided("squeeze", x);
+  Shape sizes;
+  Shape strides;
+  for (std::int64_t d = 0; d < x.dim(); ++d) {
+    if (x.size(d) == 1 && (dims >> d & 1) != 0) continue;
+    sizes.push_back(x.size(d));
+    strides.push_back(x.stride(d));
+  }
+  return regrouped(x, sizes, strides, name);
+}
+
+Shape with_inserted(const Shape& values, std::int64_t dim, std::int64_t value) {
+  Shape more = values;
+  more.push_back(value);
+  std::rotate(more.begin() + dim, more.end() - 1, more.end());
+  return more;
+}
+
 }  // namespace
 
 Tensor Tensor::reshape(const Shape& shape) const {
-  detail::require_strided("reshape", *this);
-  const Shape target = with_inferred_size(shape, sizes());
-  detail::checked_bytes("reshape", target, dtype());
-  const auto new_strides = detail::reshaped_strides(sizes(), strides(), target);
-  if (!new_strides) return contiguous().reshape(target);
-  return detail::record_view(
-      *this, target, *new_strides, storage_offset(), "ViewBackward0",
-      [from = sizes()](const Tensor& gradient) { return gradient.reshape(from); });
+  const auto shared = view_if_possible("reshape", *this, shape);
+  return shared ? *shared : contiguous().reshape(shape);
+}
+
+Tensor Tensor::view(const Shape& shape) const {
+  const auto shared = view_if_possible("view", *this, shape);
+  if (!shared) {
+    fail("view", "size ", sizes(), " with strides ", strides(), " has no view of shape ", shape,
+         "; use reshape");
+  }
+  return *shared;
+}
+
+Tensor Tensor::flatten(std::int64_t start_dim, std::int64_t end_dim) const {
+  detail::require_strided("flatten", *this);
+  const std::int64_t first = detail::wrap_dim("flatten", start_dim, dim());
+  const std::int64_t last = detail::wrap_dim("flatten", end_dim, dim());
+  if (first > last) fail("flatten", "start_dim ", start_dim, " comes after end_dim ", end_dim);
+  if (dim() == 0) return reshape({1});
+  if (first == last) return *this;
+  Shape target;
+  for (std::int64_t d = 0; d < dim(); ++d) {
+    if (d <= first || d > last) target.push_back(1);
+    target[target.size() - 1] *= size(d);
+  }
+  return reshape(target);
+}
+
+Tensor Tensor::squeeze() const { return squeezed(*this, ~std::uint64_t{0}, "SqueezeBackward0"); }
+
+Tensor Tensor::squeeze(std::int64_t dim) const {
+  return squeezed(*this, std::uint64_t{1} << detail::wrap_dim("squeeze", dim, sizes().size()),
+                  "SqueezeBackward1");
+}
+
+Tensor Tensor::unsqueeze(std::int64_t dim) const {
+  detail::require_strided("unsqueeze", *this);
+  dim = detail::wrap_dim("unsqueeze", dim, sizes().size() + 1);
+  const Shape target = with_inserted(sizes(), dim, 1);
+  detail::checked_numel("unsqueeze", target);
+  const std::int64_t step = dim < this->dim() ? size(dim) * stride(dim) : 1;
+  return regrouped(*this, target, with_inserted(strides(), dim, step), "UnsqueezeBackward0");
 }
 
 Tensor Tensor::transpose(std::int64_t dim0, std::int64_t dim1) const {

@@ -6,9 +6,12 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "tensor/default_dtype.hpp"
 
 namespace kindling {
 namespace {
+
+thread_local std::optional<DType> own_default_dtype;
 
 constexpr std::string_view dtype_names[] = {
     "bool",  "uint8",   "uint16",   "uint32",  "uint64",  "int8",      "int16",     "int32",
@@ -52,7 +55,12 @@ DType promote_types(DType first, DType second) {
   return high;
 }
 
-DType get_default_dtype() { return default_dtype; }
+detail::DefaultDtypeScope::DefaultDtypeScope(DType dtype) : before_(own_default_dtype) {
+  own_default_dtype = dtype;
+}
+detail::DefaultDtypeScope::~DefaultDtypeScope() { own_default_dtype = before_; }
+
+DType get_default_dtype() { return own_default_dtype.value_or(default_dtype); }
 
 void set_default_dtype(DType dtype) {
   if (!is_floating_point(dtype)) {

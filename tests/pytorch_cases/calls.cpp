@@ -4,11 +4,6 @@
 
 namespace conformance {
 
-template <class T>
-const T& Steps::named(const Json& name) const {
-  return std::get<T>(named_.at(name.get<std::string>()));
-}
-
 template <class Options>
 Options Steps::options() const {
   require_known_keys(kwargs_, {"generator", "dtype", "layout", "device", "requires_grad",
@@ -65,8 +60,9 @@ void Steps::prepare(const Json& step) {
 }
 
 Result Steps::call() {
-  for (const auto group : {&Steps::call_factory, &Steps::call_like, &Steps::call_generator,
-                           &Steps::call_with_keywords, &Steps::call_operation}) {
+  for (const auto group :
+       {&Steps::call_factory, &Steps::call_like, &Steps::call_generator, &Steps::call_with_keywords,
+        &Steps::call_check, &Steps::call_operation, &Steps::call_rearrangement}) {
     if (auto result = (this->*group)()) return *result;
   }
   throw NotUnderstood("unknown call " + function_ + args_.dump());
@@ -191,6 +187,8 @@ std::optional<Result> Steps::call_operation() const {
   if (is("add_", 2)) return tensor(0) += operand(1);
   if (is("sub_", 2)) return tensor(0) -= operand(1);
   if (is("mul_", 2)) return tensor(0) *= operand(1);
+  if (is("div_", 2)) return tensor(0) /= operand(1);
+  if (is("abs", 1)) return kd::abs(tensor(0));
   if (is("zero_", 1)) return tensor(0).zero_();
   if (is("fill_", 2)) return tensor(0).fill_(number(1));
   return std::nullopt;

@@ -28,7 +28,9 @@ class Steps {
 
  private:
   template <class T>
-  const T& named(const Json& name) const;
+  const T& named(const Json& name) const {
+    return std::get<T>(named_.at(name.get<std::string>()));
+  }
   template <class Options>
   Options options() const;
   kd::Tensor tensor(std::size_t index) const { return named<kd::Tensor>(args_.at(index)); }
@@ -44,6 +46,8 @@ class Steps {
   std::optional<Result> call_generator() const;
   std::optional<Result> call_with_keywords() const;
   std::optional<Result> call_operation() const;
+  std::optional<Result> call_check() const;
+  std::optional<Result> call_rearrangement() const;
 
   kd::Device device_;
   std::map<std::string, Result> named_;

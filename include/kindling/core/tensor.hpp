@@ -20,10 +20,18 @@ namespace detail {
 struct TensorImpl;
 }
 struct GeneratorOption;
+struct TensorOptions;
 
-/// The keywords of sum and mean.
+/// The keywords of sum, mean, min and max.
 struct ReduceOptions {
   Shape dim{};  ///< Empty means all dimensions.
+  bool keepdim = false;
+};
+
+/// The keywords of var and std.
+struct VarianceOptions {
+  Shape dim{};            ///< Empty means all dimensions.
+  double correction = 1;  ///< Taken from the count, by which the squares are divided.
   bool keepdim = false;
 };
 
@@ -112,6 +120,16 @@ class Tensor {
 
   /// One size may be -1. It copies when no view has the shape.
   Tensor reshape(const Shape& shape) const;
+  /// As reshape, but it throws rather than copy.
+  Tensor view(const Shape& shape) const;
+  /// Joins these dimensions and those between into one, as reshape would.
+  Tensor flatten(std::int64_t start_dim = 0, std::int64_t end_dim = -1) const;
+  /// Without its dimensions of size 1.
+  Tensor squeeze() const;
+  /// Without this dimension, if its size is 1.
+  Tensor squeeze(std::int64_t dim) const;
+  /// With a new dimension of size 1 at this place.
+  Tensor unsqueeze(std::int64_t dim) const;
   /// Swaps two dimensions.
   Tensor transpose(std::int64_t dim0, std::int64_t dim1) const;
   /// Dimension d of the result is dims[d].
@@ -139,6 +157,11 @@ class Tensor {
   Tensor to(Device device) const;
   /// In page-locked host memory.
   Tensor pin_memory() const;
+
+  /// Zeros of its dtype, layout and device.
+  Tensor new_zeros(const Shape& size) const;
+  /// The same, but for what the keywords say.
+  Tensor new_zeros(const Shape& size, const TensorOptions& options) const;
 
   // Sparse tensors.
 
@@ -199,6 +222,12 @@ class Tensor {
   const Tensor& mul_(const Tensor& other) const;
   /// Multiplies by a number.
   const Tensor& mul_(const Scalar& other) const;
+  /// Divides by a tensor, broadcast.
+  const Tensor& div_(const Tensor& other) const;
+  /// Divides by a number.
+  const Tensor& div_(const Scalar& other) const;
+  /// Sets the elements at which a bool mask, broadcast, is true.
+  const Tensor& masked_fill_(const Tensor& mask, const Scalar& value) const;
 
   // Operations that give a new tensor.
 
@@ -216,10 +245,28 @@ class Tensor {
   Tensor tanh() const;
   /// Negative elements become 0.
   Tensor relu() const;
+  /// Absolute values, which are real for a complex tensor.
+  Tensor abs() const;
+  /// Each element moved into [min, max]. One bound may be std::nullopt.
+  Tensor clamp(const std::optional<Scalar>& min, const std::optional<Scalar>& max = {}) const;
+  /// Zeros below a diagonal of the last two dimensions: 0 is the main one, and 1 is above it.
+  Tensor triu(std::int64_t diagonal = 0) const;
+  /// Zeros above such a diagonal.
+  Tensor tril(std::int64_t diagonal = 0) const;
+  /// The slices along a dimension that a vector of int64 or int32 names, in its order.
+  Tensor index_select(std::int64_t dim, const Tensor& index) const;
   /// Accumulated in 64 bits and in a fixed order.
   Tensor sum(const ReduceOptions& options = {}) const;
   /// The sum over the count.
   Tensor mean(const ReduceOptions& options = {}) const;
+  /// The least values, or NaN where there is one. It gives no indices, like torch.amin.
+  Tensor min(const ReduceOptions& options = {}) const;
+  /// The greatest, likewise.
+  Tensor max(const ReduceOptions& options = {}) const;
+  /// The variance, from two passes in double.
+  Tensor var(const VarianceOptions& options = {}) const;
+  /// Its square root.
+  Tensor std(const VarianceOptions& options = {}) const;
   /// The matrix product.
   Tensor matmul(const Tensor& other) const;
 

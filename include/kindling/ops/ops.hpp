@@ -4,6 +4,7 @@
 
 #include <kindling/core/tensor.hpp>
 #include <variant>
+#include <vector>
 
 namespace kindling {
 
@@ -46,11 +47,41 @@ inline Tensor sqrt(const Tensor& x) { return x.sqrt(); }
 inline Tensor tanh(const Tensor& x) { return x.tanh(); }
 /// Negative elements become 0.
 inline Tensor relu(const Tensor& x) { return x.relu(); }
+/// Absolute values, which are real for a complex tensor.
+inline Tensor abs(const Tensor& x) { return x.abs(); }
+/// Each element moved into [min, max]. One bound may be std::nullopt.
+inline Tensor clamp(const Tensor& x, const std::optional<Scalar>& min,
+                    const std::optional<Scalar>& max = {}) {
+  return x.clamp(min, max);
+}
+
+/// a where a bool condition is true, and b elsewhere.
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
+/// Zeros below a diagonal of the last two dimensions: 0 is the main one, and 1 is above it.
+inline Tensor triu(const Tensor& x, std::int64_t diagonal = 0) { return x.triu(diagonal); }
+/// Zeros above such a diagonal.
+inline Tensor tril(const Tensor& x, std::int64_t diagonal = 0) { return x.tril(diagonal); }
+/// The slices along a dimension that a vector of int64 or int32 names, in its order.
+inline Tensor index_select(const Tensor& x, std::int64_t dim, const Tensor& index) {
+  return x.index_select(dim, index);
+}
+/// End to end along a dimension, in which alone their sizes may differ.
+Tensor cat(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
+/// Tensors of one size, along a new dimension.
+Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 
 /// Accumulated in double and in a fixed order, so the same on any number of threads.
 inline Tensor sum(const Tensor& x, const ReduceOptions& options = {}) { return x.sum(options); }
 /// The sum over the count.
 inline Tensor mean(const Tensor& x, const ReduceOptions& options = {}) { return x.mean(options); }
+/// The least values, or NaN where there is one. It gives no indices, like torch.amin.
+inline Tensor min(const Tensor& x, const ReduceOptions& options = {}) { return x.min(options); }
+/// The greatest, likewise.
+inline Tensor max(const Tensor& x, const ReduceOptions& options = {}) { return x.max(options); }
+/// The variance, from two passes in double.
+inline Tensor var(const Tensor& x, const VarianceOptions& options = {}) { return x.var(options); }
+/// Its square root.
+inline Tensor std(const Tensor& x, const VarianceOptions& options = {}) { return x.std(options); }
 
 /// Vectors, matrices and batches of them. `a` may also be a sparse_csr matrix.
 inline Tensor matmul(const Tensor& a, const Tensor& b) { return a.matmul(b); }
@@ -97,5 +128,7 @@ const Tensor& operator+=(const Tensor& x, const Operand& other);
 const Tensor& operator-=(const Tensor& x, const Operand& other);
 /// x.mul_(other).
 const Tensor& operator*=(const Tensor& x, const Operand& other);
+/// x.div_(other).
+const Tensor& operator/=(const Tensor& x, const Operand& other);
 
 }  // namespace kindling
