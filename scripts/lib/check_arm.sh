@@ -15,6 +15,9 @@ arm_toolchain() {
   # shellcheck disable=SC2317 # the sourced functions call these
   {
     multiarch() { echo aarch64-linux-gnu; }
+    # These programs run on a libc of their own, which is new enough.
+    fit_to_runtime() { :; }
+    make_runtime() { unpack trixie "$1" libc6 libstdc++6 libgomp1 libgcc-s1; }
     make_libraries() {
       unpack "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$1" libgtest-dev libssl-dev nlohmann-json3-dev
       unpack trixie "$1" libssl3t64 libzstd1 zlib1g

@@ -2,24 +2,20 @@
 # Kokkos and Kokkos Kernels for a Debian machine that has neither, and the toolchain files that
 # point CMake at them. docs/install.md describes the four configurations.
 
+# shellcheck source=scripts/lib/older_runtime.sh
+source "$root/scripts/lib/older_runtime.sh"
+
 multiarch() { gcc -print-multiarch; }
 
-# once NAME: runs make_NAME on .deps/NAME, unless an earlier run of this very file finished it.
+# once NAME: runs make_NAME on .deps/NAME, unless an earlier run of these very files finished it.
 once() {
   local folder=$deps/$1 maker
-  maker=$(cksum <"${BASH_SOURCE[0]}")
+  maker=$(cat "${BASH_SOURCE[0]}" "$root"/scripts/lib/older_runtime.* | cksum)
   [[ $(cat "$folder/.complete" 2>/dev/null) == "$maker" ]] && return
   rm -rf "$folder"
   "make_$1" "$folder"
   echo "$maker" >"$folder/.complete"
 }
-
-# sid's libraries need glibc 2.38 and libstdc++ 13.
-system_runtime_is_too_old() {
-  dpkg --compare-versions "$(dpkg-query -W -f '${Version}' "libc6:$(dpkg --print-architecture)")" lt 2.38
-}
-
-make_runtime() { unpack trixie "$1" libc6 libstdc++6 libgomp1 libgcc-s1; }
 
 make_kokkos() {
   refresh_suite sid
@@ -37,6 +33,7 @@ make_kokkos() {
     -e 's/(Kokkos::kokkos(algorithms|simd)) STATIC/\1 INTERFACE/' "$targets/KokkosTargets.cmake"
   sed -i -E -e '/^set_target_properties\(Kokkos::kokkos(algorithms|simd) /,/^  \)/d' \
     -e '/Kokkos::kokkos(algorithms|simd) /d' "$targets"/KokkosTargets-*.cmake
+  fit_to_runtime "$1/usr/lib/$(multiarch)"
 }
 
 # describe_kokkos_kernels PREFIX HEADERS LIBRARIES: Trilinos' own package file names system paths.
@@ -62,6 +59,7 @@ make_trilinos() {
   rm -rf "$1/usr/lib/$(multiarch)/cmake/KokkosKernels"
   describe_kokkos_kernels "$1/usr" @/include/trilinos \
     "@/lib/$(multiarch)/libtrilinos_kokkoskernels.so;Kokkos::kokkos;-l:libblas.so.3;-l:liblapack.so.3"
+  fit_to_runtime "$1/usr/lib/$(multiarch)"
 }
 
 # Kokkos Kernels as headers only, freed from the Serial backend that Debian instantiated it for.
@@ -108,21 +106,12 @@ make_hip() {
 
 # write_toolchain FILE KOKKOS_PREFIX KOKKOS_KERNELS_PREFIX
 write_toolchain() {
-  local lib loader
   {
     echo "# Written by scripts/setup."
     echo "list(APPEND CMAKE_PREFIX_PATH \"$2\" \"$3\")"
-    echo "set(CMAKE_PROJECT_kindling_INCLUDE \"$root/scripts/lib/bundle_runtime.cmake\")"
+    echo "set(CMAKE_PROJECT_kindling_INCLUDE \"$root/scripts/lib/bundle_kokkos.cmake\")"
     echo "set(KINDLING_BUNDLED_PREFIXES \"$2\" \"$3\")"
-    echo "set(KINDLING_BUNDLED_FOLDERS \"$2/lib/$(multiarch)\")"
-    if system_runtime_is_too_old; then
-      once runtime
-      lib=$deps/runtime/usr/lib/$(multiarch)
-      loader=$(find "$lib" -maxdepth 1 -name 'ld-linux*' -print -quit)
-      echo "list(APPEND KINDLING_BUNDLED_FOLDERS \"$lib\")"
-      echo "set(CMAKE_EXE_LINKER_FLAGS_INIT"
-      echo "  [[\"-Wl,--dynamic-linker=$loader,-rpath,$lib\" -Wl,--disable-new-dtags,--allow-shlib-undefined]])"
-    fi
+    echo "set(KINDLING_BUNDLED_LIBRARIES \"lib/$(multiarch)\")"
   } >"$1.new"
   replace_if_changed "$1"
 }

@@ -1,0 +1,30 @@
+# Named by the fallback toolchain file. An install then carries the unpacked Kokkos and Kokkos Kernels,
+# where its program, its Python module and find_package(kindling) find them. A wheel has only the libraries.
+
+function(kindling_bundle_kokkos)
+  set(bundle libexec/kindling/kokkos)
+  set(libraries ${bundle}/${KINDLING_BUNDLED_LIBRARIES})
+  list(REMOVE_DUPLICATES KINDLING_BUNDLED_PREFIXES)
+  if(SKBUILD)
+    list(GET KINDLING_BUNDLED_PREFIXES 0 prefix)
+    file(GLOB files "${prefix}/${KINDLING_BUNDLED_LIBRARIES}/*.so*")
+    install(PROGRAMS ${files} DESTINATION ${KINDLING_INSTALL_PYTHONDIR}/kindling/.libs COMPONENT python)
+    set_property(TARGET kindling_python APPEND PROPERTY INSTALL_RPATH "$ORIGIN/.libs")
+    return()
+  endif()
+
+  foreach(prefix IN LISTS KINDLING_BUNDLED_PREFIXES)
+    install(DIRECTORY "${prefix}/include" "${prefix}/lib" DESTINATION ${bundle})
+  endforeach()
+  install(FILES "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kindlingBundle.cmake" DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/kindling)
+  set(targets kindling_core kindling_io kindling_program kindling_python)
+  set(folders ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_BINDIR} ${KINDLING_INSTALL_PYTHONDIR}/kindling)
+  foreach(target folder IN ZIP_LISTS targets folders)
+    if(TARGET ${target})
+      file(RELATIVE_PATH way /${folder} /${libraries})
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${way}")
+    endif()
+  endforeach()
+endfunction()
+
+cmake_language(DEFER CALL kindling_bundle_kokkos)
