@@ -177,3 +177,10 @@ foreach(topic IN LISTS topics)
                 CMAKE_GENERATOR=${CMAKE_GENERATOR}
                 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0)
 endforeach()
+
+if(KINDLING_ENABLE_PYTHON)
+  # Those that need PyTorch skip without it; scripts/check-python runs them.
+  kindling_test(python
+    COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()

@@ -59,6 +59,16 @@ prepare_program_tests() {
   echo "$python"
 }
 
+# prepare_python_package PYTHON: installs what building and testing the package needs, and prints
+# the folder of nanobind's CMake files.
+prepare_python_package() {
+  ! has_apt || [[ $1 != /usr/bin/python3 ]] || need_packages python3-dev python3-mpi4py
+  "$1" -m nanobind --cmake_dir 2>/dev/null && return
+  has_apt || die "the Python package needs nanobind: $1 -m pip install nanobind"
+  python_environment "$deps/nanobind" 'nanobind>=3.1,<4'
+  "$deps/nanobind/bin/python" -m nanobind --cmake_dir
+}
+
 # The build folder of a configuration.
 build_folder() {
   if [[ $1 == openmp ]]; then echo "$root/build"; else echo "$root/build-$1"; fi
@@ -93,4 +103,11 @@ conda_environment() {
   say "installing ${*:2}"
   "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
   touch "$1/.complete"
+}
+
+# A Python with PyTorch, and what its tests and GPT-2 need, in .deps/torch.
+prepare_torch() {
+  conda_environment "$deps/torch" python=3.13 pytorch-cpu=2.14.1 numpy h5py pytest pip
+  [[ -e $deps/torch/.with-pip ]] || "$deps/torch/bin/pip" install --quiet --root-user-action=ignore expecttest transformers >&2
+  touch "$deps/torch/.with-pip"
 }

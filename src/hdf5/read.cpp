@@ -1,5 +1,7 @@
 // The public functions that read and describe.
 
+#include "hdf5/read.hpp"
+
 #include <kindling/hdf5.hpp>
 
 #include "base/fail.hpp"
@@ -12,6 +14,41 @@
 #include "tensor/box.hpp"
 #include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
+
+namespace kindling {
+
+void detail::read_inside(const Dataset& dataset, const Tensor& into, const Shape& offset) {
+  constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
+  // Pieces are cut from a box that starts `lead` earlier, with a chunk, so that none is read twice.
+  const Shape unit = dataset.unit_of_reading().value_or(Shape::filled(offset.size(), 1));
+  Shape lead = offset;
+  Shape region = into.sizes();
+  for (std::size_t d = 0; d < offset.size(); ++d) {
+    lead[d] %= unit[d];
+    region[d] += lead[d];
+  }
+  const auto pieces =
+      Slabs::boxes(region, box_of_chunks(region, unit, piece_bytes / into.element_size()));
+  for (std::int64_t i = 0; i < pieces.count(); ++i) {
+    Box piece = pieces.slab(i)[0];
+    for (std::size_t d = 0; d < offset.size(); ++d) {
+      if (piece.offset[d] == 0)
+        piece.extent[d] -= lead[d];
+      else
+        piece.offset[d] -= lead[d];
+    }
+    const Tensor target = alias(into, piece);
+    const bool direct =
+        target.device().is_cpu() && target.is_contiguous() && into.dtype() == dataset.dtype();
+    const Tensor buffer =
+        direct ? target : new_contiguous("read", piece.extent, dataset.dtype(), {});
+    for (std::size_t d = 0; d < offset.size(); ++d) piece.offset[d] += offset[d];
+    dataset.read(piece, buffer.data_ptr());
+    if (!direct) copy_elements(target, buffer);
+  }
+}
+
+}  // namespace kindling
 
 namespace kindling::hdf5 {
 namespace {
@@ -33,37 +70,6 @@ std::optional<Tensor> describe_sparse(hid_t group, const std::string& name) {
                        .device = "meta"});
 }
 
-/// Reads the box at `offset`, which lies inside the dataset and has the sizes of `into`.
-void read_inside(const Dataset& dataset, const Tensor& into, const Shape& offset) {
-  constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
-  // Pieces are cut from a box that starts `lead` earlier, with a chunk, so that none is read twice.
-  const Shape unit = dataset.unit_of_reading().value_or(Shape::filled(offset.size(), 1));
-  Shape lead = offset;
-  Shape region = into.sizes();
-  for (std::size_t d = 0; d < offset.size(); ++d) {
-    lead[d] %= unit[d];
-    region[d] += lead[d];
-  }
-  const auto pieces = detail::Slabs::boxes(
-      region, detail::box_of_chunks(region, unit, piece_bytes / into.element_size()));
-  for (std::int64_t i = 0; i < pieces.count(); ++i) {
-    Box piece = pieces.slab(i)[0];
-    for (std::size_t d = 0; d < offset.size(); ++d) {
-      if (piece.offset[d] == 0)
-        piece.extent[d] -= lead[d];
-      else
-        piece.offset[d] -= lead[d];
-    }
-    const Tensor target = detail::alias(into, piece);
-    const bool direct = target.device().is_cpu() && target.is_contiguous();
-    const Tensor buffer =
-        direct ? target : detail::new_contiguous("read", piece.extent, into.dtype(), {});
-    for (std::size_t d = 0; d < offset.size(); ++d) piece.offset[d] += offset[d];
-    dataset.read(piece, buffer.data_ptr());
-    if (!direct) detail::copy_elements(target, buffer);
-  }
-}
-
 Tensor read_box(const Dataset& dataset, const Box& box, const PlacementOptions& options) {
   Tensor result = detail::on_behalf_of("read", [&] {
     return empty(box.extent, {.dtype = dataset.dtype(),
@@ -73,7 +79,7 @@ Tensor read_box(const Dataset& dataset, const Box& box, const PlacementOptions& 
   });
   if (result.numel() == 0 || result.device().is_meta()) return result;
   detail::for_each_piece(dataset.sizes(), box, [&](const Box& piece, const Shape& start) {
-    read_inside(dataset, detail::alias(result, {start, piece.extent}), piece.offset);
+    detail::read_inside(dataset, detail::alias(result, {start, piece.extent}), piece.offset);
   });
   return result;
 }

@@ -71,9 +71,10 @@ def test_the_spack_recipe_is_in_step_with_cmake():
     assert re.search(r"project\(kindling VERSION (\S+)", cmake)[1] in texts
 
 
-def test_the_citation_is_of_this_version():
+def test_the_citation_and_the_python_package_are_of_this_version():
     version = run("--version").stdout.split()[1]
     assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f'\nversion = "{version}"\n' in (ROOT / "pyproject.toml").read_text()
 
 
 def test_a_kokkos_for_another_kind_of_gpu_is_refused_when_configuring():

@@ -2,6 +2,7 @@
 
 #include "random/pools/engine.hpp"
 
+#include "backend/runtime.hpp"
 #include "backend/threads.hpp"
 #include "base/fail.hpp"
 #include "random/generator.hpp"
@@ -23,6 +24,11 @@ struct PoolOrigin {
     if (is_inside_parallel_region()) {
       fail(function,
            "a Kokkos pool cannot be used from inside a parallel region; use the engine xorshift64");
+    }
+    if (goes_without_kokkos()) {
+      fail(function,
+           "a Kokkos pool needs Kokkos, which cannot run in this process; use the engine "
+           "xorshift64");
     }
     if (borrowed && device_of(*borrowed) != device) {
       fail(function, "the generator's pool is on the ", borrowed->on_gpu() ? "GPU" : "host",

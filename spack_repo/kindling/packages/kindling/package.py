@@ -5,6 +5,7 @@ from spack.package import (
     cache_extra_test_sources,
     conflicts,
     depends_on,
+    extends,
     join_path,
     license,
     requires,
@@ -36,6 +37,7 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=True, description="Use OpenMP threads on the host")
     variant("io", default=True, description="Build the MPI and HDF5 library, and the program")
     variant("shared", default=True, description="Build shared libraries")
+    variant("python", default=False, when="@1.1:", description="Build the Python package")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
@@ -49,18 +51,21 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("tomlplusplus@3.3:", when="+io")
     depends_on("fmt@9:", when="+io")
     depends_on("icu4c@60:", when="+io")
+    extends("python", when="+python")
+    depends_on("python@3.11:", type=("build", "link", "run"), when="+python")
+    depends_on("py-nanobind@2.10:3", type="build", when="+python")
     depends_on("googletest", type="test")
     depends_on("openssl", type="test")
     depends_on("hdf5 +tools", type="test", when="+io")
-    depends_on("python@3.11:", type="test", when="+io")
-    depends_on("py-pytest", type="test", when="+io")
-    depends_on("py-h5py", type="test", when="+io")
-    depends_on("py-numpy", type="test", when="+io")
+    for tested in ("+io", "+python"):
+        for package in ("python@3.11:", "py-pytest", "py-h5py", "py-numpy"):
+            depends_on(package, type="test", when=tested)
 
     # Kokkos Kernels pins Kokkos to its own version.
     depends_on("kokkos@4.5:5 cxxstd=20")
     depends_on("kokkos-kernels")
     depends_on("kokkos +pic", when="+shared")
+    depends_on("kokkos +pic", when="+python")
     depends_on("kokkos +serial", when="~openmp")
     for backend in ("openmp", "cuda", "rocm"):
         depends_on(f"kokkos +{backend}", when=f"+{backend}")
@@ -93,6 +98,7 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
             *self.compiler_arguments(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("KINDLING_ENABLE_IO", "io"),
+            self.define("KINDLING_ENABLE_PYTHON", self.spec.satisfies("+python")),
             self.define("KINDLING_BUILD_TESTS", self.run_tests),
             self.define("KINDLING_BUILD_EXAMPLES", self.run_tests),
             self.define("KINDLING_BUILD_BENCHMARKS", False),
@@ -110,6 +116,12 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
         kindling = which(self.prefix.bin.kindling)
         kindling("randn", "1000", "1000", "-o", "test.h5", "--force")
         kindling("verify", "test.h5")
+
+    def test_python(self) -> None:
+        """import the package, and make a tensor"""
+        if not self.spec.satisfies("+python"):
+            raise SkipTest("the package needs +python")
+        self.spec["python"].command("-c", "import kindling; print(kindling.randn(2, 3))")
 
     def test_outside_project(self) -> None:
         """build and run a project against the installed library"""

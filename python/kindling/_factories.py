@@ -1,0 +1,242 @@
+"""PyTorch's signatures, written once for tensors, recipes and torch.Tensors.
+
+They only put arguments in the order of the library's catalog, which has every rule.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar, Unpack
+
+from ._options import (
+    Array,
+    LikeOptions,
+    Options,
+    RandomLikeOptions,
+    RandomOptions,
+    Size,
+    SizedOptions,
+    SizedRandomOptions,
+)
+
+Result = TypeVar("Result")
+# The function, what stood for its size, its parameters, the input of a _like form, its keywords.
+Make = Callable[[str, tuple[Any, ...] | None, tuple[Any, ...], Array, Any], Result]
+
+
+def _if_given(size: Size | None) -> tuple[Size] | None:
+    return None if size is None else (size,)
+
+
+class Factories(Generic[Result]):
+    def __init__(self, make: Make[Result]) -> None:
+        self._make = make
+
+    def zeros(self, *sizes: Size, **options: Unpack[SizedOptions]) -> Result:
+        """Zeros."""
+        return self._make("zeros", sizes, (), None, options)
+
+    def ones(self, *sizes: Size, **options: Unpack[SizedOptions]) -> Result:
+        """Ones."""
+        return self._make("ones", sizes, (), None, options)
+
+    def empty(self, *sizes: Size, **options: Unpack[SizedOptions]) -> Result:
+        """Values that are not specified."""
+        return self._make("empty", sizes, (), None, options)
+
+    def rand(self, *sizes: Size, **options: Unpack[SizedRandomOptions]) -> Result:
+        """Uniform reals in [0, 1)."""
+        return self._make("rand", sizes, (), None, options)
+
+    def randn(self, *sizes: Size, **options: Unpack[SizedRandomOptions]) -> Result:
+        """Standard normals."""
+        return self._make("randn", sizes, (), None, options)
+
+    def full(self, size: Size, fill_value: complex, **options: Unpack[Options]) -> Result:
+        """One value."""
+        return self._make("full", (size,), (fill_value,), None, options)
+
+    def randint(
+        self,
+        low: int | None = None,
+        high: Size | None = None,
+        size: Size | None = None,
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """Uniform integers in [low, high): randint(low=0, high, size)."""
+        bounds = [bound for bound in (low, high, size) if bound is not None]
+        if len(bounds) < 2:
+            raise TypeError("randint() takes high and size, or low, high and size")
+        return self._make("randint", (bounds[-1],), (0, *bounds)[-3:-1], None, options)
+
+    def randperm(self, n: int, **options: Unpack[RandomOptions]) -> Result:
+        """0 to n - 1 in random order."""
+        return self._make("randperm", None, (n,), None, options)
+
+    def normal(
+        self,
+        mean: Array = 0.0,
+        std: Array = 1.0,
+        size: Size | None = None,
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """Normals. Where mean or std is a tensor or a recipe, the size may be left out."""
+        return self._make("normal", _if_given(size), (mean, std), None, options)
+
+    def uniform(
+        self, low: float, high: float, size: Size, **options: Unpack[RandomOptions]
+    ) -> Result:
+        """Uniform reals in [low, high)."""
+        return self._make("uniform", (size,), (low, high), None, options)
+
+    def bernoulli(
+        self, input: Array, size: Size | None = None, **options: Unpack[RandomOptions]
+    ) -> Result:
+        """Ones with the probabilities in input, a tensor or a number, and otherwise zeros."""
+        return self._make("bernoulli", _if_given(size), (input,), None, options)
+
+    def trunc_normal(
+        self,
+        mean: float,
+        std: float,
+        a: float,
+        b: float,
+        size: Size,
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """Normals restricted to [a, b]."""
+        return self._make("trunc_normal", (size,), (mean, std, a, b), None, options)
+
+    def log_normal(
+        self,
+        mean: Array = 1.0,
+        std: Array = 2.0,
+        size: Size | None = None,
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """e to the power of normals."""
+        return self._make("log_normal", _if_given(size), (mean, std), None, options)
+
+    def exponential(self, lambd: float, size: Size, **options: Unpack[RandomOptions]) -> Result:
+        """Exponential values of rate lambd."""
+        return self._make("exponential", (size,), (lambd,), None, options)
+
+    def poisson(
+        self, input: Array, size: Size | None = None, **options: Unpack[RandomOptions]
+    ) -> Result:
+        """Poisson counts at the rates in input, a tensor or a number."""
+        return self._make("poisson", _if_given(size), (input,), None, options)
+
+    def gaussian_field(
+        self,
+        size: Size,
+        *,
+        model: str = "gaussian",
+        nu: float = 1.0,
+        len_scale: float | Sequence[float] = 1.0,
+        mean: Array = 0.0,
+        std: Array = 1.0,
+        lognormal: bool = False,
+        periodic: bool | Sequence[bool] = False,
+        spacing: float | Sequence[float] = 1.0,
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """A correlated field of 1 to 3 dimensions; its model is gaussian, exponential or matern."""
+        arguments = (model, nu, len_scale, mean, std, lognormal, periodic, spacing)
+        return self._make("gaussian_field", (size,), arguments, None, options)
+
+    def arange(
+        self,
+        start: float | None = None,
+        end: float | None = None,
+        step: float = 1,
+        **options: Unpack[Options],
+    ) -> Result:
+        """From start up to end, by step: arange(start=0, end, step=1)."""
+        bounds = (0, start) if end is None else (0 if start is None else start, end)
+        return self._make("arange", None, (*bounds, step), None, options)
+
+    def linspace(
+        self, start: complex, end: complex, steps: int, **options: Unpack[Options]
+    ) -> Result:
+        """Evenly spaced values from start to end."""
+        return self._make("linspace", None, (start, end, steps), None, options)
+
+    def logspace(
+        self, start: float, end: float, steps: int, base: float = 10.0, **options: Unpack[Options]
+    ) -> Result:
+        """The base to evenly spaced powers."""
+        return self._make("logspace", None, (start, end, steps, base), None, options)
+
+    def eye(self, n: int, m: int | None = None, **options: Unpack[Options]) -> Result:
+        """Ones on the diagonal of an n by m matrix."""
+        return self._make("eye", None, (n, m), None, options)
+
+    def xavier_uniform(
+        self, size: Size, gain: float = 1.0, **options: Unpack[RandomOptions]
+    ) -> Result:
+        """Glorot's uniform weights."""
+        return self._make("xavier_uniform", (size,), (gain,), None, options)
+
+    def xavier_normal(
+        self, size: Size, gain: float = 1.0, **options: Unpack[RandomOptions]
+    ) -> Result:
+        """Glorot's normal weights."""
+        return self._make("xavier_normal", (size,), (gain,), None, options)
+
+    def kaiming_uniform(
+        self,
+        size: Size,
+        a: float = 0.0,
+        mode: str = "fan_in",
+        nonlinearity: str = "leaky_relu",
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """He's uniform weights."""
+        return self._make("kaiming_uniform", (size,), (a, mode, nonlinearity), None, options)
+
+    def kaiming_normal(
+        self,
+        size: Size,
+        a: float = 0.0,
+        mode: str = "fan_in",
+        nonlinearity: str = "leaky_relu",
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """He's normal weights."""
+        return self._make("kaiming_normal", (size,), (a, mode, nonlinearity), None, options)
+
+    def zeros_like(self, input: Array, **options: Unpack[LikeOptions]) -> Result:
+        """Zeros, with the input's size and, by default, its other properties."""
+        return self._make("zeros_like", None, (), input, options)
+
+    def ones_like(self, input: Array, **options: Unpack[LikeOptions]) -> Result:
+        """Ones, with the input's size and, by default, its other properties."""
+        return self._make("ones_like", None, (), input, options)
+
+    def empty_like(self, input: Array, **options: Unpack[LikeOptions]) -> Result:
+        """Values that are not specified, with the input's size and, by default, its other properties."""
+        return self._make("empty_like", None, (), input, options)
+
+    def rand_like(self, input: Array, **options: Unpack[RandomLikeOptions]) -> Result:
+        """Uniform reals in [0, 1), with the input's size and, by default, its other properties."""
+        return self._make("rand_like", None, (), input, options)
+
+    def randn_like(self, input: Array, **options: Unpack[RandomLikeOptions]) -> Result:
+        """Standard normals, with the input's size and, by default, its other properties."""
+        return self._make("randn_like", None, (), input, options)
+
+    def full_like(
+        self, input: Array, fill_value: complex, **options: Unpack[LikeOptions]
+    ) -> Result:
+        """One value, with the input's size and, by default, its other properties."""
+        return self._make("full_like", None, (fill_value,), input, options)
+
+    def randint_like(
+        self,
+        input: Array,
+        low: int | None = None,
+        high: int | None = None,
+        **options: Unpack[RandomLikeOptions],
+    ) -> Result:
+        """Uniform integers in [low, high), like the input: randint_like(input, low=0, high)."""
+        bounds = (0, low) if high is None else (0 if low is None else low, high)
+        return self._make("randint_like", None, bounds, input, options)

@@ -1,0 +1,199 @@
+"""Decks and HDF5 files, alone or on an mpi4py communicator."""
+
+import contextlib
+import dataclasses
+import errno
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from . import _core, _foreign
+from ._core import Error, Recipe, Tensor
+from ._options import Array
+
+Path = str | os.PathLike[str]
+Communicator = Any
+
+
+@dataclasses.dataclass
+class Block:
+    """This rank's values, which lie at the offset in a tensor of that shape."""
+
+    values: Array
+    offset: Sequence[int]
+    shape: Sequence[int]
+
+
+@dataclasses.dataclass
+class Item:
+    """A recipe, an array or a Block, with what a file says about it."""
+
+    content: Array
+    attributes: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    spacing: float | Sequence[float] = ()
+    origin: float | Sequence[float] = ()
+    aliases: Sequence[str] = ()
+
+
+def _require_io() -> None:
+    if not hasattr(_core, "write_items"):
+        raise NotImplementedError("this Kindling was built without KINDLING_ENABLE_IO")
+
+
+def _handle_of(comm: Communicator) -> int | None:
+    _require_io()
+    if comm is not None and not (hasattr(comm, "py2f") and hasattr(comm, "allgather")):
+        raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
+    return None if comm is None else int(comm.py2f())
+
+
+@contextlib.contextmanager
+def _together(comm: Communicator) -> Iterator[None]:
+    """If the work fails on one rank, the others raise too, and do not go on to wait for it."""
+    failure = None
+    try:
+        yield
+    except BaseException as error:
+        failure = f"{type(error).__name__}: {error}"
+        raise
+    finally:
+        failures = comm.allgather(failure) if comm else []
+        if failure is None and any(failures):
+            rank = next(rank for rank, text in enumerate(failures) if text)
+            raise Error(f"rank {rank}: {failures[rank]}")
+
+
+@contextlib.contextmanager
+def _naming_missing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Error, OSError) as error:
+        if os.path.lexists(path):
+            raise
+        raise FileNotFoundError(errno.ENOENT, str(error)) from None
+
+
+@contextlib.contextmanager
+def _naming_existing() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        # The library recommends it wherever a file is in the way, and nowhere else.
+        if "force=True" not in str(error):
+            raise
+        raise FileExistsError(errno.EEXIST, str(error)) from None
+
+
+def _listed(value: float | Sequence[float]) -> list[float]:
+    return [value] if isinstance(value, int | float) else list(value)
+
+
+def _given(name: str, item: Any) -> Any:
+    if not isinstance(item, Item):
+        item = Item(item)
+    content, shape, offset = item.content, None, ()
+    if isinstance(content, Block):
+        content, shape, offset = _foreign.values_of(content.values), content.shape, content.offset
+    if not isinstance(content, Recipe):
+        content = _foreign.values_of(content)
+    attributes = {
+        key: value.tolist() if hasattr(value, "tolist") else value
+        for key, value in item.attributes.items()
+    }
+    return _core.GivenItem(
+        name,
+        content,
+        shape,
+        offset,
+        attributes,
+        _listed(item.spacing),
+        _listed(item.origin),
+        item.aliases,
+    )
+
+
+def write(
+    path: Path,
+    tensors: Mapping[str, Any],
+    *,
+    comm: Communicator = None,
+    force: bool = False,
+    resume: bool = False,
+    sync: bool = True,
+    compression: int = 0,
+    chunks: Sequence[int] = (),
+) -> dict[str, str]:
+    """Writes recipes, arrays, Blocks or Items to a new HDF5 file, and returns their digests.
+
+    Recipes are streamed, so they may be far larger than memory. With a communicator all its ranks
+    call this with the same tensors, and share the work. Ctrl-C leaves a file to resume.
+    """
+    handle = _handle_of(comm)
+    with _together(comm):
+        path = os.fspath(path)
+        items = [_given(name, item) for name, item in tensors.items()]
+        options = _core.WriteOptions(force, resume, sync, compression, chunks)
+    with _naming_existing():
+        digests = _core.write_items(path, items, handle, options)
+    return {name: f"{digest:016x}" for name, digest in zip(tensors, digests, strict=True)}
+
+
+def run(
+    deck: Path,
+    output: Path | None = None,
+    *,
+    comm: Communicator = None,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    force: bool = False,
+    resume: bool = False,
+    sync: bool = True,
+    discard: bool = False,
+) -> dict[str, Any]:
+    """Runs a deck as `kindling run` does, and returns its report.
+
+    overrides are those of --set, such as {"tensor.field.size": [64, 64]}. If the deck states
+    digests and the job gives others, it raises Error.
+    """
+    handle = _handle_of(comm)
+    with _together(comm):
+        deck = os.fspath(deck)
+        switches = {"force": force, "resume": resume, "no_sync": not sync, "discard": discard}
+        flags = {flag: "true" for flag, is_set in switches.items() if is_set}
+        if output is not None:
+            flags["output"] = os.fspath(output)
+        if seed is not None:
+            flags["seed"] = str(seed)
+        assignments = [
+            f"{key}={json.dumps(value, ensure_ascii=False)}"
+            for key, value in (overrides or {}).items()
+        ]
+        if not comm or comm.rank == 0:
+            os.stat(deck)
+    with _naming_existing():
+        report, *notes = _core.run_deck(deck, flags, assignments, handle)
+    for note in notes if not comm or comm.rank == 0 else []:
+        warnings.warn(note, stacklevel=2)
+    return dict(json.loads(report))
+
+
+def describe(path: Path, names: Sequence[str]) -> dict[str, Tensor]:
+    """A meta Tensor for each of the names that the file has."""
+    _require_io()
+    with _naming_missing(path):
+        return _core.describe_each(path, names)
+
+
+def read(path: Path, name: str, index: Any = ..., *, comm: Communicator = None) -> Tensor:
+    """Reads a dataset of any HDF5 file, or only the part that an index such as numpy.s_[8:16] names.
+
+    With a communicator each rank gives its own index, and if one fails all of them raise.
+    """
+    _handle_of(comm)
+    with _together(comm):
+        found = describe(path, [name])
+        if name not in found:
+            raise KeyError(f"{os.fspath(path)} has no dataset {name!r}")
+        return _core.read_part(path, name, found[name], index)

@@ -1,0 +1,44 @@
+"""The factories' keywords, for type checkers."""
+
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypedDict
+
+from ._core import Generator
+
+Size = SupportsIndex | Sequence[SupportsIndex]
+# Ours, PyTorch's, NumPy's, or a name.
+Constant = Any
+# A Tensor, a Recipe, or another library's array.
+Array = Any
+
+
+class TensorOptions(TypedDict, total=False):
+    dtype: Constant
+    device: Constant
+    requires_grad: bool
+    pin_memory: bool
+
+
+class LikeOptions(TensorOptions, total=False):
+    layout: Constant
+    memory_format: Constant
+
+
+class Options(LikeOptions, total=False):
+    out: Array
+
+
+class RandomLikeOptions(LikeOptions, total=False):
+    generator: Generator | None
+
+
+class RandomOptions(Options, total=False):
+    generator: Generator | None
+
+
+class SizedOptions(Options, total=False):
+    size: Size
+
+
+class SizedRandomOptions(RandomOptions, total=False):
+    size: Size

@@ -1,0 +1,236 @@
+// Decks and HDF5 files, alone or on a communicator.
+
+#include <nanobind/stl/filesystem.h>
+#include <pthread.h>
+
+#include <kindling/hdf5.hpp>
+#include <mutex>
+
+#include "arguments.hpp"
+#include "backend/threads.hpp"
+#include "base/stopwatch.hpp"
+#include "deck/report.hpp"
+#include "exchange.hpp"
+#include "hdf5/format.hpp"
+#include "hdf5/read.hpp"
+#include "hdf5/write_file.hpp"
+#include "selection.hpp"
+#include "tensor/box.hpp"
+
+namespace kindling::python {
+namespace {
+
+using Path = std::filesystem::path;
+/// mpi4py's py2f(), which needs none of its headers.
+using Communicator = std::optional<MPI_Fint>;
+
+constexpr detail::Terms terms{.force = "force=True", .resume = "resume=True"};
+
+/// HDF5 is for one thread at a time.
+std::mutex hdf5_lock;
+bool forked_inside_hdf5 = false;
+
+void note_fork() { forked_inside_hdf5 = !std::unique_lock(hdf5_lock, std::try_to_lock); }
+
+detail::Team team_of(Communicator comm) {
+  if (!comm) return detail::Team(MPI_COMM_NULL);
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started == 0)
+    throw Error(
+        "MPI has not started in the library that Kindling was built with; mpi4py must use the same "
+        "one");
+  return detail::Team(MPI_Comm_f2c(*comm));
+}
+
+template <class Work>
+auto on_files(const Work& work, MPI_Comm comm = MPI_COMM_NULL) {
+  if (forked_inside_hdf5)
+    throw Error("this process was forked while another thread was using a file");
+  try {
+    return without_gil([&] {
+      const std::scoped_lock alone(hdf5_lock);
+      const detail::h5::Quiet quiet;
+      return work();
+    });
+  } catch (const detail::Stranded& error) {
+    // The other ranks are inside a collective call, and nothing else frees them.
+    PySys_FormatStderr("kindling: %s\n", error.what());
+    if (comm != MPI_COMM_NULL) MPI_Abort(comm, 1);
+    raise_as(PyExc_OSError, error.what());
+  } catch (const SystemError& error) {
+    raise_as(PyExc_OSError, error.what());
+  }
+}
+
+/// Runs Python's signal handlers between slabs, and keeps what they raise until the job has
+/// stopped.
+class Interruption {
+ public:
+  bool operator()() {
+    // Taking the GIL from a busy thread costs milliseconds.
+    if (raised_ || clock_.seconds() < next_look_) return raised_ != nullptr;
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) raised_ = std::make_exception_ptr(nb::python_error());
+    next_look_ = clock_.seconds() + 0.05;
+    return raised_ != nullptr;
+  }
+
+  void raise_after(const hdf5::WriteReport& report) const {
+    if (raised_) std::rethrow_exception(raised_);
+    if (report.outcome == hdf5::WriteReport::Outcome::stopped)
+      raise_as(PyExc_KeyboardInterrupt, "another rank was interrupted");
+  }
+
+ private:
+  detail::Stopwatch clock_;
+  double next_look_ = 0;
+  std::exception_ptr raised_;
+};
+
+/// An item, whose block is not yet known to the other ranks.
+struct GivenItem {
+  hdf5::Item item;
+  std::optional<std::pair<Shape, Box>> block{};
+};
+
+GivenItem given_item(std::string name, std::variant<Recipe, Tensor> content, nb::handle whole,
+                     nb::handle offset, std::map<std::string, hdf5::Attribute> attributes,
+                     std::vector<double> spacing, std::vector<double> origin,
+                     std::vector<std::string> aliases) {
+  GivenItem given{
+      {std::move(name), std::visit([](auto& each) -> hdf5::Content { return each; }, content),
+       std::move(attributes), std::move(spacing), std::move(origin), std::move(aliases)}};
+  if (!whole.is_none()) {
+    given.block = {shape_from({"Block", "shape"}, whole),
+                   {shape_from({"Block", "offset"}, offset), std::get<Tensor>(content).sizes()}};
+  }
+  return given;
+}
+
+std::vector<std::uint64_t> write_items(const Path& path, const std::vector<GivenItem>& given,
+                                       Communicator comm, hdf5::WriteOptions options) {
+  const detail::Team team = team_of(comm);
+  Interruption interruption;
+  options.should_stop = std::ref(interruption);
+  const hdf5::WriteReport report = on_files(
+      [&] {
+        std::string blocks = "blocks";
+        for (const GivenItem& each : given) blocks += each.block ? ' ' + each.item.name : "";
+        team.require_same("write", "which tensors are Blocks", blocks);
+        std::vector<hdf5::Item> items;
+        for (const auto& [item, block] : given) {
+          items.push_back(item);
+          if (!block) continue;
+          items.back().content =
+              DistributedTensor(Partition::from_box(block->first, team.comm(), block->second),
+                                std::get<Tensor>(item.content));
+        }
+        return detail::write_file(path, items, team, options, terms);
+      },
+      team.comm());
+  interruption.raise_after(report);
+  return report.digests;
+}
+
+/// The report as JSON, then the deck's notes.
+std::vector<std::string> run_deck(const Path& deck, const std::map<std::string, Path>& flags,
+                                  const std::vector<std::string>& overrides, Communicator comm) {
+  const detail::Stopwatch clock;
+  const detail::Team team = team_of(comm);
+  detail::Command command{.name = "run", .operands = {deck}, .overrides = overrides};
+  for (const auto& [flag, value] : flags) command.flags.by_key[flag] = {flag, {value}};
+  Interruption interruption;
+  hdf5::WriteReport last;
+  auto texts = on_files(
+      [&] {
+        const detail::DeckJob job(detail::read_request(command, team), team);
+        team.on_first([&] { job.check_paths(); });
+        const detail::JobRuns runs = detail::run_repeatedly(job, terms, std::ref(interruption), {});
+        last = runs.timings.last();
+        const auto circumstances = detail::circumstances_of(
+            team, {"kindling.run", deck}, detail::host_concurrency(), clock.seconds());
+        std::string report;
+        team.on_first([&] {
+          if (runs.has_failed) {
+            std::string message = runs.judgement.value().line;
+            for (const std::string& each : runs.judgement.value().mismatches)
+              message += '\n' + each;
+            throw Error(message);
+          }
+          report = detail::report_json(job, circumstances, runs);
+        });
+        std::vector<std::string> all = job.request().deck.notes;
+        all.insert(all.begin(), team.broadcast(report));
+        return all;
+      },
+      team.comm());
+  interruption.raise_after(last);
+  return texts;
+}
+
+/// A meta tensor for each name that the file has.
+std::map<std::string, Tensor> describe_each(const Path& path,
+                                            const std::vector<std::string>& names) {
+  return on_files([&] {
+    const auto file = detail::open_known_format(path);
+    std::map<std::string, Tensor> found;
+    for (const std::string& name : names) {
+      if (H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) > 0)
+        found[name] = hdf5::describe(file, name);
+    }
+    return found;
+  });
+}
+
+Tensor read_part(const Path& path, const std::string& name, const Tensor& described,
+                 nb::handle index) {
+  if (index.is(nb::ellipsis()))
+    return on_files([&] { return hdf5::read(path, name, {.device = Device()}); });
+  const Selection selection(described.sizes(), index);
+  return on_files([&] {
+    const auto file = detail::open_known_format(path);
+    if (const auto ids = selection.whole_rows())
+      return hdf5::read_rows(file, name, *ids, MPI_COMM_NULL, {.device = Device()})
+          .reshape(selection.result_sizes());
+    const detail::Dataset dataset(file, name);
+    return selection.gather(dataset.dtype(), [&](const Tensor& out, const Shape& offset) {
+      detail::read_inside(dataset, out, offset);
+    });
+  });
+}
+
+void read_into(const Path& path, const std::string& name, const Tensor& out,
+               const std::vector<std::int64_t>& offset) {
+  on_files([&] {
+    const auto file = detail::open_known_format(path);
+    const detail::Dataset dataset(file, name);
+    detail::check_box(name, dataset.sizes(), {offset, out.sizes()});
+    detail::read_inside(dataset, out, offset);
+  });
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  pthread_atfork(nullptr, nullptr, note_fork);
+  nb::class_<GivenItem>(module, "GivenItem")
+      .def(nb::new_(&given_item), "name"_a, "content"_a, "whole"_a.none(), "offset"_a,
+           "attributes"_a, "spacing"_a, "origin"_a, "aliases"_a);
+  nb::class_<hdf5::WriteOptions>(module, "WriteOptions")
+      .def(nb::new_([](bool force, bool resume, bool sync, int compression,
+                       const std::vector<std::int64_t>& chunks) {
+        return hdf5::WriteOptions{.force = force,
+                                  .resume = resume,
+                                  .sync = sync,
+                                  .compression = compression,
+                                  .chunks = chunks};
+      }));
+  module.def("write_items", write_items, "path"_a, "items"_a, "comm"_a.none(), "options"_a);
+  module.def("run_deck", run_deck, "deck"_a, "flags"_a, "overrides"_a, "comm"_a.none());
+  module.def("describe_each", describe_each);
+  module.def("read_part", read_part, "path"_a, "name"_a, "described"_a, "index"_a.none());
+  module.def("read_into", read_into);
+}
+
+}  // namespace kindling::python

@@ -1,0 +1,51 @@
+// The parts of the module kindling._core.
+
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <kindling/kindling.hpp>
+
+#include "base/fail.hpp"
+
+namespace kindling::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+void bind_runtime(nb::module_& module);
+void bind_generator(nb::module_& module);
+void bind_tensor(nb::module_& module);
+void bind_recipe(nb::module_& module);
+void bind_factories(nb::module_& module);
+void bind_planned(nb::module_& module);
+void bind_files(nb::module_& module);
+
+/// Starts Kokkos the first time. It needs the GIL, which is its lock.
+void start_kokkos_once();
+
+template <class Work>
+auto without_gil(const Work& work) {
+  start_kokkos_once();
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+template <class... Parts>
+[[noreturn]] void raise_as(PyObject* type, const Parts&... parts) {
+  const std::string message = detail::concat(parts...);
+  // A message may quote a name or a path that is not UTF-8.
+  const nb::object text =
+      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
+  PyErr_SetObject(type, text.ptr());
+  throw nb::python_error();
+}
+
+}  // namespace kindling::python

@@ -1,0 +1,27 @@
+// What tensors and recipes have in common.
+
+#pragma once
+
+#include "arguments.hpp"
+
+namespace kindling::python {
+
+template <class Array>
+void bind_properties(nb::class_<Array>& type) {
+  type.def_prop_ro("shape", [](const Array& self) { return tuple_of(self.sizes()); })
+      .def_prop_ro("ndim", [](const Array& self) { return self.sizes().size(); })
+      .def_prop_ro("dtype", &Array::dtype)
+      .def_prop_ro("layout", &Array::layout)
+      .def_prop_ro("nbytes", &Array::nbytes)
+      .def("numel", &Array::numel, "The number of its elements.")
+      .def("__len__",
+           [](const Array& self) {
+             if (self.sizes().empty())
+               raise_as(PyExc_TypeError, "len() of a tensor of no dimensions");
+             return self.sizes()[0];
+           })
+      .def("__repr__",
+           [](const Array& self) { return without_gil([&] { return detail::concat(self); }); });
+}
+
+}  // namespace kindling::python

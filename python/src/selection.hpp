@@ -1,0 +1,41 @@
+// An index as NumPy spells it, applied to anything that can give a box.
+
+#pragma once
+
+#include "base/function_ref.hpp"
+#include "module.hpp"
+
+namespace kindling::python {
+
+/// Fills a tensor with the box that starts at the offset.
+using FillBox = detail::FunctionRef<void(const Tensor& out, const Shape& offset)>;
+
+class Selection {
+ public:
+  /// Integers, slices, one Ellipsis and None, after perhaps a list or an array of row numbers.
+  Selection(const Shape& sizes, nb::handle index);
+
+  /// The row numbers, if the index is nothing but whole rows.
+  std::optional<Tensor> whole_rows() const;
+  const Shape& result_sizes() const { return result_sizes_; }
+
+  /// A new tensor on the host. It asks for little besides its own elements, and needs no GIL.
+  Tensor gather(DType dtype, FillBox fill) const;
+  /// The same elements of a tensor, without a copy.
+  Tensor view_of(const Tensor& tensor) const;
+
+ private:
+  void take_rows(nb::handle rows);
+  void take_slice(nb::handle slice);
+  void take_one(nb::handle place);
+  void take(std::int64_t start, std::int64_t step, std::int64_t count);
+
+  Shape sizes_;
+  /// One for each dimension of the whole. Steps ascend, and those that did not are `reversed_`.
+  Shape start_, step_, count_;
+  Shape reversed_;
+  Shape result_sizes_;
+  std::optional<Tensor> rows_;
+};
+
+}  // namespace kindling::python

@@ -1,0 +1,128 @@
+"""Run by each gloo rank: gathered shards must equal the unsharded model."""
+
+import os
+
+import models
+import pytest
+import torch
+import torch.distributed as dist
+from torch import nn
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.fsdp import fully_shard
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
+from torch.distributed.tensor.placement_types import _StridedShard
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import kindling as kd
+import kindling.torch as kt
+
+
+class AloneWithShards(TorchDispatchMode):
+    """Fails on any message, and on memory for more than the tensors that it is told of."""
+
+    def __init__(self, most_elements):
+        super().__init__()
+        self.left = most_elements
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        if DTensor in types:
+            return NotImplemented
+        assert "c10d" not in func.namespace, func
+        result = func(*args, **(kwargs or {}))
+        if "empty" in func.__name__ and result.is_cpu:
+            self.left -= result.numel()
+            assert self.left >= 0, func
+        return result
+
+
+def local_elements(model):
+    return sum(
+        (t.to_local() if isinstance(t, DTensor) else t).numel()
+        for t in models.tensors_of(model).values()
+    )
+
+
+def assert_gathers_to(model, whole):
+    wanted = models.tensors_of(whole)
+    for name, tensor in models.tensors_of(model).items():
+        assert torch.equal(
+            tensor.full_tensor() if isinstance(tensor, DTensor) else tensor, wanted[name]
+        ), name
+
+
+def check_model(shard, dtype=torch.float32, rules=None):
+    def make():
+        return models.on_meta(models.Mixed).to(dtype)
+
+    whole = kt.init_module(make(), 7, rules)
+    path = f"whole{dist.get_rank()}.h5"
+    kd.write(path, whole.state_dict(), force=True, sync=False)
+    for start in (
+        lambda model: kt.init_module(model, 7, rules),
+        lambda model: kt.load_into(model, path),
+    ):
+        model = shard(make())
+        with AloneWithShards(
+            local_elements(model) + 2 * 25
+        ):  # orthogonal_ and sparse_ are made whole
+            start(model)
+        assert_gathers_to(model, whole)
+
+
+def tensor_parallel(model, mesh):
+    return parallelize_module(model, mesh, {"up": ColwiseParallel(), "down": RowwiseParallel()})
+
+
+def check_placements(mesh, placements, shape):
+    whole = kt.randn(shape, generator=kd.Generator(1).fork("w"))
+    wanted = distribute_tensor(whole, mesh, placements, src_data_rank=None)
+    model = nn.ParameterDict({"w": nn.Parameter(torch.zeros_like(wanted))})
+    kt.init_module(model, 1, {"w": nn.init.normal_})
+    assert torch.equal(model.w.to_local(), wanted.to_local()), placements
+
+
+def check_refusal(mesh, placement, words):
+    odd = DTensor.from_local(
+        torch.ones(3), mesh, [placement], run_check=False, shape=(3,), stride=(1,)
+    )
+    with pytest.raises(kd.Error, match=words):
+        kt.init_module(nn.ParameterDict({"w": nn.Parameter(odd)}), 1, {"w": nn.init.normal_})
+
+
+def check_training(mesh):
+    def make():
+        return models.on_meta(lambda: nn.Sequential(nn.Linear(6, 7), nn.Linear(7, 3)))
+
+    model, x = fully_shard(make(), mesh=mesh), torch.ones(2, 6)
+    for seed in (1, 2):  # the second time, FSDP2 has gathered copies
+        assert torch.equal(kt.init_module(model, seed)(x), kt.init_module(make(), seed)(x))
+
+
+dist.init_process_group(
+    "gloo",
+    init_method="file://" + os.path.abspath("store"),
+    rank=int(os.environ["RANK"]),
+    world_size=int(os.environ["WORLD_SIZE"]),
+)
+ranks = dist.get_world_size()
+line = init_device_mesh("cpu", (ranks,))
+check_model(lambda model: fully_shard(model, mesh=line))
+check_model(lambda model: fully_shard(model, mesh=line), torch.bfloat16, {"gates": nn.init.normal_})
+check_model(lambda model: tensor_parallel(model, line))
+check_training(line)
+for placement in (Replicate(), Shard(0), Shard(1)):
+    check_placements(line, [placement], (5, 3))
+check_placements(line, [_StridedShard(0, split_factor=3)], (24, 3))
+check_placements(DeviceMesh("cpu", [0]), [Shard(0)], (5, 3))
+check_refusal(line, Partial(), "cannot tell")
+check_refusal(line, _StridedShard(0, split_factor=2), "evenly")
+if ranks == 4:
+    square = init_device_mesh("cpu", (2, 2), mesh_dim_names=("data", "tensor"))
+    check_model(
+        lambda model: fully_shard(tensor_parallel(model, square["tensor"]), mesh=square["data"])
+    )
+    check_model(lambda model: fully_shard(model, mesh=square))
+    for placements in ([Shard(0), Shard(0)], [Shard(1), Shard(0)]):
+        check_placements(square, placements, (7, 5))
+dist.destroy_process_group()

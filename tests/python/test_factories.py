@@ -1,0 +1,142 @@
+"""The factories and their tensors, against NumPy."""
+
+import copy
+import gc
+import inspect
+import pickle
+
+import numpy as np
+import pytest
+
+import kindling as kd
+from kindling import _core
+
+
+def test_every_row_of_the_catalog_has_a_documented_function_with_its_parameters():
+    renamed = {"p": "input", "rate": "input"}
+    for name, parameters in _core.catalog().items():
+        for function in (getattr(kd, name), getattr(kd.recipe, name)):
+            assert function.__doc__
+            spelt = [renamed.get(each, each) for each in parameters]
+            assert [p for p in inspect.signature(function).parameters if p in spelt] == spelt
+
+
+def test_mt19937_prints_pytorchs_numbers():
+    x = kd.randn(2, 3, generator=kd.Generator(42, "mt19937"))
+    assert repr(x) == "tensor([[ 0.3367,  0.1288,  0.2345],\n        [ 0.2303, -1.1229, -0.1863]])"
+
+
+def test_sizes_and_bounds_are_spelt_as_in_pytorch():
+    for x in (kd.zeros(2, 3), kd.ones([2, 3]), kd.rand(size=(2, 3)), kd.empty(np.int32(2), 3)):
+        assert x.shape == (2, 3)
+    assert kd.zeros(()).shape == kd.full((), 1).shape == ()
+    for x in (kd.randint(1, (4,)), kd.randint(1, size=(4,)), kd.randint(high=1, size=(4,))):
+        assert x.tolist() == [0] * 4
+    assert kd.randint(5, 6, (2,)).tolist() == kd.randint(5, 6, size=(2,)).tolist() == [5, 5]
+    assert kd.randint_like(np.ones(2), 5, 6).tolist() == [5.0, 5.0]
+    assert kd.arange(3).tolist() == kd.arange(end=3).tolist() == [0, 1, 2]
+    assert kd.arange(1, 2, 0.5).tolist() == [1.0, 1.5]
+    assert kd.eye(2, 3).tolist() == np.eye(2, 3).tolist()
+    assert kd.normal(np.arange(3.0), 0.0).tolist() == [0, 1, 2]
+    assert kd.tensor([[1, 2.5], [True, 0]]).tolist() == [[1, 2.5], [1, 0]]
+    assert kd.tensor(np.arange(3)[::-1], dtype=float).tolist() == [2, 1, 0]
+
+
+@pytest.mark.parametrize("dtype", [each for each in kd.dtype if each != kd.bfloat16])
+def test_numpy_shares_the_memory_both_ways(dtype):
+    x = kd.ones(2, 3, 4, 5, dtype=dtype, memory_format=kd.channels_last)
+    array = np.asarray(x)
+    assert array.dtype.name == dtype.name and array.ctypes.data == x.data_ptr()
+    assert array.strides == tuple(dtype.itemsize * each for each in x.stride())
+    array[1, 2, 3, 4] = 0
+    assert not x[1, 2, 3, 4].item() and x[1, 2, 3, 3].item()
+    back = kd.from_dlpack(array)
+    assert (back.data_ptr(), back.dtype, back.stride()) == (x.data_ptr(), dtype, x.stride())
+    assert (
+        kd.zeros(1, dtype=array.dtype).dtype == kd.zeros(1, dtype=array.dtype.type).dtype == dtype
+    )
+
+
+def test_an_array_outlives_its_tensor_and_the_tensors_growth():
+    x = kd.full((1 << 21,), 3.0)
+    array = np.from_dlpack(x)
+    kd.zeros(1 << 23, out=x)
+    del x
+    gc.collect()
+    assert (array == 3).all()
+    assert not np.shares_memory(np.array(kd.from_dlpack(array.copy())), array)
+
+
+def test_out_may_be_an_array_of_any_strides():
+    array = np.zeros((6, 8))
+    view = array[::2, 1:5].T
+    assert kd.randn(4, 3, out=view, generator=kd.Generator(1)) is view
+    assert (view == np.asarray(kd.randn(4, 3, dtype=float, generator=kd.Generator(1)))).all()
+    assert np.count_nonzero(array) == 12
+
+
+def odd_arrays():
+    frozen = np.arange(4.0)
+    frozen.flags.writeable = False
+    unaligned = np.zeros(33, np.uint8)[1:].view(np.float64)
+    unaligned[:] = range(4)
+    return {
+        "read-only": frozen,
+        "negative stride": np.arange(4.0)[::-1],
+        "not aligned": unaligned,
+        "share memory": np.lib.stride_tricks.as_strided(np.ones(1), (4,), (0,)),
+        "array of numbers": np.arange(4.0).astype(">f8"),
+    }
+
+
+@pytest.mark.parametrize("cause", odd_arrays())
+def test_an_odd_array_is_read_rightly_and_never_written(cause):
+    array = odd_arrays()[cause]
+    before = array.tolist()
+    assert kd.normal(array, 0.0).tolist() == before
+    assert kd.ones_like(array).tolist() == [1] * 4
+    with pytest.raises((kd.Error, TypeError), match=cause):
+        kd.randn(4, out=array)
+    assert array.tolist() == before
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        ("kd.zeros()", TypeError, "missing required argument 'size'"),
+        ("kd.zeros(2.5)", TypeError, "'size' must be an int, not float"),
+        ("kd.zeros(2, generator=kd.Generator())", TypeError, "keyword argument 'generator'"),
+        ("kd.zeros(2, size=3)", TypeError, "keyword argument 'size'"),
+        ("kd.recipe.randn(2, device='cpu')", TypeError, "keyword argument 'device'"),
+        ("kd.zeros(2, dtype='flaot32')", TypeError, "did you mean"),
+        ("kd.rand(2, generator=7)", TypeError, "kindling.Generator"),
+        ("kd.full((2,), 'a')", TypeError, "must be a number"),
+        ("kd.zeros_like(None)", TypeError, "expected a tensor"),
+        ("kd.zeros(2**70)", OverflowError, "64 bits"),
+        ("kd.zeros(-1)", ValueError, "not negative"),
+        ("kd.randn(2, dtype=kd.int32)", RuntimeError, "int32"),
+        ("kd.zeros(2**50)", MemoryError, "cannot allocate"),
+        ("kd.zeros(2, device='tpu')", kd.Error, "tpu"),
+        ("kd.tensor([[1], [1, 2]])", ValueError, "length 1"),
+        ("kd.kaiming_normal((2, 2), mode='fan')", ValueError, "fan_in"),
+        ("np.asarray(kd.zeros(2, dtype=kd.bfloat16))", TypeError, "no bfloat16"),
+        ("np.from_dlpack(kd.zeros(2, device='meta'))", BufferError, "meta"),
+        ("kd.zeros(2)[2]", IndexError, "out of bounds"),
+    ],
+)
+def test_errors_are_pythons_and_move_no_generator(call, error, words):
+    before = kd.default_generator.get_state()
+    with pytest.raises(error, match=words):
+        eval(call)
+    assert kd.default_generator.get_state() == before
+
+
+@pytest.mark.parametrize("engine", ["xorshift64", "mt19937", "philox"])
+def test_tensors_recipes_and_generators_pickle(engine):
+    generator = kd.Generator(-1, engine)
+    assert generator.initial_seed() == 2**64 - 1
+    recipe = kd.recipe.randn(5, 7, generator=generator)
+    twin = copy.deepcopy(generator)
+    assert kd.rand(9, generator=twin).tolist() == kd.rand(9, generator=generator).tolist()
+    assert pickle.loads(pickle.dumps(recipe))[1:].tolist() == recipe[1:].tolist()
+    assert pickle.loads(pickle.dumps(recipe[...][:, ::2])).tolist() == recipe[:, ::2].tolist()

@@ -1,0 +1,104 @@
+"""Decks and files, read back with h5py."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import kindling as kd
+
+INPUTS = Path(__file__).parents[2] / "inputs"
+DECK = 'seed = 3\n[[tensor]]\nname = "w"\nfactory = "randn"\nsize = [40, 30]\n'
+
+
+def test_recipes_arrays_and_their_descriptions_are_written():
+    recipe, array = kd.recipe.randn(50, 40), np.arange(12).reshape(3, 4)[::-1]
+    attributes = {"units": "m²", "step": np.int64(3), "on": True, "range": [0.5, 2]}
+    item = kd.Item(recipe, attributes, spacing=0.5, aliases=["again"])
+    digests = kd.write(Path("a.h5"), {"group/w": item, "n": array, "same": recipe[...]})
+    assert digests["group/w"] == digests["same"] != digests["n"]
+    with h5py.File("a.h5") as file:
+        assert np.array_equal(file["again"], recipe) and np.array_equal(file["n"], array)
+        found = file["group/w"].attrs
+        assert (found["units"], found["step"], list(found["range"])) == ("m²", 3, [0.5, 2])
+    assert kd.read("a.h5", "n").tolist() == array.tolist()
+
+
+def test_only_recipes_are_compressed():
+    recipe = kd.recipe.randint(4, (50, 40))
+    kd.write("a.h5", {"x": recipe}, compression=1, chunks=(10, 40))
+    with h5py.File("a.h5") as file:
+        assert (file["x"].compression, file["x"].chunks) == ("gzip", (10, 40))
+        assert np.array_equal(file["x"], recipe)
+    with pytest.raises(kd.Error, match="compress"):
+        kd.write("b.h5", {"x": recipe[...]}, compression=1)
+
+
+def test_a_deck_gives_the_recipes_of_its_names():
+    Path("deck.toml").write_text(DECK)
+    report = kd.run(
+        "deck.toml",
+        "out.h5",
+        seed=9,
+        overrides={"tensor.w.size": [7, 5], "tensor.w.dtype": "float64"},
+    )
+    recipe = kd.recipe.randn(7, 5, dtype=float, generator=kd.Generator(9).fork("w"))
+    with h5py.File("out.h5") as file:
+        assert np.array_equal(file["w"], recipe)
+    assert report["tensors"][0]["digest"] == kd.write("same.h5", {"w": recipe})["w"]
+
+
+def test_a_decks_digest_is_checked():
+    assert kd.run(INPUTS / "quickstart.toml", discard=True)["verdict"] == "passed"
+    Path("deck.toml").write_text('digest = "0123456789abcdef"\n' + DECK)
+    with pytest.raises(kd.Error, match="failed"):
+        kd.run("deck.toml", discard=True)
+
+
+def test_errors_about_files_are_pythons():
+    kd.write("a.h5", {"x": kd.ones(2)})
+    with pytest.raises(FileExistsError, match="force=True"):
+        kd.write("a.h5", {"x": kd.zeros(2)})
+    assert kd.read("a.h5", "x").tolist() == [1, 1]
+    for missing in (lambda: kd.read("b.h5", "x"), lambda: kd.run("b.toml", discard=True)):
+        with pytest.raises(FileNotFoundError):
+            missing()
+    with pytest.raises(KeyError, match="no/such"):
+        kd.read("a.h5", "no/such")
+    with pytest.raises(OSError, match="nowhere"):
+        kd.write("nowhere/a.h5", {"x": kd.ones(2)})
+    with pytest.raises(TypeError, match="mpi4py"):
+        kd.write("c.h5", {"x": kd.ones(2)}, comm=0)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="needs mpi4py")
+def test_ranks_share_the_work_and_their_failures(script):
+    Path("deck.toml").write_text(DECK)
+    script(
+        """
+        import numpy as np, pytest, kindling as kd
+        from mpi4py import MPI
+        comm = MPI.COMM_WORLD
+        block = kd.Block(np.full((2, 4), comm.rank), (2 * comm.rank, 0), (6, 4))
+        kd.write("many.h5", {"w": kd.recipe.randn(300, 200), "b": block}, comm=comm)
+        assert kd.read("many.h5", "b", 2 * comm.rank, comm=comm).tolist() == [comm.rank] * 4
+        assert kd.run("deck.toml", "deck.h5", comm=comm)["ranks"] == 3
+        with pytest.raises((TypeError, kd.Error), match="expected a tensor"):
+            kd.write("bad.h5", {"w": "text" if comm.rank == 1 else kd.ones(2)}, comm=comm)
+        with pytest.raises(kd.Error, match="disagree"):
+            kd.write("bad.h5", {"w": block if comm.rank else kd.ones(2)}, comm=comm)
+        with pytest.raises((IndexError, kd.Error), match="out of bounds"):
+            kd.read("many.h5", "b", 3 * comm.rank, comm=comm)
+        """,
+        launcher=[os.environ.get("KINDLING_MPIEXEC", "mpiexec"), "-n", "3"],
+        threads=1,
+    )
+    with h5py.File("many.h5") as file:
+        assert np.array_equal(file["w"], kd.randn(300, 200, generator=kd.Generator()))
+        assert file["b"][:, 0].tolist() == [0, 0, 1, 1, 2, 2]
+    assert np.array_equal(
+        kd.read("deck.h5", "w"), kd.randn(40, 30, generator=kd.Generator(3).fork("w"))
+    )
