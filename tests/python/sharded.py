@@ -30,7 +30,8 @@ class AloneWithShards(TorchDispatchMode):
             return NotImplemented
         assert "c10d" not in func.namespace, func
         result = func(*args, **(kwargs or {}))
-        if "empty" in func.__name__ and result.is_cpu:
+        # DTensor works out shapes with fake tensors, whose storage is on meta.
+        if "empty" in func.__name__ and result.untyped_storage().device.type == "cpu":
             self.left -= result.numel()
             assert self.left >= 0, func
         return result

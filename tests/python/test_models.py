@@ -57,6 +57,12 @@ def test_the_distributions_are_those_of_pytorchs_constructors(make):
         assert b[0] != b[-1] or torch.equal(a, b), name
 
 
+def test_a_module_that_caches_its_weights_runs_with_the_new_ones():
+    x = torch.ones(2, 3)
+    from_meta = kt.init_module(models.on_meta(lambda: nn.LSTM(3, 4)), 1)
+    assert torch.equal(from_meta(x)[0], kt.init_module(nn.LSTM(3, 4), 1)(x)[0])
+
+
 def test_the_callers_rules_come_last_and_the_first_match_counts():
     model = nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 4))
     kept = model[1].weight.clone()

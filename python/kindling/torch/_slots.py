@@ -35,6 +35,15 @@ class Slot:
         for box, place in _boxes.held_boxes(self.name, self.tensor):
             yield box, _boxes.part(local, _boxes.whole(local.shape), place)
 
+    def become(self, new: torch.Tensor) -> None:
+        """Where it can, it stays the object that FSDP2 or an optimiser already holds."""
+        try:
+            torch.utils.swap_tensors(self.tensor, new)
+        except RuntimeError:  # it has views or weak references, as an LSTM's weights do
+            self.tensor = new
+            for home, key in self.homes:
+                home[key] = new
+
 
 def slots_of(model: torch.nn.Module) -> list[Slot]:
     """Refuses whatever could not be filled rightly, before anything is."""
@@ -69,7 +78,8 @@ def allocate(slots: list[Slot], device: Any) -> None:
     for slot in slots:
         _boxes.held_boxes(slot.name, slot.tensor)
     usual = torch.get_default_device()
-    for old in (slot.tensor for slot in slots if slot.tensor.is_meta):
+    for slot in (slot for slot in slots if slot.tensor.is_meta):
+        old = slot.tensor
         own = old.device_mesh.device_type if hasattr(old, "device_mesh") else usual
         place = torch.device(own if device is None else device)
         new = torch.empty_like(old.detach(), device="cpu" if place.type == "meta" else place)
@@ -79,4 +89,4 @@ def allocate(slots: list[Slot], device: Any) -> None:
         if isinstance(old, torch.nn.Parameter):
             new = torch.nn.Parameter(new, old.requires_grad)
         new.__dict__.update(old.__dict__)
-        torch.utils.swap_tensors(old, new)
+        slot.become(new)
