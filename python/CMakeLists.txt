@@ -5,14 +5,15 @@ find_package(nanobind CONFIG REQUIRED HINTS ${of_interpreter})
 set(KINDLING_INSTALL_PYTHONDIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages
   CACHE STRING "Where the Python package is installed, below the prefix")
 
-nanobind_add_module(kindling_python NB_SUPPRESS_WARNINGS NB_DOMAIN kindling
+nanobind_add_module(kindling_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kindling
   src/arguments.cpp
   src/call.cpp
   src/exchange.cpp
   src/factories.cpp
+  src/for_torch.cpp
+  src/foreign_pages.cpp
   src/generator.cpp
   src/module.cpp
-  src/planned.cpp
   src/recipe.cpp
   src/runtime.cpp
   src/selection.cpp

@@ -116,19 +116,18 @@ def get_num_threads() -> int: ...
 
 # For the package's own use.
 
-class Planned:
-    def __init__(
+class TorchMaker:
+    def __init__(self, torch: Any, dtypes: tuple[Any, ...], /) -> None: ...
+    def make(
         self,
         function: str,
         sizes: Any,
         arguments: tuple[Any, ...],
         input: Any,
         keywords: Any,
-        default_dtype: dtype,
+        placement: dict[str, Any],
         is_meta: bool,
-    ) -> None: ...
-    def geometry(self) -> tuple[tuple[int, ...], tuple[int, ...], int, int]: ...
-    def fill(self, address: int) -> None: ...
+    ) -> Any: ...
 
 class GivenItem:
     def __init__(self, *fields: Any) -> None: ...

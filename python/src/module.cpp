@@ -67,7 +67,7 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_recipe(module);
   bind_factories(module);
-  bind_planned(module);
+  bind_for_torch(module);
 #ifdef KINDLING_HAS_IO
   bind_files(module);
 #endif

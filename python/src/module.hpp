@@ -25,7 +25,7 @@ void bind_generator(nb::module_& module);
 void bind_tensor(nb::module_& module);
 void bind_recipe(nb::module_& module);
 void bind_factories(nb::module_& module);
-void bind_planned(nb::module_& module);
+void bind_for_torch(nb::module_& module);
 void bind_files(nb::module_& module);
 
 /// Starts Kokkos the first time. It needs the GIL, which is its lock.

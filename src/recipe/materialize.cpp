@@ -72,12 +72,15 @@ Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides,
   return new_sparse(plan.layout, sizes, std::move(parts));
 }
 
+bool is_all_zero(const Plan& plan) {
+  const auto constant = plan.source->constant();
+  return constant && !constant->unspecified &&
+         (constant->value.words[0] | constant->value.words[1]) == 0;
+}
+
 void fill_new(const Tensor& tensor, const Plan& plan, const Box& box) {
   if (plan.layout != strided) return;
-  const auto constant = plan.source->constant();
-  const bool all_zero = constant && !constant->unspecified &&
-                        (constant->value.words[0] | constant->value.words[1]) == 0;
-  if (all_zero) return zero_new(tensor);
+  if (is_all_zero(plan)) return zero_new(tensor);
   if (!plan.source->is_mostly_zero() || tensor.device().is_meta())
     return fill_tensor(tensor, plan, box);
   // New pages are zero already.

@@ -24,6 +24,8 @@ void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box);
 /// A tensor that can take the plan's values; a sparse one is complete already.
 Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides,
                     Placement placement);
+/// Whether each of its bytes is zero.
+bool is_all_zero(const Plan& plan);
 /// Fills a tensor from allocate_for with a box of the plan.
 void fill_new(const Tensor& tensor, const Plan& plan, const Box& box);
 

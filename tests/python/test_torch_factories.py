@@ -116,6 +116,40 @@ def test_results_are_pytorchs_own():
         assert kt.randn(10**12).is_meta
 
 
+def test_large_zeros_clear_used_memory_and_nothing_beside_it(script):
+    # malloc then hands out the same heap again and again, instead of new mappings.
+    reusing = ["env", "MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={2**32}"]
+    script(
+        """
+        import torch, kindling.torch as kt
+        size = 10_000_001
+        before, used, after = torch.ones(size), torch.ones(size + 1000), torch.ones(size)
+        address = used.data_ptr()
+        del used
+        zeros = kt.zeros(size)
+        assert abs(zeros.data_ptr() - address) < size
+        assert zeros.count_nonzero() == 0 and before.all() and after.all()
+        """,
+        reusing,
+    )
+
+
+def test_a_tracers_fake_tensor_is_never_written_to():
+    from torch._subclasses import FakeTensorMode
+
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        assert kt.randn(1000).shape == (1000,)
+
+
+def test_an_export_has_the_values_that_it_was_traced_with():
+    class Shift(torch.nn.Module):
+        def forward(self, x):
+            return x + kt.randn(3, generator=kd.Generator(1))
+
+    x = torch.ones(3)
+    assert torch.equal(torch.export.export(Shift(), (x,)).module()(x), Shift()(x))
+
+
 def test_the_default_dtype_is_pytorchs():
     torch.set_default_dtype(torch.float64)
     try:

@@ -7,9 +7,8 @@ import torch
 from .. import _core, _foreign
 from .._core import Error
 
-_DTYPES = [getattr(torch, each.name) for each in _core.dtype]
-_OURS = dict(zip(_DTYPES, _core.dtype, strict=True))
-_LAYOUTS = [getattr(torch, each.name) for each in _core.layout]
+_OURS = {getattr(torch, each.name): each for each in _core.dtype}
+_make_new = _core.TorchMaker(torch, tuple(_OURS)).make
 
 
 def make(
@@ -19,13 +18,11 @@ def make(
     if options:
         if like is None and options.get("out") is not None:
             return _make_into(options.pop("out"), function, sizes, arguments, options)
-        placement = {
-            key: options.pop(key)
-            for key in ("device", "pin_memory")
-            if options.get(key) is not None
-        }
-        if options.get("dtype") in _OURS:
-            options["dtype"] = _OURS[options["dtype"]]
+        for key in ("device", "pin_memory"):
+            if options.get(key) is not None:
+                placement[key] = options.pop(key)
+        if (dtype := options.get("dtype")) in _OURS:
+            options["dtype"] = _OURS[dtype]
     is_meta = False
     if sizes is None:
         for given in (like, *arguments):
@@ -33,22 +30,7 @@ def make(
                 placement.setdefault("device", given.device)
                 is_meta = torch.device(placement["device"]).type == "meta"
                 break
-
-    planned = _core.Planned(
-        function, sizes, arguments, like, options, _OURS[torch.get_default_dtype()], is_meta
-    )
-    shape, strides, dtype, layout = planned.geometry()
-    if layout:
-        result = torch.zeros(shape, dtype=_DTYPES[dtype], layout=_LAYOUTS[layout], **placement)
-    else:
-        result = torch.empty_strided(shape, strides, dtype=_DTYPES[dtype], **placement)
-        if result.is_cpu:
-            planned.fill(result.data_ptr())
-        elif not result.is_meta and not function.startswith("empty"):
-            staged = torch.empty_like(result, device="cpu")
-            planned.fill(staged.data_ptr())
-            result.copy_(staged)
-    return result.requires_grad_() if options and options.get("requires_grad") else result
+    return _make_new(function, sizes, arguments, like, options, placement, is_meta)
 
 
 def is_shareable(tensor: torch.Tensor) -> bool:

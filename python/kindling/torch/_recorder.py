@@ -84,26 +84,24 @@ def _step_of(
 
 
 class Recorder(TorchDispatchMode):
-    """It takes over the thread's profiler, so it needs a thread of its own."""
+    """It takes over the thread's trace function for good, so it needs a thread of its own."""
 
     def __init__(self, records: list[Record]) -> None:
         super().__init__()
         self._records = {record.stand_in.untyped_storage(): record for record in records}
-        self._watched = {getattr(torch.nn.init, name).__code__: name for name in _PARAMETERS_OF}
-        self._noted_call: FrameType | None = None
+        # By identity, since hashing code is slow.
+        self._watched = {id(getattr(torch.nn.init, name).__code__): name for name in _PARAMETERS_OF}
+        self._is_in_noted_call = False
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False  # skipping it imports it, which takes a second
 
     def watch(self, initialiser: Callable[[], object]) -> None:
-        self._noted_call = None
+        self._is_in_noted_call = False
+        sys.settrace(self._on_call)  # each time, since Python drops one that has raised
         with self, torch.no_grad():
-            sys.setprofile(self._on_python_event)
-            try:
-                initialiser()
-            finally:
-                sys.setprofile(None)
+            initialiser()
 
     def _record_of(self, value: Any) -> Record | None:
         is_stand_in = isinstance(value, torch.Tensor) and value.is_meta
@@ -125,14 +123,17 @@ class Recorder(TorchDispatchMode):
         else:
             record.add(step)
 
-    def _on_python_event(self, frame: FrameType, event: str, _: Any) -> None:
-        if event == "return" and frame is self._noted_call:
-            self._noted_call = None
-        if event != "call" or frame.f_code not in self._watched or self._noted_call:
-            return
-        name, view = self._watched[frame.f_code], frame.f_locals["tensor"]
+    def _inside_noted_call(self, frame: FrameType, event: str, _: Any) -> Any:
+        self._is_in_noted_call = event != "return"
+        return self._inside_noted_call
+
+    def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
+        name = self._watched.get(id(frame.f_code))
+        if name is None or self._is_in_noted_call:
+            return None
+        view = frame.f_locals["tensor"]
         if self._record_of(view) is None:
-            return
+            return None
         arguments = tuple(_number(frame.f_locals[key]) for key in _PARAMETERS_OF[name])
 
         def step_in(box: _boxes.Box) -> Step | None:
@@ -148,7 +149,8 @@ class Recorder(TorchDispatchMode):
             return Copy(box, torch.eye(*view.shape).view([len(side) for side in box]))
 
         self._note(view, name, step_in)
-        self._noted_call = frame
+        self._is_in_noted_call = True
+        return self._inside_noted_call
 
     def __torch_dispatch__(
         self,
@@ -173,7 +175,7 @@ class Recorder(TorchDispatchMode):
         def step_in(box: _boxes.Box) -> Step | None:
             return _step_of(func, args[0], box, args, kwargs) if is_in_place else None
 
-        if self._noted_call is None:
+        if not self._is_in_noted_call:
             for view in changed:
                 self._note(view, str(func), step_in)
         if is_in_place and torch.Tag.inplace_view not in func.tags:

@@ -1,0 +1,132 @@
+// A call into memory of PyTorch's own, since only that can be resized or shared between processes.
+
+#include "backend/profiling.hpp"
+#include "call.hpp"
+#include "factories/inputs.hpp"
+#include "factories/like.hpp"
+#include "factories/refill.hpp"
+#include "foreign_pages.hpp"
+#include "recipe/materialize.hpp"
+#include "tensor/default_dtype.hpp"
+#include "tensor/strides.hpp"
+#include "tensor/tensor_impl.hpp"
+
+namespace kindling::python {
+namespace {
+
+std::span<std::byte> memory_at(std::uintptr_t address, std::size_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): PyTorch gives addresses as integers
+  return {reinterpret_cast<std::byte*>(address), bytes};
+}
+
+detail::Plan plan_of(const PythonCall& made, bool is_meta) {
+  const RandomOptions& options = made.keywords.options;
+  if (made.like) {
+    return detail::make_plan_like(made.call, *made.like, options.dtype, options.layout,
+                                  options.memory_format);
+  }
+  return detail::make_plan(
+      made.factory,
+      detail::with_recipes(made.call, is_meta ? DeviceType::meta : DeviceType::cpu, false),
+      options.dtype, options.layout.value_or(strided), options.memory_format);
+}
+
+/// Only now does the generator move.
+void fill_dense(std::uintptr_t address, detail::Plan& plan, const RandomOptions& options,
+                bool is_pinned) {
+  const std::span memory =
+      memory_at(address, detail::product(plan.sizes) * element_size(plan.dtype));
+  // A few constants take less time than handing over the GIL.
+  std::optional<nb::gil_scoped_release> released;
+  if (memory.size() > 4096 || !plan.source->constant()) released.emplace();
+  const detail::Region region(plan.function);
+  detail::bind_for(Device(), plan, options.generator);
+  ask_for_huge_pages(memory);
+  if (!is_pinned && detail::is_all_zero(plan) && zero_by_new_pages(memory)) return;
+  detail::materialize({}, {memory.data(), plan.dtype, plan.sizes, plan.strides}, plan,
+                      {.extent = plan.sizes});
+}
+
+/// It looks up what it needs of PyTorch once: a small tensor's time is mostly Python's.
+class TorchMaker {
+ public:
+  /// `dtypes` are PyTorch's, in the order of ours.
+  TorchMaker(nb::module_ torch, nb::tuple dtypes)
+      : torch_(std::move(torch)), dtypes_(std::move(dtypes)) {}
+
+  nb::object make(std::string_view function, nb::handle sizes, const nb::tuple& arguments,
+                  nb::handle input, const nb::dict& given, const nb::dict& placement,
+                  bool is_meta) const {
+    const DType usual = ours(get_default_dtype_());
+    start_kokkos_once();
+    const PythonCall made(PythonCall::Gives::tensor, function, sizes, arguments, input, given);
+    const RandomOptions& options = made.keywords.options;
+    detail::Plan plan = [&] {
+      const detail::DefaultDtypeScope scope(usual);
+      return plan_of(made, is_meta);
+    }();
+    if (options.requires_grad) detail::require_differentiable(function, plan.dtype);
+
+    nb::object result = allocate(plan, usual, placement);
+    if (plan.layout == strided && !function.starts_with("empty"))
+      fill(result, plan, options, placement);
+    if (options.requires_grad) result.attr("requires_grad_")();
+    return result;
+  }
+
+ private:
+  DType ours(nb::handle dtype) const {
+    for (std::size_t number = 0; number < dtypes_.size(); ++number)
+      if (dtype.is(dtypes_[number])) return static_cast<DType>(number);
+    return dtype_from(dtype);
+  }
+
+  nb::object allocate(const detail::Plan& plan, DType usual, const nb::dict& placement) const {
+    const nb::tuple sizes = tuple_of(plan.sizes);
+    const nb::handle dtype = dtypes_[static_cast<std::size_t>(plan.dtype)];
+    if (plan.layout != strided) {
+      const nb::object layout = torch_.attr(nb::object(nb::cast(plan.layout).attr("name")));
+      return torch_.attr("zeros")(sizes, "dtype"_a = dtype, "layout"_a = layout, **placement);
+    }
+    const nb::tuple strides = tuple_of(plan.strides);
+    if (placement.size() != 0)
+      return empty_strided_(sizes, strides, "dtype"_a = dtype, **placement);
+    return plan.dtype == usual ? empty_strided_(sizes, strides)
+                               : empty_strided_(sizes, strides, "dtype"_a = dtype);
+  }
+
+  void fill(nb::handle result, detail::Plan& plan, const RandomOptions& options,
+            const nb::dict& placement) const {
+    // A subclass, such as a tracer's FakeTensor, may say that it is on the CPU and have no memory.
+    if (result.type().is(tensor_type_) && nb::cast<bool>(result.attr(is_cpu_))) {
+      return fill_dense(nb::cast<std::uintptr_t>(result.attr(data_ptr_)()), plan, options,
+                        placement.size() != 0 && placement.contains("pin_memory"));
+    }
+    if (nb::cast<bool>(result.attr("is_meta"))) return;
+    const Tensor staged = detail::allocate_for(plan, plan.sizes, plan.strides, {Device()});
+    fill_dense(reinterpret_cast<std::uintptr_t>(staged.data_ptr()), plan, options, false);
+    result.attr("copy_")(torch_.attr("from_dlpack")(staged));
+  }
+
+  nb::module_ torch_;
+  nb::tuple dtypes_;
+  nb::object tensor_type_ = torch_.attr("Tensor");
+  nb::object empty_strided_ = torch_.attr("empty_strided");
+  nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
+  nb::object is_cpu_ = nb::steal(PyUnicode_InternFromString("is_cpu"));
+  nb::object data_ptr_ = nb::steal(PyUnicode_InternFromString("data_ptr"));
+};
+
+}  // namespace
+
+void bind_for_torch(nb::module_& module) {
+  nb::class_<TorchMaker>(module, "TorchMaker")
+      .def(nb::init<nb::module_, nb::tuple>())
+      .def("make", &TorchMaker::make, "function"_a, "sizes"_a.none(), "arguments"_a,
+           "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a);
+  module.def("ask_for_huge_pages", [](std::uintptr_t address, std::size_t bytes) {
+    ask_for_huge_pages(memory_at(address, bytes));
+  });
+}
+
+}  // namespace kindling::python
