@@ -93,10 +93,12 @@ def _listed(value: float | Sequence[float]) -> list[float]:
 def _given(name: str, item: Any) -> Any:
     if not isinstance(item, Item):
         item = Item(item)
-    content, shape, offset = item.content, None, ()
+    content, shape = item.content, None
+    offset: Sequence[int] = ()
     if isinstance(content, Block):
-        content, shape, offset = _foreign.values_of(content.values), content.shape, content.offset
-    if not isinstance(content, Recipe):
+        shape, offset = content.shape, content.offset
+        content = _foreign.values_of(content.values)
+    elif not isinstance(content, Recipe):
         content = _foreign.values_of(content)
     attributes = {
         key: value.tolist() if hasattr(value, "tolist") else value

@@ -48,7 +48,7 @@ TensorOptions tensor_options(std::string_view function, const nb::dict& given) {
 Tensor from_numbers(const nb::list& numbers, nb::handle size, const nb::dict& given) {
   const TensorOptions options = tensor_options("tensor", given);
   std::vector<Scalar> values;
-  DType natural = numbers.size() == 0 ? get_default_dtype() : bool_;
+  DType natural = numbers.empty() ? get_default_dtype() : bool_;
   for (const nb::handle each : numbers)
     natural = std::max(
         natural, detail::natural_dtype(values.emplace_back(scalar_from({"tensor", "data"}, each))));

@@ -89,8 +89,7 @@ class TorchMaker {
       return torch_.attr("zeros")(sizes, "dtype"_a = dtype, "layout"_a = layout, **placement);
     }
     const nb::tuple strides = tuple_of(plan.strides);
-    if (placement.size() != 0)
-      return empty_strided_(sizes, strides, "dtype"_a = dtype, **placement);
+    if (!placement.empty()) return empty_strided_(sizes, strides, "dtype"_a = dtype, **placement);
     return plan.dtype == usual ? empty_strided_(sizes, strides)
                                : empty_strided_(sizes, strides, "dtype"_a = dtype);
   }
@@ -100,7 +99,7 @@ class TorchMaker {
     // A subclass, such as a tracer's FakeTensor, may say that it is on the CPU and have no memory.
     if (result.type().is(tensor_type_) && nb::cast<bool>(result.attr(is_cpu_))) {
       return fill_dense(nb::cast<std::uintptr_t>(result.attr(data_ptr_)()), plan, options,
-                        placement.size() != 0 && placement.contains("pin_memory"));
+                        !placement.empty() && placement.contains("pin_memory"));
     }
     if (nb::cast<bool>(result.attr("is_meta"))) return;
     const Tensor staged = detail::allocate_for(plan, plan.sizes, plan.strides, {Device()});

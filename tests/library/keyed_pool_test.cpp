@@ -49,8 +49,8 @@ TEST(KeyedPool, EachBitDiffersHalfTheTimeBetweenAdjacentIdsAndSteps) {
       flips[bit / 64][bit % 64] +=
           ((now.get_state(i).urand64() ^ others[bit / 64]) >> bit % 64) & 1;
   }
-  for (int bit = 0; bit < 128; ++bit)
-    EXPECT_NEAR(flips[bit / 64][bit % 64], count / 2.0, 2.5 * std::sqrt(count)) << bit;
+  for (const auto& of_neighbour : flips)
+    for (const auto of_bit : of_neighbour) EXPECT_NEAR(of_bit, count / 2.0, 2.5 * std::sqrt(count));
 }
 
 /// Each of the calls with a range, and those of Kokkos::rand, scaled to [0, 1).

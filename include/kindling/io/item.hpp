@@ -37,8 +37,11 @@ struct Item {
 template <std::size_t Place, class Given>
   requires std::same_as<std::remove_cvref_t<Given>, Item>
 auto&& get(Given&& item) {
-  return std::get<Place>(
-      std::forward_as_tuple(std::forward<Given>(item).name, std::forward<Given>(item).content));
+  if constexpr (Place == 0) {
+    return std::forward<Given>(item).name;
+  } else {
+    return std::forward<Given>(item).content;
+  }
 }
 
 }  // namespace kindling::hdf5

@@ -160,7 +160,7 @@ class Recorder(TorchDispatchMode):
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        written = []
+        written: list[Any] = []
         for place, parameter in enumerate(func._schema.arguments):
             if parameter.alias_info is not None and parameter.alias_info.is_write:
                 value = args[place] if place < len(args) else kwargs.get(parameter.name)

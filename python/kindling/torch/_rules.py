@@ -128,7 +128,8 @@ def steps_of(
     with ThreadPoolExecutor(1) as thread:
         thread.submit(_watch, model, records, chosen).result()
 
-    found, faults = {}, []
+    found: dict[Slot, list[Step]] = {}
+    faults = []
     for slot in slots if wanted is None else wanted:
         record = records[slot]
         keeps = (
