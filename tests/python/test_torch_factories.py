@@ -123,12 +123,13 @@ def test_large_zeros_clear_used_memory_and_nothing_beside_it(script):
         """
         import torch, kindling.torch as kt
         size = 10_000_001
-        before, used, after = torch.ones(size), torch.ones(size + 1000), torch.ones(size)
-        address = used.data_ptr()
-        del used
-        zeros = kt.zeros(size)
-        assert abs(zeros.data_ptr() - address) < size
-        assert zeros.count_nonzero() == 0 and before.all() and after.all()
+        kt.zeros(1)  # what the first call allocates would take from a gap
+        ones = [torch.ones(size + 100_000) for _ in range(7)]
+        gaps = [each.data_ptr() for each in ones[1::2]]
+        del ones[1::2]
+        zeros = [kt.zeros(size) for _ in gaps]
+        assert any(abs(each.data_ptr() - gap) < size for each in zeros for gap in gaps)
+        assert not any(each.any() for each in zeros) and all(each.all() for each in ones)
         """,
         reusing,
     )
