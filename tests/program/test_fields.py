@@ -162,6 +162,16 @@ def test_a_huge_field_takes_little_memory(length):
     assert facts["generated_bytes"] > 0 and facts["peak_resident_bytes"] < 100 << 20
 
 
+@pytest.mark.parametrize("size", [[2, 2, 10**6], [1, 64, 65536], [10**6, 2, 2], [2, 2 * 10**6]])
+def test_a_thin_field_takes_no_more_than_the_stated_memory(size):
+    def peak(**keys):
+        deck({"name": "x", "size": size, "dtype": "float64"} | keys, top="io.slab_size = '8MiB'")
+        job = "run deck.toml --device cpu --discard"
+        return report(job, env={"OMP_NUM_THREADS": "1"})["peak_resident_bytes"]
+
+    assert peak(factory="gaussian_field", len_scale=2) - peak(factory="randn") < 8 << 20
+
+
 def test_the_subcommand_takes_lists_as_people_type_them():
     field = {"name": "tensor", "factory": "gaussian_field", "size": [9, 8], "stream": False}
     deck(field | {"len_scale": [4, 1.5], "periodic": [True, False]}, top="spacing = 0.5")

@@ -10,6 +10,7 @@ struct Activity {
   std::int64_t launches = 0;
   std::int64_t threads = 0;
   std::int64_t allocations = 0;
+  std::int64_t bytes_allocated = 0;
   /// Calls that make the host wait for the device. Freeing memory is one.
   std::int64_t waits = 0;
   std::int64_t bytes_to_host = 0;

@@ -65,6 +65,7 @@ cudaError_t alone(const Work& work) {
 cudaError_t allocate_for(void** address, std::size_t bytes, Place place) {
   alone([&] {
     ++activity.allocations;
+    activity.bytes_allocated += static_cast<std::int64_t>(bytes);
     *address = bytes == 0 ? nullptr : allocate(bytes, place);
   });
   return *address != nullptr || bytes == 0 ? cudaSuccess : last_error = cudaErrorMemoryAllocation;

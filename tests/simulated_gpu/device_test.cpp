@@ -91,6 +91,16 @@ TEST(Gpu, SpareMemoryIsGivenUpOnDemandAndWhenShort) {
   EXPECT_ERROR(bytes(whole + 1), "bytes of Cuda memory");
 }
 
+TEST(Gpu, AThinFieldTakesNoMoreThanTheStatedMemory) {
+  const kd::Recipe field =
+      kd::recipe::gaussian_field({2, 2, 1 << 18}, {.len_scale = 30}, {.dtype = kd::float64});
+  kd::empty_cache();
+  activity = {};
+  const kd::Tensor made = field.materialize({.device = "cuda"});
+  EXPECT_LE(activity.bytes_allocated, 300 << 20);
+  EXPECT_TRUE(kd::equal(made.to("cpu"), field.materialize({.device = "cpu"})));
+}
+
 TEST(Gpu, ShortRowsLaunchFewThreads) {
   const Kokkos::View<float* [3]> view("view", 10'000);
   activity = {};

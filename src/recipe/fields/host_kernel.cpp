@@ -5,7 +5,6 @@
 
 #include "backend/threads.hpp"
 #include "backend/vectorised.hpp"
-#include "fill/tiling.hpp"
 #include "recipe/fields/kernels.hpp"
 #include "recipe/fields/noise.hpp"
 #include "tensor/strides.hpp"
@@ -236,9 +235,9 @@ template <class Real>
 void make_tiles(const Field& field, Key key, const Destination& to) {
   static const std::string label = "kindling::gaussian_field";
   // A tile has a halo of seven points, and its planes should stay in cache.
-  constexpr std::int64_t most[] = {1 << 12, 1 << 16, 1 << 18};
+  const Shape usual[] = {{4096}, {256, 256}, {32, 32, 256}};
   const Shape& sizes = to.memory.sizes;
-  const Tiling tiles(sizes, thick_box(sizes, most[sizes.size() - 1], sizes.size() == 2 ? 256 : 32));
+  const Tiling tiles = tiles_like(usual[sizes.size() - 1], sizes);
   split_among_threads(to.executor, label, tiles.count(), 64 * product(sizes),
                       [&](std::int64_t begin, std::int64_t end) {
                         // Its few MiB are kept, since new pages would cost more than a tile.

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "fill/destination.hpp"
+#include "fill/tiling.hpp"
 #include "recipe/fields/field.hpp"
+#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 
@@ -24,6 +26,19 @@ struct FieldTile {
   }
   std::int64_t cells() const { return extent[0] * extent[1] * extent[2]; }
 };
+
+/// Into tiles that need no more memory than the usual one. A thin tile's halo is many times its
+/// cells, so it gets fewer.
+inline Tiling tiles_like(const Shape& usual, const Shape& sizes) {
+  const auto with_halo = [](Shape extent) {
+    for (std::int64_t& side : extent) side += AxisFilter::most_taps;
+    return product(extent);
+  };
+  for (std::int64_t cells = product(usual);; cells /= 2) {
+    const Shape extent = thick_box(sizes, cells, usual[0]);
+    if (with_halo(extent) <= with_halo(usual)) return {sizes, extent};
+  }
+}
 
 /// In host_kernel.cpp: a tile for each thread, in its cache, with vectors.
 void make_field_on_host(const Field& field, Key key, const Destination& to);

@@ -4,7 +4,6 @@
 #include "backend/scratch.hpp"
 #include "backend/spaces.hpp"
 #include "fill/indexer.hpp"
-#include "fill/tiling.hpp"
 #include "recipe/fields/kernels.hpp"
 #include "recipe/fields/noise.hpp"
 
@@ -142,7 +141,8 @@ class PortableTileMaker {
     std::int64_t most = 0;
     for (const FieldPart& part : field.parts) {
       std::int64_t count = 1;
-      for (int a = 0; a < field_axes; ++a) count *= tile.extent[a] + part.axes[a].taps;
+      for (int a = 0; a < field_axes; ++a)
+        count *= part.axes[a].taps + (tile.extent[a] == 1 ? 0 : tile.extent[a]);
       most = std::max(most, count);
     }
     return most;
@@ -196,8 +196,8 @@ class PortableTileMaker {
 template <class Real>
 void make_tiles_portably(const Field& field, Key key, const Destination& to) {
   const Shape& sizes = to.memory.sizes;
-  const std::int64_t most = sizes.size() == 1 ? 1 << 20 : 1 << 23;
-  const Tiling tiles(sizes, thick_box(sizes, most, 128));
+  const Shape usual[] = {{1 << 20}, {128, 1 << 16}, {128, 128, 512}};
+  const Tiling tiles = tiles_like(usual[sizes.size() - 1], sizes);
   const PortableTileMaker<Real> maker(field, key, to.executor, {to, tiles.tile(0)});
   for (std::int64_t t = 0; t < tiles.count(); ++t) maker.make({to, tiles.tile(t)});
 }
