@@ -80,14 +80,16 @@ std::vector<double> scaled_draws(Generator& draws) {
           Kokkos::rand<Generator, int>::draw(draws, 1'000'000) / 1e6};
 }
 
+// That this compiles shows that the calls are Kokkos' own. Its generator would overflow in them.
+template std::vector<double> scaled_draws(Kokkos::Random_XorShift64<Kokkos::HostSpace>&);
+
 TEST(KeyedPool, EveryCallOfKokkosGeneratorIsUniformOverItsRange) {
-  // That this compiles shows that the calls are Kokkos' own.
-  Kokkos::Random_XorShift64<Kokkos::DefaultHostExecutionSpace> stock(1);
-  std::vector<std::vector<double>> by_call(scaled_draws(stock).size());
+  std::vector<std::vector<double>> by_call;
   const kd::KeyedPool pool(3);
   for (int id = 0; id < 20'000; ++id) {
     auto draws = pool.get_state(id);
     const std::vector<double> values = scaled_draws(draws);
+    by_call.resize(values.size());
     for (std::size_t call = 0; call < values.size(); ++call) by_call[call].push_back(values[call]);
   }
   for (std::size_t call = 0; call < by_call.size(); ++call) {
