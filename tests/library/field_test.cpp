@@ -115,10 +115,12 @@ TEST(Field, ItsVariogramAtShortLagsIsWithinTheStatedError) {
 TEST(Field, APeriodicOnesCovarianceIsTheSumOverItsImages) {
   Dice dice(2);
   for (const Model& model : {models[0], models[1], models[6]}) {
-    for (const auto& [length, size] :
+    for (const auto& axis :
          {std::pair(1.0, 5), {1.5, 64}, {16.0, 64}, {16.0, 129}, {40.0, 23}, {300.0, 7}}) {
+      const double length = axis.first;
+      const int size = axis.second;
       const Field field = kd::detail::field_of(model.kind, model.nu, {{{0}, {0}, {length, size}}});
-      const auto with_images = [&, length = length, size = size](std::int64_t lag) {
+      const auto with_images = [&](std::int64_t lag) {
         double sum = 0;
         for (int image = -900; image <= 900; ++image)
           sum += model.correlation(std::abs(static_cast<double>(lag + image * size)) / length);
