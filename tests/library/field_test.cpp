@@ -3,7 +3,6 @@
 #include "recipe/fields/field.hpp"
 
 #include <cmath>
-#include <map>
 #include <numbers>
 
 #include "support.hpp"
@@ -36,25 +35,34 @@ const Model models[] = {
     {Covariance::matern, 1.5}, {Covariance::matern, 2.5}, {Covariance::matern, 5},
     {Covariance::matern, 20},  {Covariance::matern, 30}};
 
-std::map<std::int64_t, double> weights_of(const AxisFilter& filter, std::int64_t cell) {
-  double taps[AxisFilter::most_taps];
-  filter.weights(static_cast<double>(cell), 1, filter.taps, taps, 1);
-  std::map<std::int64_t, double> by_point;
-  for (int k = 0; k < filter.taps; ++k) by_point[filter.wrapped(filter.first(cell) + k)] += taps[k];
-  return by_point;
+/// The lattice points that a cell takes along one axis, and their weights.
+struct Taps {
+  std::int64_t points[AxisFilter::most_taps];
+  double weights[AxisFilter::most_taps];
+
+  Taps(const AxisFilter& filter, std::int64_t cell) {
+    filter.weights(static_cast<double>(cell), 1, filter.taps, weights, 1);
+    const std::int64_t first = filter.first(cell);
+    for (int k = 0; k < filter.taps; ++k) points[k] = filter.wrapped(first + k);
+  }
+};
+
+double covariance(const AxisFilter& filter, std::int64_t a, std::int64_t b) {
+  const Taps of_a(filter, a);
+  const Taps of_b(filter, b);
+  double shared = 0;
+  for (int i = 0; i < filter.taps; ++i) {
+    for (int j = 0; j < filter.taps; ++j)
+      if (of_a.points[i] == of_b.points[j]) shared += of_a.weights[i] * of_b.weights[j];
+  }
+  return shared;
 }
 
 double covariance(const Field& field, const Cell& a, const Cell& b) {
   double sum = 0;
   for (const auto& part : field.parts) {
     double product = part.amplitude * part.amplitude;
-    for (int axis = 0; axis < 3; ++axis) {
-      auto others = weights_of(part.axes[axis], b[axis]);
-      double shared = 0;
-      for (const auto& [point, weight] : weights_of(part.axes[axis], a[axis]))
-        shared += weight * others[point];
-      product *= shared;
-    }
+    for (int axis = 0; axis < 3; ++axis) product *= covariance(part.axes[axis], a[axis], b[axis]);
     sum += product;
   }
   return sum;
