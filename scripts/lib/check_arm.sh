@@ -33,6 +33,7 @@ set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 list(APPEND CMAKE_PREFIX_PATH "$deps/kokkos/usr" "$deps/kernels" "$deps/libraries/usr")
+set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES "$deps/libraries/usr/include/aarch64-linux-gnu")
 set(CMAKE_EXE_LINKER_FLAGS_INIT
   [["-Wl,--dynamic-linker=$lib/ld-linux-aarch64.so.1,-rpath,$lib" -Wl,--disable-new-dtags,--allow-shlib-undefined]])
 EOF
