@@ -1,0 +1,39 @@
+"""What the package of release 1.1.0 wrote, from the recipes below, still opens and resumes."""
+
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kindling as kd
+
+
+@pytest.fixture(autouse=True)
+def released_files(fresh_start):
+    shutil.copytree(Path(__file__).with_name("data"), ".", dirs_exist_ok=True)
+
+
+def recipes():
+    generator = kd.Generator(7)
+    return {
+        "k": kd.recipe.gaussian_field((24, 40), len_scale=0.5, spacing=0.1, generator=generator),
+        "waits": kd.recipe.exponential(1e6, (2000,), dtype=kd.float16, generator=generator),
+    }
+
+
+def test_a_write_that_was_interrupted_resumes():
+    digests = kd.write("release_1_1_stopped.h5", recipes(), resume=True)
+    assert digests == kd.write("release_1_1.h5", recipes(), resume=True)
+    for name in digests:
+        finished = kd.read("release_1_1.h5", name)
+        assert np.array_equal(kd.read("release_1_1_stopped.h5", name), finished)
+
+
+def test_pickles_load():
+    tensor, recipe, generator = pickle.loads(Path("release_1_1.pickle").read_bytes())
+    again = kd.Generator(7)
+    assert tensor.tolist() == [0, 1, 2, 3, 4, 5]
+    assert recipe[:].tolist() == kd.randn(3, generator=again).tolist()
+    assert generator.get_state() == again.get_state()
