@@ -10,8 +10,8 @@ if(NOT TARGET Kokkos::kokkos)
   endif()
 endif()
 # Kindling takes the default execution space for the host's, unless it is CUDA's or HIP's. HPX's kernels
-# return before they have run.
-foreach(backend SYCL OPENACC OPENMPTARGET NEXTSILICON HPX)
+# return before they have run, and those of THREADS can be launched by one thread only.
+foreach(backend SYCL OPENACC OPENMPTARGET NEXTSILICON HPX THREADS)
   if(Kokkos_ENABLE_${backend})
     message(FATAL_ERROR
       "Kindling runs on Kokkos' Serial, OpenMP, CUDA and HIP backends, and this Kokkos has ${backend}")

@@ -14,6 +14,7 @@ nanobind_add_module(kindling_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kin
   src/foreign_pages.cpp
   src/generator.cpp
   src/module.cpp
+  src/properties.cpp
   src/recipe.cpp
   src/runtime.cpp
   src/selection.cpp

@@ -9,15 +9,15 @@ from pathlib import Path
 HEADERS = Path(__file__).resolve().parents[1] / "include/kindling"
 SECTIONS = {
     "Factories": ["factories/tensor_factories", "factories/from_values", "factories/init"],
-    "Keywords": ["factories/options", "factories/arguments"],
-    "Recipes and generators": ["factories/recipe", "random/generator"],
-    "Tensors": ["core/tensor", "core/shape", "core/dtype", "core/layout", "core/scalar"],
-    "Operations": ["ops/ops", "ops/sparse", "autograd/grad_mode"],
-    "Devices and errors": ["core/device", "core/runtime", "core/error"],
+    "Keywords": ["recipe/options", "recipe/arguments"],
+    "Recipes and generators": ["recipe/recipe", "random/generator"],
+    "Tensors": ["tensor/tensor", "tensor/shape", "tensor/dtype", "tensor/layout", "tensor/scalar"],
+    "Operations": ["ops/ops", "ops/sparse", "tensor/grad_mode"],
+    "Devices and errors": ["backend/device", "backend/runtime", "base/error"],
     "Kokkos": ["kokkos", "kokkos_sparse"],
     "Values by id": ["kokkos/sampler", "kokkos/fill_rows", "kokkos/keyed_pool"],
     "MPI": ["distributed/partition", "distributed/distributed_tensor", "distributed/rows"],
-    "Files": ["hdf5", "io/item", "io/write_options"],
+    "Files": ["hdf5", "job/item", "job/write_options"],
 }
 OPENING = """# Reference
 

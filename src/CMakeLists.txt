@@ -141,6 +141,7 @@ kindling_library(kindling_core core
   factories/orthonormal.cpp
   factories/random_rules.cpp
   factories/refill.cpp
+  factories/value_range.cpp
   autograd/graph.cpp
   ops/backward.cpp
   ops/closeness.cpp
@@ -261,6 +262,7 @@ add_library(kindling_front STATIC
   deck/job_runs.cpp
   deck/judgement.cpp
   deck/name_pattern.cpp
+  deck/operands.cpp
   deck/overrides.cpp
   deck/prelexer.cpp
   deck/recipes.cpp
@@ -269,7 +271,6 @@ add_library(kindling_front STATIC
   deck/report_json.cpp
   deck/setting.cpp
   deck/sizes.cpp
-  deck/spelling.cpp
   deck/stored_deck.cpp
   deck/tables.cpp
   deck/tensor_keys.cpp

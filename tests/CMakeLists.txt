@@ -164,7 +164,7 @@ if(NOT Python3_FOUND OR lacks_modules)
 endif()
 set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
            foreign plots xdmf mini_app scaling released tools setup layout philox kernels
-           fields distributions physics)
+           fields distributions physics verify growth)
 if(KINDLING_SIMULATE_GPU)
   # The others make far more values than it can in good time.
   set(topics released simulated_gpu kernels)

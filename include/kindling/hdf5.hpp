@@ -2,11 +2,15 @@
 
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Kindling needs C++20: compile with -std=c++20, or link its CMake target"
+#else
+
 #include <hdf5.h>
 
 #include <kindling/distributed.hpp>
-#include <kindling/io/item.hpp>
-#include <kindling/io/write_options.hpp>
+#include <kindling/job/item.hpp>
+#include <kindling/job/write_options.hpp>
 #include <string>
 #include <vector>
 
@@ -66,9 +70,13 @@ struct XdmfReport {
   std::vector<LeftOut> left_out;
 };
 
+struct XdmfOptions {
+  bool force = false;  ///< Replace a NAME.xdmf that is not Kindling's sidecar of this file.
+};
+
 /// Writes NAME.xdmf beside any HDF5 file NAME.h5, through which ParaView and VisIt open its real
 /// datasets of 1 to 3 dimensions. For one rank to call, once the file is closed.
-XdmfReport write_xdmf(const std::string& path);
+XdmfReport write_xdmf(const std::string& path, const XdmfOptions& options = {});
 
 /// The digest that a file would record for these values.
 std::uint64_t digest(const Tensor& tensor);
@@ -76,3 +84,5 @@ std::uint64_t digest(const Tensor& tensor);
 std::uint64_t digest(const DistributedTensor& tensor);
 
 }  // namespace kindling::hdf5
+
+#endif

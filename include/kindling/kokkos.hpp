@@ -2,10 +2,14 @@
 
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Kindling needs C++20: compile with -std=c++20, or link its CMake target"
+#else
+
 #include <Kokkos_Core.hpp>
-#include <kindling/core/view_checks.hpp>
 #include <kindling/kindling.hpp>
 #include <kindling/random/pool_supply.hpp>
+#include <kindling/tensor/view_checks.hpp>
 #include <string>
 #include <utility>
 
@@ -139,3 +143,5 @@ Generator generator_from_pool(const Pool& pool) {
 }
 
 }  // namespace kindling
+
+#endif

@@ -3,6 +3,10 @@
 
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Kindling needs C++20: compile with -std=c++20, or link its CMake target"
+#else
+
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <kindling/kokkos.hpp>
 #include <utility>
@@ -54,3 +58,5 @@ Tensor from_crs_matrix(const Matrix& matrix) {
 }
 
 }  // namespace kindling
+
+#endif

@@ -12,6 +12,7 @@ from ._options import (
     Options,
     RandomLikeOptions,
     RandomOptions,
+    Shape,
     Size,
     SizedOptions,
     SizedRandomOptions,
@@ -22,8 +23,35 @@ Result = TypeVar("Result")
 Make = Callable[[str, tuple[Any, ...] | None, tuple[Any, ...], Array, Any], Result]
 
 
+_ABSENT: Any = object()
+
+
+def _sequence(function: str, size: Shape) -> tuple[Shape]:
+    """As in PyTorch, a size that stands among other numbers cannot be a number itself."""
+    if not isinstance(size, tuple | list):
+        raise TypeError(
+            f"{function}(): argument 'size' must be a tuple of ints, not {type(size).__name__}"
+        )
+    return (size,)
+
+
 def _if_given(size: Size | None) -> tuple[Size] | None:
     return None if size is None else (size,)
+
+
+def _in_order(
+    function: str, signatures: tuple[str, ...], positional: tuple[Any, ...], **named: Any
+) -> tuple[Any, ...]:
+    """The arguments, in the order of the signature that they fit."""
+    given = {name: value for name, value in named.items() if value is not _ABSENT}
+    for signature in signatures:
+        names = signature.split(", ")
+        rest = names[len(positional) :]
+        if len(positional) <= len(names) and set(rest) == set(given):
+            return (*positional, *(given[name] for name in rest))
+    expected = " or ".join(f"({signature})" for signature in signatures)
+    got = ", ".join([*(type(each).__name__ for each in positional), *(f"{n}=" for n in given)])
+    raise TypeError(f"{function}() takes {expected}, but got ({got})")
 
 
 class Factories(Generic[Result]):
@@ -50,22 +78,22 @@ class Factories(Generic[Result]):
         """Standard normals."""
         return self._make("randn", sizes, (), None, options)
 
-    def full(self, size: Size, fill_value: complex, **options: Unpack[Options]) -> Result:
+    def full(self, size: Shape, fill_value: complex, **options: Unpack[Options]) -> Result:
         """One value."""
-        return self._make("full", (size,), (fill_value,), None, options)
+        return self._make("full", _sequence("full", size), (fill_value,), None, options)
 
     def randint(
         self,
-        low: int | None = None,
-        high: Size | None = None,
-        size: Size | None = None,
+        *arguments: int | Shape,
+        low: int = _ABSENT,
+        high: int = _ABSENT,
+        size: Shape = _ABSENT,
         **options: Unpack[RandomOptions],
     ) -> Result:
-        """Uniform integers in [low, high): randint(low=0, high, size)."""
-        bounds = [bound for bound in (low, high, size) if bound is not None]
-        if len(bounds) < 2:
-            raise TypeError("randint() takes high and size, or low, high and size")
-        return self._make("randint", (bounds[-1],), (0, *bounds)[-3:-1], None, options)
+        """Uniform integers in [low, high): randint(high, size) or randint(low, high, size)."""
+        signatures = ("high, size", "low, high, size")
+        *bounds, size = _in_order("randint", signatures, arguments, low=low, high=high, size=size)
+        return self._make("randint", _sequence("randint", size), (0, *bounds)[-2:], None, options)
 
     def randperm(self, n: int, **options: Unpack[RandomOptions]) -> Result:
         """0 to n - 1 in random order."""
@@ -75,11 +103,12 @@ class Factories(Generic[Result]):
         self,
         mean: Array = 0.0,
         std: Array = 1.0,
-        size: Size | None = None,
+        size: Shape | None = None,
         **options: Unpack[RandomOptions],
     ) -> Result:
         """Normals. Where mean or std is a tensor or a recipe, the size may be left out."""
-        return self._make("normal", _if_given(size), (mean, std), None, options)
+        sizes = None if size is None else _sequence("normal", size)
+        return self._make("normal", sizes, (mean, std), None, options)
 
     def uniform(
         self, low: float, high: float, size: Size, **options: Unpack[RandomOptions]
@@ -91,7 +120,13 @@ class Factories(Generic[Result]):
         self, input: Array, size: Size | None = None, **options: Unpack[RandomOptions]
     ) -> Result:
         """Ones with the probabilities in input, a tensor or a number, and otherwise zeros."""
-        return self._make("bernoulli", _if_given(size), (input,), None, options)
+        # PyTorch takes a number in that place for a probability.
+        sizes = (
+            _if_given(size)
+            if size is None or isinstance(input, float)
+            else _sequence("bernoulli", size)
+        )
+        return self._make("bernoulli", sizes, (input,), None, options)
 
     def trunc_normal(
         self,
@@ -145,14 +180,20 @@ class Factories(Generic[Result]):
 
     def arange(
         self,
-        start: float | None = None,
-        end: float | None = None,
-        step: float = 1,
+        *arguments: float,
+        start: float = _ABSENT,
+        end: float = _ABSENT,
+        step: float = _ABSENT,
         **options: Unpack[Options],
     ) -> Result:
-        """From start up to end, by step: arange(start=0, end, step=1)."""
-        bounds = (0, start) if end is None else (0 if start is None else start, end)
-        return self._make("arange", None, (*bounds, step), None, options)
+        """From start up to end, by step: arange(end) or arange(start, end, step=1)."""
+        if arguments and start is end is step is _ABSENT and len(arguments) <= 3:
+            given = arguments
+        else:
+            signatures = ("end", "start, end", "start, end, step")
+            given = _in_order("arange", signatures, arguments, start=start, end=end, step=step)
+        three = (0, *given, 1) if len(given) == 1 else (*given, 1)[:3]
+        return self._make("arange", None, three, None, options)
 
     def linspace(
         self, start: complex, end: complex, steps: int, **options: Unpack[Options]
@@ -233,10 +274,12 @@ class Factories(Generic[Result]):
     def randint_like(
         self,
         input: Array,
-        low: int | None = None,
-        high: int | None = None,
+        *arguments: int,
+        low: int = _ABSENT,
+        high: int = _ABSENT,
         **options: Unpack[RandomLikeOptions],
     ) -> Result:
-        """Uniform integers in [low, high), like the input: randint_like(input, low=0, high)."""
-        bounds = (0, low) if high is None else (0 if low is None else low, high)
-        return self._make("randint_like", None, bounds, input, options)
+        """Uniform integers like the input: randint_like(input, high) or (input, low, high)."""
+        signatures = ("input, high", "input, low, high")
+        _, *bounds = _in_order("randint_like", signatures, (input, *arguments), low=low, high=high)
+        return self._make("randint_like", None, (0, *bounds)[-2:], input, options)

@@ -5,7 +5,7 @@ import dataclasses
 import errno
 import json
 import os
-import warnings
+import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -86,8 +86,35 @@ def _naming_existing() -> Iterator[None]:
         raise FileExistsError(errno.EEXIST, str(error)) from None
 
 
-def _listed(value: float | Sequence[float]) -> list[float]:
-    return [value] if isinstance(value, int | float) else list(value)
+def _listed(value: Any) -> list[Any]:
+    plain = _foreign.as_lists(value)
+    return [plain] if isinstance(plain, int | float) else list(plain)
+
+
+def _attribute(name: str, value: Any) -> Any:
+    """As the type that holds it exactly."""
+    if not isinstance(name, str):
+        raise TypeError(f"an attribute's name must be a str, not {name!r}")
+    value = _foreign.as_lists(value)
+    if isinstance(value, bool):
+        return value
+    is_list = isinstance(value, list | tuple | range)
+    items = [_foreign.as_lists(each) for each in value] if is_list else [value]
+    numbers = [e for e in items if isinstance(e, int | float) and not isinstance(e, bool)]
+    if len(numbers) < len(items) and not all(isinstance(each, str) for each in items):
+        raise TypeError(
+            f"attribute {name!r} must be text, a number, a bool, or a list of numbers or of text, "
+            f"not {reprlib.repr(value)}"
+        )
+    has_reals = any(isinstance(each, float) for each in numbers)
+    for each in numbers:
+        bits = 53 if has_reals else 63
+        if isinstance(each, int) and not -(2**bits) <= each < 2**bits:
+            stored = "float64" if has_reals else "int64"
+            raise OverflowError(f"attribute {name!r}: {stored} cannot hold {each}; give it as text")
+    if has_reals:
+        items = [float(each) for each in items]
+    return items if is_list else items[0]
 
 
 def _given(name: str, item: Any) -> Any:
@@ -96,14 +123,11 @@ def _given(name: str, item: Any) -> Any:
     content, shape = item.content, None
     offset: Sequence[int] = ()
     if isinstance(content, Block):
-        shape, offset = content.shape, content.offset
+        shape, offset = _listed(content.shape), _listed(content.offset)
         content = _foreign.values_of(content.values)
     elif not isinstance(content, Recipe):
         content = _foreign.values_of(content)
-    attributes = {
-        key: value.tolist() if hasattr(value, "tolist") else value
-        for key, value in item.attributes.items()
-    }
+    attributes = {key: _attribute(key, value) for key, value in item.attributes.items()}
     return _core.GivenItem(
         name,
         content,
@@ -136,7 +160,7 @@ def write(
     with _together(comm):
         path = os.fspath(path)
         items = [_given(name, item) for name, item in tensors.items()]
-        options = _core.WriteOptions(force, resume, sync, compression, chunks)
+        options = _core.WriteOptions(force, resume, sync, compression, _listed(chunks))
     with _naming_existing():
         digests = _core.write_items(path, items, handle, options)
     return {name: f"{digest:016x}" for name, digest in zip(tensors, digests, strict=True)}
@@ -162,6 +186,8 @@ def run(
     handle = _handle_of(comm)
     with _together(comm):
         deck = os.fspath(deck)
+        if not all(isinstance(each, bool) for each in (force, resume, sync, discard)):
+            raise TypeError("force, resume, sync and discard must be True or False")
         switches = {"force": force, "resume": resume, "no_sync": not sync, "discard": discard}
         flags = {flag: "true" for flag, is_set in switches.items() if is_set}
         if output is not None:
@@ -169,15 +195,13 @@ def run(
         if seed is not None:
             flags["seed"] = str(seed)
         assignments = [
-            f"{key}={json.dumps(value, ensure_ascii=False)}"
+            f"{key}={json.dumps(value, ensure_ascii=False, default=_foreign.as_lists)}"
             for key, value in (overrides or {}).items()
         ]
         if not comm or comm.rank == 0:
             os.stat(deck)
     with _naming_existing():
-        report, *notes = _core.run_deck(deck, flags, assignments, handle)
-    for note in notes if not comm or comm.rank == 0 else []:
-        warnings.warn(note, stacklevel=2)
+        report = _core.run_deck(deck, flags, assignments, handle)
     return dict(json.loads(report))
 
 

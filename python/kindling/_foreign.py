@@ -23,6 +23,20 @@ def _is_numpy(value: Any) -> bool:
     return numpy is not None and isinstance(value, numpy.ndarray | numpy.generic)
 
 
+def _refuse_mask(value: Any) -> None:
+    of_numpy, of_torch = sys.modules.get("numpy.ma"), sys.modules.get("torch.masked")
+    if (of_numpy and isinstance(value, of_numpy.MaskedArray) and of_numpy.is_masked(value)) or (
+        of_torch and isinstance(value, of_torch.MaskedTensor)
+    ):
+        raise TypeError("Kindling has no masked values; say what they should be, as with filled()")
+
+
+def as_lists(value: Any) -> Any:
+    """An array as nested lists, and another library's number as Python's."""
+    _refuse_mask(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def prototype_of(value: Any) -> Tensor:
     """A meta Tensor with the same size, strides, dtype and layout."""
     if _is_torch(value):
@@ -46,6 +60,7 @@ def values_of(value: Any) -> Tensor:
         from ._given import tensor
 
         return tensor(value)
+    _refuse_mask(value)
     if _is_torch(value):
         if value.is_meta:
             return prototype_of(value)
@@ -58,6 +73,7 @@ def values_of(value: Any) -> Tensor:
 
 
 def to_share(value: Any) -> Tensor:
+    _refuse_mask(value)
     if _is_torch(value):
         if value.is_conj() or value.is_neg():
             raise Error(

@@ -5,7 +5,8 @@ from typing import Any, SupportsIndex, TypedDict
 
 from ._core import Generator
 
-Size = SupportsIndex | Sequence[SupportsIndex]
+Shape = Sequence[SupportsIndex]
+Size = SupportsIndex | Shape
 # Ours, PyTorch's, NumPy's, or a name.
 Constant = Any
 # A Tensor, a Recipe, or another library's array.
@@ -37,8 +38,8 @@ class RandomOptions(Options, total=False):
 
 
 class SizedOptions(Options, total=False):
-    size: Size
+    size: Shape
 
 
 class SizedRandomOptions(RandomOptions, total=False):
-    size: Size
+    size: Shape

@@ -1,6 +1,7 @@
 // Reads numbers, shapes, names and keywords.
 
 #include "arguments.hpp"
+#include "exchange.hpp"
 
 namespace kindling::python {
 namespace {
@@ -62,15 +63,20 @@ Scalar scalar_from(Argument argument, nb::handle value) {
   if (PyLong_Check(value.ptr())) return whole_from(argument, value);
   if (PyComplex_Check(value.ptr())) return nb::cast<std::complex<double>>(value);
   if (nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0))) {
-    const nb::object item = value.attr("item")();
+    const nb::object item = without_arrays(value);
     if (!nb::hasattr(item, "ndim")) return scalar_from(argument, item);
   }
   wrong_type(argument, "a number", value);
 }
 
 bool truth_from(Argument argument, nb::handle value) {
-  if (!PyBool_Check(value.ptr())) wrong_type(argument, "a bool", value);
-  return value.ptr() == Py_True;
+  const nb::object plain = without_arrays(value);
+  if (!PyBool_Check(plain.ptr())) wrong_type(argument, "a bool", value);
+  return plain.ptr() == Py_True;
+}
+
+nb::object without_arrays(nb::handle value) {
+  return nb::hasattr(value, "tolist") ? call_foreign("as_lists", value) : nb::borrow(value);
 }
 
 bool is_sequence(nb::handle value) {

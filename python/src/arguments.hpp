@@ -20,6 +20,8 @@ std::int64_t integer_from(Argument argument, nb::handle value);
 /// Also NumPy's numbers, and tensors of no dimensions.
 Scalar scalar_from(Argument argument, nb::handle value);
 bool truth_from(Argument argument, nb::handle value);
+/// An array as nested lists, and another library's number as Python's.
+nb::object without_arrays(nb::handle value);
 bool is_sequence(nb::handle value);
 /// A tuple or a list of integers, or one integer.
 Shape shape_from(Argument argument, nb::handle value);

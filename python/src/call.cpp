@@ -44,6 +44,8 @@ PythonCall::PythonCall(Gives gives, std::string_view function, nb::handle sizes,
                 .placement = gives == Gives::tensor}),
       call{lasting_name(factory, function)} {
   if (keywords.size) {
+    if (!is_sequence(keywords.size))
+      wrong_type({function, "size"}, "a tuple of ints", keywords.size);
     call.sizes = shape_from({function, "size"}, keywords.size);
   } else if (!sizes.is_none()) {
     if (nb::len(sizes) == 0)
@@ -53,7 +55,12 @@ PythonCall::PythonCall(Gives gives, std::string_view function, nb::handle sizes,
   }
   for (std::size_t p = 0; p < factory.parameters.size(); ++p)
     read_argument(p, arguments[p], sizes.is_none());
-  if (!detail::is_like(function)) return;
+  if (!detail::is_like(function)) {
+    if (factory.sized && sizes.is_none() && call.arguments.has_only_numbers())
+      raise_as(PyExc_TypeError, function, "() of numbers is missing the required argument 'size'");
+    return;
+  }
+  if (is_sequence(input)) wrong_type({function, "input"}, "a tensor or an array", input);
   if (nb::isinstance<Recipe>(input)) {
     like = Prototype(nb::cast<Recipe>(input));
   } else {
@@ -72,7 +79,8 @@ void PythonCall::read_argument(std::size_t place, nb::handle value, bool widens)
     call.arguments[place] = call.arguments[place - 1];
   } else if (parameter.or_else == Parameter::Or::one_an_axis) {
     std::vector<double> values;
-    for (const nb::handle each : is_sequence(value) ? nb::tuple(value) : nb::make_tuple(value))
+    const nb::object plain = without_arrays(value);
+    for (const nb::handle each : is_sequence(plain) ? nb::tuple(plain) : nb::make_tuple(plain))
       values.push_back(value_from(call.function, parameter, each).to<double>());
     call.arguments.set(place, values);
   } else if (parameter.or_else == Parameter::Or::tensor && nb::isinstance<Recipe>(value)) {

@@ -49,6 +49,21 @@ nb::object export_as(const Tensor& tensor) {
       .cast(nb::rv_policy::reference);
 }
 
+/// nanobind makes no copies, and so has no way to say so. Only DLPack 1.0 and later have the flag.
+void mark_as_copy(nb::handle capsule) {
+  struct ManagedTensorVersioned {
+    std::uint32_t major, minor;
+    void* context;
+    void* deleter;
+    std::uint64_t flags;
+  };
+  constexpr std::uint64_t is_copied = 1U << 1;
+  constexpr const char* name = "dltensor_versioned";
+  if (PyCapsule_IsValid(capsule.ptr(), name) != 0)
+    static_cast<ManagedTensorVersioned*>(PyCapsule_GetPointer(capsule.ptr(), name))->flags |=
+        is_copied;
+}
+
 }  // namespace
 
 nb::object call_foreign(const char* function, nb::handle value) {
@@ -61,12 +76,14 @@ Tensor tensor_from(nb::handle value, const char* how) {
 }
 
 Tensor borrow_array(nb::handle array, bool writable) {
-  nb::ndarray<nb::ro> view;
-  if (!nb::try_cast(array, view, false))
+  // A capsule can be taken only once.
+  nb::ndarray<> open;
+  const bool is_open = writable && nb::try_cast(array, open, false);
+  nb::ndarray<nb::ro> view(open);
+  if (!is_open && !nb::try_cast(array, view, false))
     raise_as(PyExc_TypeError, "expected a tensor or an array of numbers, got ",
              nb::inst_name(array).c_str());
-  if (nb::ndarray<> open; writable && !nb::try_cast(array, open, false))
-    throw Error("cannot write to, or share, a read-only array");
+  if (writable && !is_open) throw Error("cannot write to, or share, a read-only array");
   if (view.device_type() != nb::device::cpu::value &&
       view.device_type() != nb::device::cuda_host::value)
     throw Error("expected an array in the host's memory");
@@ -88,7 +105,9 @@ Tensor borrow_array(nb::handle array, bool writable) {
 nb::object export_dlpack(const Tensor& tensor, const nb::kwargs& keywords) {
   const bool copies = keywords.attr("pop")("copy", nb::none()).is(nb::bool_(true));
   const Tensor shared = copies ? without_gil([&] { return tensor.detach().clone(); }) : tensor;
-  return export_as<nb::array_api>(shared).attr("__dlpack__")(**keywords);
+  nb::object capsule = export_as<nb::array_api>(shared).attr("__dlpack__")(**keywords);
+  if (copies) mark_as_copy(capsule);
+  return capsule;
 }
 
 nb::tuple dlpack_device(const Tensor& tensor) {

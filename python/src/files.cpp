@@ -29,8 +29,21 @@ constexpr detail::Terms terms{.force = "force=True", .resume = "resume=True"};
 /// HDF5 is for one thread at a time.
 std::mutex hdf5_lock;
 bool forked_inside_hdf5 = false;
+thread_local bool holds_hdf5_lock = false;
 
 void note_fork() { forked_inside_hdf5 = !std::unique_lock(hdf5_lock, std::try_to_lock); }
+
+class InsideHdf5 {
+ public:
+  InsideHdf5() { holds_hdf5_lock = true; }
+  InsideHdf5(const InsideHdf5&) = delete;
+  InsideHdf5& operator=(const InsideHdf5&) = delete;
+  ~InsideHdf5() { holds_hdf5_lock = false; }
+
+ private:
+  std::scoped_lock<std::mutex> lock_{hdf5_lock};
+  detail::h5::Quiet quiet_;
+};
 
 detail::Team team_of(Communicator comm) {
   if (!comm) return detail::Team(MPI_COMM_NULL);
@@ -47,12 +60,13 @@ template <class Work>
 auto on_files(const Work& work, MPI_Comm comm = MPI_COMM_NULL) {
   if (forked_inside_hdf5)
     throw Error("this process was forked while another thread was using a file");
+  if (holds_hdf5_lock)
+    throw Error("a signal handler cannot use a file while it interrupts a call that does");
+  start_kokkos_once();
   try {
-    return without_gil([&] {
-      const std::scoped_lock alone(hdf5_lock);
-      const detail::h5::Quiet quiet;
-      return work();
-    });
+    const ReleasedGil released(ReleasedGil::Work::on_files);
+    const InsideHdf5 alone;
+    return work();
   } catch (const detail::Stranded& error) {
     // The other ranks are inside a collective call, and nothing else frees them.
     PySys_FormatStderr("kindling: %s\n", error.what());
@@ -68,6 +82,7 @@ auto on_files(const Work& work, MPI_Comm comm = MPI_COMM_NULL) {
 class Interruption {
  public:
   bool operator()() {
+    if (!on_main_thread_) return is_exiting();
     // Taking the GIL from a busy thread costs milliseconds.
     if (raised_ || clock_.seconds() < next_look_) return raised_ != nullptr;
     const nb::gil_scoped_acquire held;
@@ -83,6 +98,11 @@ class Interruption {
   }
 
  private:
+  /// No other runs signal handlers.
+  bool on_main_thread_ = nb::module_::import_("threading")
+                             .attr("main_thread")()
+                             .attr("ident")
+                             .equal(nb::int_(PyThread_get_thread_ident()));
   detail::Stopwatch clock_;
   double next_look_ = 0;
   std::exception_ptr raised_;
@@ -126,26 +146,26 @@ std::vector<std::uint64_t> write_items(const Path& path, const std::vector<Given
               DistributedTensor(Partition::from_box(block->first, team.comm(), block->second),
                                 std::get<Tensor>(item.content));
         }
-        return detail::write_file(path, items, team, options, terms);
+        return detail::write_file(path, items, team, options, terms).report;
       },
       team.comm());
   interruption.raise_after(report);
   return report.digests;
 }
 
-/// The report as JSON, then the deck's notes.
-std::vector<std::string> run_deck(const Path& deck, const std::map<std::string, Path>& flags,
-                                  const std::vector<std::string>& overrides, Communicator comm) {
+/// Returns the report as JSON.
+std::string run_deck(const Path& deck, const std::map<std::string, Path>& flags,
+                     const std::vector<std::string>& overrides, Communicator comm) {
   const detail::Stopwatch clock;
   const detail::Team team = team_of(comm);
   detail::Command command{.name = "run", .operands = {deck}, .overrides = overrides};
   for (const auto& [flag, value] : flags) command.flags.by_key[flag] = {flag, {value}};
   Interruption interruption;
   hdf5::WriteReport last;
-  auto texts = on_files(
+  std::string json = on_files(
       [&] {
         const detail::DeckJob job(detail::read_request(command, team), team);
-        team.on_first([&] { job.check_paths(); });
+        team.on_first([&] { job.check_paths(terms); });
         const detail::JobRuns runs = detail::run_repeatedly(job, terms, std::ref(interruption), {});
         last = runs.timings.last();
         const auto circumstances = detail::circumstances_of(
@@ -160,13 +180,11 @@ std::vector<std::string> run_deck(const Path& deck, const std::map<std::string, 
           }
           report = detail::report_json(job, circumstances, runs);
         });
-        std::vector<std::string> all = job.request().deck.notes;
-        all.insert(all.begin(), team.broadcast(report));
-        return all;
+        return team.broadcast(report);
       },
       team.comm());
   interruption.raise_after(last);
-  return texts;
+  return json;
 }
 
 /// A meta tensor for each name that the file has.
@@ -176,8 +194,9 @@ std::map<std::string, Tensor> describe_each(const Path& path,
     const auto file = detail::open_known_format(path);
     std::map<std::string, Tensor> found;
     for (const std::string& name : names) {
-      if (H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) > 0)
-        found[name] = hdf5::describe(file, name);
+      if (H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) <= 0) continue;
+      found[name] = hdf5::describe(file, name);
+      if (found[name].layout() == strided) detail::Dataset(file, name).require_finished();
     }
     return found;
   });
@@ -194,9 +213,10 @@ Tensor read_part(const Path& path, const std::string& name, const Tensor& descri
       return hdf5::read_rows(file, name, *ids, MPI_COMM_NULL, {.device = Device()})
           .reshape(selection.result_sizes());
     const detail::Dataset dataset(file, name);
-    return selection.gather(dataset.dtype(), [&](const Tensor& out, const Shape& offset) {
+    const auto read = [&](const Tensor& out, const Shape& offset) {
       detail::read_inside(dataset, out, offset);
-    });
+    };
+    return selection.gather(dataset.dtype(), read, dataset.chunk().value_or(Shape{1})[0]);
   });
 }
 

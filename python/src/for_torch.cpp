@@ -37,7 +37,7 @@ void fill_dense(std::uintptr_t address, detail::Plan& plan, const RandomOptions&
   const std::span memory =
       memory_at(address, detail::product(plan.sizes) * element_size(plan.dtype));
   // A few constants take less time than handing over the GIL.
-  std::optional<nb::gil_scoped_release> released;
+  std::optional<ReleasedGil> released;
   if (memory.size() > 4096 || !plan.source->constant()) released.emplace();
   const detail::Region region(plan.function);
   detail::bind_for(Device(), plan, options.generator);

@@ -38,9 +38,16 @@ nb::enum_<Enum> bind_constants(nb::module_& module, const char* type, const char
   return bound;
 }
 
+nb::object numpy_dtype(DType dtype) {
+  if (dtype == bfloat16) raise_as(PyExc_AttributeError, "NumPy has no bfloat16");
+  return nb::module_::import_("numpy").attr("dtype")(name(dtype));
+}
+
 void bind_enumerations(nb::module_& module) {
   bind_constants<DType>(module, "dtype", "The type of a tensor's elements.", all_dtypes)
-      .def_prop_ro("itemsize", [](DType dtype) { return element_size(dtype); });
+      .def_prop_ro("itemsize", [](DType dtype) { return element_size(dtype); })
+      .def_prop_ro("dtype", numpy_dtype, "NumPy's dtype, which numpy.dtype() looks for.")
+      .def_prop_ro("__numpy_dtype__", numpy_dtype);
   bind_constants<Layout>(module, "layout", "Dense, or one of the sparse layouts.",
                          std::array{strided, sparse_coo, sparse_csr});
   bind_constants<MemoryFormat>(

@@ -31,10 +31,30 @@ void bind_files(nb::module_& module);
 /// Starts Kokkos the first time. It needs the GIL, which is its lock.
 void start_kokkos_once();
 
+/// While it lives this thread does not hold the GIL, and the interpreter's exit waits for it.
+class ReleasedGil {
+ public:
+  /// A fork waits too, so that the child inherits no lock that is held, but not for work on files,
+  /// which may take hours.
+  enum class Work : std::uint8_t { in_memory, on_files };
+
+  explicit ReleasedGil(Work work = Work::in_memory);
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil();
+
+ private:
+  Work work_;
+  PyThreadState* state_;
+};
+
+/// Whether the interpreter has ended, and waits for daemon threads to leave the library.
+bool is_exiting();
+
 template <class Work>
 auto without_gil(const Work& work) {
   start_kokkos_once();
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return work();
 }
 

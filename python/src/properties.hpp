@@ -6,6 +6,10 @@
 
 namespace kindling::python {
 
+bool truth_of(nb::handle array);
+/// For `==` and `!=`, which would otherwise compare the objects' identities.
+nb::object compare(nb::handle array, nb::handle other, bool for_equal);
+
 template <class Array>
 void bind_properties(nb::class_<Array>& type) {
   type.def_prop_ro("shape", [](const Array& self) { return tuple_of(self.sizes()); })
@@ -20,6 +24,13 @@ void bind_properties(nb::class_<Array>& type) {
                raise_as(PyExc_TypeError, "len() of a tensor of no dimensions");
              return self.sizes()[0];
            })
+      .def("__bool__", truth_of)
+      .def(
+          "__eq__", [](nb::handle self, nb::handle other) { return compare(self, other, true); },
+          "other"_a.none())
+      .def(
+          "__ne__", [](nb::handle self, nb::handle other) { return compare(self, other, false); },
+          "other"_a.none())
       .def("__repr__",
            [](const Array& self) { return without_gil([&] { return detail::concat(self); }); });
 }

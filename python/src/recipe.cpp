@@ -1,7 +1,10 @@
 // Recipe: a tensor without storage, of which an index makes a part.
 
 #include "exchange.hpp"
+#include "factories/catalog.hpp"
 #include "properties.hpp"
+#include "recipe/json.hpp"
+#include "recipe/plan.hpp"
 #include "selection.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -35,10 +38,19 @@ Tensor whole_of(const Recipe& recipe, nb::handle device, bool pin_memory) {
 
 void fill_box(const Recipe& recipe, nb::handle out, nb::handle offset, nb::handle periodic) {
   const Tensor target = tensor_from(out, "to_write");
-  const Box box{shape_from({"materialize_into", "offset"}, offset), target.sizes(),
-                shape_from({"materialize_into", "periodic"}, periodic)};
+  const Box box{shape_from({"materialize_into", "offset"}, without_arrays(offset)), target.sizes(),
+                shape_from({"materialize_into", "periodic"}, without_arrays(periodic))};
   without_gil([&] { recipe.materialize_into(target, box); });
   call_foreign("note_written", out);
+}
+
+/// A pickle of release 1.1.0 has the JSON alone.
+void unpickle_recipe(Recipe* self, nb::handle state) {
+  const auto text =
+      nb::cast<std::string>(is_sequence(state) ? nb::object(state[0]) : nb::borrow(state));
+  const Shape strides = is_sequence(state) ? shape_from({"unpickle", "stride"}, state[1]) : Shape();
+  new (self) Recipe(
+      without_gil([&] { return detail::recipe_from_json(text, detail::factory_named, strides); }));
 }
 
 }  // namespace
@@ -69,10 +81,11 @@ void bind_recipe(nb::module_& module) {
             return without_gil([&] { return Recipe::from_json(text); });
           },
           "text"_a, "The inverse of to_json.")
-      .def("__getstate__", &Recipe::to_json)
-      .def("__setstate__", [](Recipe* self, std::string_view text) {
-        new (self) Recipe(without_gil([&] { return Recipe::from_json(text); }));
-      });
+      .def("__getstate__",
+           [](const Recipe& self) {
+             return nb::make_tuple(self.to_json(), tuple_of(self.plan().strides));
+           })
+      .def("__setstate__", unpickle_recipe);
 }
 
 }  // namespace kindling::python

@@ -1,15 +1,71 @@
-// Kokkos inside an interpreter: started by the first call that needs it, and never in a fork.
+// The library inside an interpreter: starting Kokkos, and calls that a fork or the exit overtakes.
 
 #include "backend/runtime.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
+#include <atomic>
+#include <thread>
 
 #include "arguments.hpp"
 #include "backend/gpu.hpp"
 #include "backend/threads.hpp"
 #include "module.hpp"
+#include "random/generator.hpp"
 
 namespace kindling::python {
+namespace {
+
+/// The threads that are in the library without the GIL, for each kind of work.
+std::array<std::atomic<int>, 2> working;
+std::atomic<bool> exiting = false;
+std::uint64_t place_of_child = 0;
+
+std::atomic<int>& threads_at(ReleasedGil::Work work) { return working[static_cast<int>(work)]; }
+
+/// No more can start, since that needs the GIL.
+void wait_for(ReleasedGil::Work work) {
+  while (threads_at(work) > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+}
+
+void before_fork() {
+  wait_for(ReleasedGil::Work::in_memory);
+  place_of_child = detail::LockedState(default_generator()).place_for_child();
+}
+
+void in_child() {
+  for (std::atomic<int>& threads : working) threads = 0;
+  // It has none of OpenMP's threads, ours or PyTorch's, and would wait for them for ever.
+  detail::go_without_kokkos();
+  detail::LockedState(default_generator())->move_to(place_of_child);
+}
+
+/// The destructors of Kokkos and HDF5 run next.
+void at_exit() {
+  exiting = true;
+  wait_for(ReleasedGil::Work::in_memory);
+  wait_for(ReleasedGil::Work::on_files);
+}
+
+}  // namespace
+
+ReleasedGil::ReleasedGil(Work work) : work_(work) {
+  ++threads_at(work);
+  state_ = PyEval_SaveThread();
+}
+
+ReleasedGil::~ReleasedGil() {
+  --threads_at(work_);
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // At its exit, Python before 3.14 ends a daemon thread by unwinding its stack, which would
+    // abort here. Later versions leave it waiting, as this does.
+    while (true) pause();
+  }
+}
+
+bool is_exiting() { return exiting; }
 
 void start_kokkos_once() {
   static bool tried = false;
@@ -21,8 +77,8 @@ void start_kokkos_once() {
 }
 
 void bind_runtime(nb::module_& module) {
-  // A child has none of OpenMP's threads, ours or PyTorch's, and would wait for them for ever.
-  pthread_atfork(nullptr, nullptr, detail::go_without_kokkos);
+  pthread_atfork(before_fork, nullptr, in_child);
+  Py_AtExit(at_exit);
   module.attr("__version__") = version();
   module.def(
       "get_num_threads", [] { return without_gil(detail::host_concurrency); },

@@ -2,6 +2,8 @@
 
 #include "selection.hpp"
 
+#include <cstring>
+#include <numeric>
 #include "arguments.hpp"
 #include "exchange.hpp"
 #include "fill/copy.hpp"
@@ -122,15 +124,43 @@ std::optional<Tensor> Selection::whole_rows() const {
   return rows_;
 }
 
-Tensor Selection::gather(DType dtype, FillBox fill) const {
+void Selection::gather_rows(const Tensor& out, FillBox fill, std::int64_t chunk_rows) const {
+  constexpr std::int64_t most_bytes = 64 << 20;
+  const std::int64_t row_bytes = out.nbytes() / out.size(0);
+  const std::int64_t together = std::clamp<std::int64_t>(most_bytes / row_bytes, 1, chunk_rows);
+  const auto* rows = rows_.value().data<std::int64_t>();
+  std::vector<std::int64_t> order(out.size(0));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::int64_t place) { return rows[place]; });
+  Shape start = start_;
+  Shape sizes = count_;
+  for (auto first = order.begin(), end = first; first != order.end(); first = end) {
+    start[0] = rows[*first];
+    end = std::find_if(first, order.end(), [&](std::int64_t place) {
+      return rows[place] / together != start[0] / together;
+    });
+    if (end - first == 1) {
+      pick(out.slice(0, *first, *first + 1), start, step_, fill);
+      continue;
+    }
+    sizes[0] = rows[end[-1]] - start[0] + 1;
+    const Tensor around = detail::new_contiguous("index", sizes, out.dtype(), {});
+    pick(around, start, step_, fill);
+    for (const std::int64_t place : std::span(first, end)) {
+      std::memcpy(out.impl().data() + place * row_bytes,
+                  around.impl().data() + (rows[place] - start[0]) * row_bytes, row_bytes);
+    }
+  }
+}
+
+Tensor Selection::gather(DType dtype, FillBox fill, std::int64_t chunk_rows) const {
   detail::checked_bytes("index", count_, dtype);
   Tensor out = detail::new_contiguous("index", count_, dtype, {});
   if (out.numel() == 0) return out.reshape(result_sizes_);
-  if (!rows_) pick(out, start_, step_, fill);
-  Shape start = start_;
-  for (std::int64_t k = 0; rows_ && k < rows_->numel(); ++k) {
-    start[0] = rows_->data<std::int64_t>()[k];
-    pick(out.slice(0, k, k + 1), start, step_, fill);
+  if (rows_) {
+    gather_rows(out, fill, chunk_rows);
+  } else {
+    pick(out, start_, step_, fill);
   }
   for (const std::int64_t d : reversed_)
     out = out.index_select(d, arange(out.size(d) - 1, -1, -1, {.device = Device()}));

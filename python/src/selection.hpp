@@ -20,11 +20,13 @@ class Selection {
   const Shape& result_sizes() const { return result_sizes_; }
 
   /// A new tensor on the host. It asks for little besides its own elements, and needs no GIL.
-  Tensor gather(DType dtype, FillBox fill) const;
+  /// Rows that lie in one chunk of so many are asked for together.
+  Tensor gather(DType dtype, FillBox fill, std::int64_t chunk_rows = 1) const;
   /// The same elements of a tensor, without a copy.
   Tensor view_of(const Tensor& tensor) const;
 
  private:
+  void gather_rows(const Tensor& out, FillBox fill, std::int64_t chunk_rows) const;
   void take_rows(nb::handle rows);
   void take_slice(nb::handle slice);
   void take_one(nb::handle place);

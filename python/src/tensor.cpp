@@ -41,22 +41,60 @@ Tensor converted(const Tensor& self, nb::handle target) {
   return without_gil([&] { return self.detach().to(dtype); });
 }
 
+/// The sizes, the dtype, the values in row-major order or else a sparse tensor's parts, and then
+/// the other properties, which a pickle of release 1.1.0 lacks.
 nb::tuple pickled(const Tensor& self) {
-  detail::require_strided("pickle", self);
-  const Tensor host = dense_on_host(self);
-  return nb::make_tuple(tuple_of(host.sizes()), name(host.dtype()),
-                        nb::bytes(host.data_ptr(), host.nbytes()));
+  nb::object values = nb::none();
+  if (self.layout() != strided) {
+    values = nb::cast(self.impl().parts);
+  } else if (!self.device().is_meta()) {
+    const Tensor host = dense_on_host(self);
+    values = nb::bytes(host.data_ptr(), host.nbytes());
+  }
+  // A process has one GPU, whatever its number.
+  const std::string device = self.device().str();
+  return nb::make_tuple(
+      tuple_of(self.sizes()), name(self.dtype()), values,
+      self.layout() == strided ? nb::object(tuple_of(self.strides())) : nb::none(),
+      name(self.layout()), device.substr(0, device.find(':')), self.requires_grad());
+}
+
+Tensor tensor_of_bytes(const nb::bytes& bytes, const Shape& sizes, DType dtype) {
+  Tensor host = empty(sizes, {.dtype = dtype, .device = Device()});
+  if (std::cmp_not_equal(bytes.size(), host.nbytes()))
+    throw Error("unpickle: the bytes do not fit the shape");
+  std::copy_n(bytes.c_str(), bytes.size(), static_cast<char*>(host.data_ptr()));
+  return host;
+}
+
+Tensor unpickled(const nb::tuple& state) {
+  const Shape sizes = shape_from({"unpickle", "shape"}, state[0]);
+  const DType dtype = dtype_from(state[1]);
+  if (state.size() == 3) return tensor_of_bytes(nb::cast<nb::bytes>(state[2]), sizes, dtype);
+  const Layout layout = layout_from(state[4]);
+  const Device device = device_from(state[5]);
+  if (layout != strided) {
+    if (device.is_meta()) return empty(sizes, {.dtype = dtype, .layout = layout, .device = device});
+    const auto parts = nb::cast<std::vector<Tensor>>(state[2]);
+    return layout == sparse_coo ? sparse_coo_tensor(parts.at(0), parts.at(1), sizes)
+                                : sparse_csr_tensor(parts.at(0), parts.at(1), parts.at(2), sizes);
+  }
+  const Shape strides = shape_from({"unpickle", "stride"}, state[3]);
+  const auto allocate = [&] {
+    return empty_strided(sizes, strides, {.dtype = dtype, .device = device});
+  };
+  if (device.is_meta()) return allocate();
+  Tensor host = tensor_of_bytes(nb::cast<nb::bytes>(state[2]), sizes, dtype);
+  if (device.is_cpu() && strides == host.strides()) return host;
+  Tensor placed = allocate();
+  detail::copy_elements(placed, host);
+  return placed;
 }
 
 void unpickle(Tensor* self, const nb::tuple& state) {
   start_kokkos_once();
-  Tensor host = empty(shape_from({"unpickle", "shape"}, state[0]),
-                      {.dtype = dtype_from(state[1]), .device = Device()});
-  const auto bytes = nb::cast<nb::bytes>(state[2]);
-  if (std::cmp_not_equal(bytes.size(), host.nbytes()))
-    throw Error("unpickle: the bytes do not fit the shape");
-  std::copy_n(bytes.c_str(), bytes.size(), static_cast<char*>(host.data_ptr()));
-  new (self) Tensor(std::move(host));
+  const bool requires_grad = state.size() > 3 && nb::cast<bool>(state[6]);
+  new (self) Tensor(unpickled(state).requires_grad_(requires_grad));
 }
 
 /// A meta tensor with another library's properties.
@@ -117,8 +155,7 @@ void bind_tensor(nb::module_& module) {
       .def("__getstate__", pickled)
       .def("__setstate__", unpickle);
   for (const auto& [method, number] :
-       {std::pair("__bool__", &PyBool_Type), std::pair("__int__", &PyLong_Type),
-        std::pair("__float__", &PyFloat_Type)})
+       {std::pair("__int__", &PyLong_Type), std::pair("__float__", &PyFloat_Type)})
     type.def(method,
              [kind = nb::handle(number)](nb::handle self) { return kind(self.attr("item")()); });
   module.def("borrow", borrow_array, "array"_a.none(), "writable"_a);

@@ -6,13 +6,14 @@
 #include <sys/utsname.h>
 
 #include <fstream>
-#include <kindling/core/runtime.hpp>
+#include <kindling/backend/runtime.hpp>
 #include <nlohmann/json.hpp>
 
 #include "analysis/about.hpp"
 #include "backend/simd.hpp"
 #include "base/system_memory.hpp"
 #include "base/text.hpp"
+#include "hdf5/side_file.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -51,6 +52,14 @@ Circumstances circumstances_of(const Team& team, std::vector<std::string> comman
           .nodes = team.reduced(leads_node, MPI_SUM),
           .ranks_per_node = team.reduced(on_node, MPI_MAX),
           .peak_resident_bytes = team.reduced(peak_resident_bytes(), MPI_MAX)};
+}
+
+void require_safe_to_report(const std::string& path, const std::vector<std::string>& precious,
+                            bool force) {
+  const auto is_report = [](const std::string& file) {
+    return starts_like(file, R"(\{\s*"report_version": *[0-9]+,\s*"kindling_version")");
+  };
+  require_safe_to_write("--report", path, precious, {is_report, force, "--force"});
 }
 
 Json json_of(const Circumstances& circumstances) {

@@ -30,4 +30,8 @@ Circumstances circumstances_of(const Team& team, std::vector<std::string> comman
 /// The keys with which every report begins.
 Json json_of(const Circumstances& circumstances);
 
+/// As require_safe_to_write, for the file of --report.
+void require_safe_to_report(const std::string& path, const std::vector<std::string>& precious,
+                            bool force);
+
 }  // namespace kindling::detail

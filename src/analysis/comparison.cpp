@@ -30,6 +30,7 @@ Schedule Comparison::schedule() {
     const RawElement fill = dataset.first_element();
     if (std::memcmp(&fill, &constant->value, sizeof fill) != 0) first_differences_[e] = 0;
   }
+  schedule.find_chains(contents_);
   return schedule;
 }
 
@@ -39,7 +40,7 @@ void Comparison::take(std::size_t entry, const Box& box, const std::byte* values
   const std::int64_t width = element_size(dataset.dtype());
   const std::size_t bytes = product(box.extent) * width;
   stored_.resize(std::max(bytes, stored_.size()));
-  dataset.read(box, stored_.data());
+  if (!failures_.attempt(entry, [&] { dataset.read(box, stored_.data()); })) return;
   tally_.read_bytes += static_cast<std::int64_t>(bytes);
   if (std::memcmp(stored_.data(), values, bytes) == 0) return;
   const std::int64_t within =

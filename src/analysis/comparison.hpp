@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hdf5/outputs.hpp"
+#include "hdf5/stored_digests.hpp"
 #include "job/schedule.hpp"
 #include "job/tally.hpp"
 
@@ -26,7 +27,14 @@ class Comparison final : public Output {
   /// For each entry, the row-major position of the first element that differs. Collective.
   std::vector<std::optional<std::int64_t>> first_differences(const Team& team) const;
 
+  /// Collective.
+  const ReadFailures& failures(const Team& team) {
+    failures_.share(team);
+    return failures_;
+  }
+
  private:
+  ReadFailures failures_;
   const Contents& contents_;
   Tally& tally_;
   OpenDatasets datasets_;

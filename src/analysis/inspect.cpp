@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
@@ -82,17 +83,35 @@ class Inspector {
   }
 
   InspectedFile inspect() {
-    std::vector<Inspection> planned = plan();
-    for (Inspection& found : planned) {
+    for (Planned& each : plan()) {
+      Inspection& found = each.found;
+      if (const auto first = first_shown_.find(each.identity); first != first_shown_.end()) {
+        add_other_name(first->second, each);
+        continue;
+      }
+      if (const auto cause = unread_.find(each.identity); cause != unread_.end()) {
+        result_.others.emplace_back(found.name, cause->second);
+        continue;
+      }
       with_dataset(found.name, [&](const Dataset& dataset) {
         read(dataset, found);
+        team_.on_first([&] { found.aliases = aliases_of(each); });
+        first_shown_[each.identity] = result_.datasets.size();
         result_.datasets.push_back(std::move(found));
       });
+      if (!first_shown_.contains(each.identity))
+        unread_[each.identity] = result_.others.back().second;
     }
     return std::move(result_);
   }
 
  private:
+  struct Planned {
+    Inspection found;
+    std::string identity;
+    bool has_aliases;
+  };
+
   void check_slice(const std::string& slice) const {
     if (names_.size() != 1)
       fail(request_.slice_term, "needs one tensor, and there are ", names_.size(),
@@ -115,7 +134,7 @@ class Inspector {
     }
   }
 
-  std::vector<Inspection> plan() {
+  std::vector<Planned> plan() {
     // The files that links and virtual datasets name may differ between hosts.
     const auto require_same = [&](std::uint64_t sign) {
       if (!team_.all_same(sign))
@@ -124,15 +143,26 @@ class Inspector {
     std::uint64_t sign = 0;
     for (const std::string& name : names_) sign += fingerprint(name);
     require_same(sign);
-    std::vector<Inspection> planned;
+    std::vector<Planned> planned;
+    std::set<std::string> seen;
     for (const std::string& name : names_) {
       with_dataset(name, [&](const Dataset& dataset) {
-        Inspection found{name, dataset.sizes(), dataset.dtype(), {}};
-        team_.agree([&] { found.stored = stored_parts(dataset); });
+        Planned each{{name, dataset.sizes(), dataset.dtype(), {}}, {}, false};
+        Inspection& found = each.found;
+        team_.agree([&] {
+          each.identity = identity_of(dataset.id());
+          each.has_aliases = has_aliases(dataset.id());
+          if (seen.contains(each.identity)) return;
+          result_.unfinished |= h5::text(dataset.id(), "digest") == digest_placeholder;
+          if (request_.with_statistics || request_.slice || request_.with_heat_maps)
+            dataset.require_finished();
+          found.stored = stored_parts(dataset);
+          seen.insert(each.identity);
+        });
         const std::int64_t bytes = found.stored.elements() * element_size(found.dtype);
         sign += fingerprint(concat(found.sizes, found.dtype, bytes));
         total_bytes_ += std::min(bytes, (INT64_MAX - total_bytes_) / 2) * 2;
-        planned.push_back(std::move(found));
+        planned.push_back(std::move(each));
       });
     }
     require_same(sign);
@@ -149,9 +179,7 @@ class Inspector {
           {dataset, found.stored, team_, std::ssize(result_.datasets), has_read}, request_.scale);
     team_.on_first([&] {
       add_attributes(dataset, found);
-      add_aliases(dataset, found);
       add_values(dataset, found);
-      result_.unfinished |= found.digest == digest_placeholder;
       if (const auto& missing = found.stored.missing_sources; !missing.empty()) {
         result_.warnings.push_back(
             concat(in_quotes(found.name),
@@ -162,8 +190,8 @@ class Inspector {
     });
   }
 
-  void add_aliases(const Dataset& dataset, Inspection& found) {
-    if (!has_aliases(dataset.id())) return;
+  /// All hard links to the dataset, in the order of their names.
+  const std::vector<std::string>& names_of(const std::string& identity) {
     if (!names_by_identity_) {
       names_by_identity_.emplace();
       for (const std::string& name : list_datasets(file_).numeric) {
@@ -171,8 +199,33 @@ class Inspector {
         if (has_aliases(object)) (*names_by_identity_)[identity_of(object)].push_back(name);
       }
     }
-    found.aliases = (*names_by_identity_)[identity_of(dataset.id())];
-    std::erase(found.aliases, found.name);
+    return (*names_by_identity_)[identity];
+  }
+
+  std::vector<std::string> aliases_of(const Planned& each) {
+    if (!each.has_aliases) return {};
+    std::vector<std::string> aliases = names_of(each.identity);
+    std::erase(aliases, each.found.name);
+    return aliases;
+  }
+
+  /// Of a dataset that has been read. If it has very many, only the first name lists the others and
+  /// has the attributes, so that the result grows no faster than the file.
+  void add_other_name(std::size_t first, const Planned& each) {
+    constexpr std::size_t most_in_full = 16;
+    const Inspection& shown = result_.datasets[first];
+    Inspection found{each.found.name, shown.sizes, shown.dtype, {}, shown.statistics};
+    found.digest = shown.digest;
+    found.expected = shown.expected;
+    if (result_.datasets.size() < most_plotted) found.heat_map = shown.heat_map;
+    if (shown.aliases.size() > most_in_full) {
+      found.aliases = {shown.name};
+    } else if (team_.is_first()) {
+      found.recipe = shown.recipe;
+      found.attributes = shown.attributes;
+      found.aliases = aliases_of(each);
+    }
+    result_.datasets.push_back(std::move(found));
   }
 
   void add_values(const Dataset& dataset, Inspection& found) const {
@@ -193,6 +246,9 @@ class Inspector {
   h5::Handle access_ = h5::link_access();
   std::vector<std::string> names_;
   std::optional<std::map<std::string, std::vector<std::string>>> names_by_identity_;
+  /// By a dataset's identity: its place in the result, or else why it could not be read.
+  std::map<std::string, std::size_t> first_shown_;
+  std::map<std::string, std::string> unread_;
   InspectedFile result_;
   std::int64_t total_bytes_ = 0;
   std::int64_t read_bytes_ = 0;

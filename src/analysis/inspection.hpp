@@ -46,6 +46,9 @@ std::string inspection_text(const InspectedFile& file);
 std::string inspection_json(const InspectedFile& file);
 std::string inspection_svg(const InspectedFile& file, Scale scale);
 
+/// Whether inspection_svg made this file.
+bool is_own_plot(const std::string& path);
+
 /// So many datasets have a heat map, and a place in the picture.
 inline constexpr std::size_t most_plotted = 200;
 

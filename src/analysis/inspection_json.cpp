@@ -69,8 +69,10 @@ Json json_of(const Inspection& found) {
                       {"expected", found.expected.empty() ? Json() : Json(found.expected)}})},
             {"attributes", Json::object()},
             {"aliases", found.aliases}};
+  // Indexing an ordered object would search it for each.
+  auto& attributes = json["attributes"].get_ref<Json::object_t&>();
   for (const OwnAttribute& attribute : found.attributes)
-    json["attributes"][attribute.name] = json_of(attribute);
+    attributes.emplace_back(attribute.name, json_of(attribute));
   if (!found.slice) return json;
   json["slice"] = {{"range", found.slice->slice},
                    {"shape", found.slice->sizes.vec()},

@@ -3,6 +3,7 @@
 #include "analysis/plots.hpp"
 #include "base/display.hpp"
 #include "base/fail.hpp"
+#include "hdf5/side_file.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -39,6 +40,12 @@ std::string picture_row(const Inspection& found, Scale scale) {
 }
 
 }  // namespace
+
+bool is_own_plot(const std::string& path) {
+  return starts_like(path,
+                     R"(<svg xmlns="http://www.w3.org/2000/svg" width="[0-9]+" height="[0-9]+" )"
+                     R"(viewBox="[0-9 ]+" font-family="sans-serif" font-size="12" fill="#222">)");
+}
 
 std::string inspection_svg(const InspectedFile& file, Scale scale) {
   const std::size_t rows = std::min(file.datasets.size(), most_plotted);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/scalar.hpp>
+#include <kindling/tensor/scalar.hpp>
 #include <vector>
 
 #include "analysis/stored_parts.hpp"

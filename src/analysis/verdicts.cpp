@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/display.hpp"
@@ -21,6 +22,17 @@ std::string outcome_of(const Verdict& verdict) {
 }
 
 }  // namespace
+
+void add_differences(std::vector<Verdict>& verdicts, const std::vector<Difference>& differences) {
+  std::map<std::string, std::size_t> places;
+  for (std::size_t v = 0; v < verdicts.size(); ++v) places[verdicts[v].name] = v;
+  for (const auto& [name, what] : differences) {
+    const auto [place, is_new] = places.try_emplace(name, verdicts.size());
+    if (is_new) verdicts.push_back({name});
+    auto& fault = verdicts[place->second].fault;
+    if (!fault) fault = "the file's deck lists it, but it " + what;
+  }
+}
 
 VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts) {
   VerdictCounts counts;

@@ -5,6 +5,7 @@
 #include "analysis/circumstances.hpp"
 #include "analysis/timings.hpp"
 #include "analysis/verify.hpp"
+#include "hdf5/format.hpp"
 
 namespace kindling::detail {
 
@@ -14,6 +15,9 @@ struct VerdictCounts {
   std::int64_t unchecked = 0;
   std::int64_t wrong = 0;
 };
+
+/// Fails the names that differ from the file's deck.
+void add_differences(std::vector<Verdict>& verdicts, const std::vector<Difference>& differences);
 
 VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts);
 /// A line for each dataset, the figure of merit, and a line for the file.

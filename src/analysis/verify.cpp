@@ -3,6 +3,7 @@
 #include "analysis/verify.hpp"
 
 #include <fcntl.h>
+#include <map>
 
 #include "analysis/comparison.hpp"
 #include "backend/runtime.hpp"
@@ -11,6 +12,7 @@
 #include "distributed/same_file.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
+#include "hdf5/links.hpp"
 #include "hdf5/listing.hpp"
 #include "hdf5/stored_digests.hpp"
 #include "job/digest.hpp"
@@ -91,7 +93,13 @@ class Verifier {
 
   Verification check() {
     check_values();
-    check_digests(by_digest_, stored_digests(file_, by_digest_, team_, tally_, request_.reading));
+    const StoredDigests stored = stored_digests(file_, by_digest_, team_, tally_, request_.reading);
+    check_digests(by_digest_, stored.digests);
+    add_failures(by_digest_, stored.failures);
+    for (const auto& [alias, first] : aliases_) {
+      const std::string name = verdicts_[alias].name;
+      (verdicts_[alias] = verdicts_[first]).name = name;
+    }
     WriteReport work;
     tally_.sum_up(team_, work);
     return {std::move(verdicts_), work};
@@ -103,6 +111,14 @@ class Verifier {
     std::uint64_t& recorded = recorded_digests_.emplace_back();
     try {
       const Dataset dataset(file_, name);
+      if (has_aliases(dataset.id())) {
+        const auto [first, is_new] =
+            first_names_.try_emplace(identity_of(dataset.id()), verdicts_.size() - 1);
+        if (!is_new) {
+          aliases_[verdicts_.size() - 1] = first->second;
+          return;
+        }
+      }
       const auto recipe = recipe_to_check(dataset, verdict, recorded);
       if (verdict.check == Verdict::Check::nothing) return;
       (recipe ? by_values_ : by_digest_)
@@ -123,13 +139,20 @@ class Verifier {
     // Where no value differs, the digest of what was made is that of what is stored.
     check_digests(by_values_, job.digests());
     const auto differences = comparison.first_differences(team_);
+    const ReadFailures& failures = comparison.failures(team_);
+    add_failures(by_values_, failures);
     team_.on_first([&] {
       for (std::size_t e = 0; e < differences.size(); ++e) {
         const Entry& entry = by_values_.entries[e];
-        if (differences[e])
+        if (differences[e] && !failures.by_entry().contains(e))
           verdicts_[entry.item].fault = describe_difference(file_, entry, *differences[e]);
       }
     });
+  }
+
+  void add_failures(const Contents& contents, const ReadFailures& failures) {
+    for (const auto& [entry, message] : failures.by_entry())
+      verdicts_[contents.entries[entry].item].fault = message;
   }
 
   void check_digests(const Contents& contents, const std::vector<std::uint64_t>& found) {
@@ -147,6 +170,10 @@ class Verifier {
   h5::Handle file_;
   std::vector<Verdict> verdicts_;
   std::vector<std::uint64_t> recorded_digests_;
+  /// A dataset is read under its first name alone. Both give the place of that name's verdict: by
+  /// the dataset's identity, and by the place of another name's.
+  std::map<std::string, std::size_t> first_names_;
+  std::map<std::size_t, std::size_t> aliases_;
   Contents by_values_;
   Contents by_digest_;
 };

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/device.hpp>
+#include <kindling/backend/device.hpp>
 #include <optional>
 #include <string>
 #include <vector>

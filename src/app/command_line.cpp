@@ -3,7 +3,7 @@
 #include "app/command_line.hpp"
 
 #include <CLI/CLI.hpp>
-#include <kindling/core/runtime.hpp>
+#include <kindling/backend/runtime.hpp>
 
 #include "app/flag_tables.hpp"
 #include "base/names.hpp"
@@ -107,6 +107,14 @@ void collect(const CLI::App& command, Command& result) {
     result.flags.by_key[detail::plain_name(name)] = {"--" + name, {value}};
   }
   for (std::string& operand : result.operands) operand = unmarked(operand);
+  std::string before;
+  for (const CLI::Option* option : command.parse_order()) {
+    if (option->get_lnames().empty()) {
+      result.flags_before.push_back(std::exchange(before, ""));
+    } else {
+      before = detail::plain_name(option->get_lnames()[0]);
+    }
+  }
 }
 
 /// A flag may be typed as Python's keyword is.
@@ -157,8 +165,9 @@ std::variant<Command, Answer> parse_command_line(const std::vector<std::string>&
   add_flags(add_command(app, "inspect", "Show what is in any HDF5 file", "Commands", "FILE",
                         "An HDF5 file, then perhaps one TENSOR or group in it", result),
             inspect_flags(), "Options");
-  add_command(app, "xdmf", "Add a sidecar for ParaView and VisIt to any HDF5 file", "Commands",
-              "FILE", "An HDF5 file", result);
+  add_flags(add_command(app, "xdmf", "Add a sidecar for ParaView and VisIt to any HDF5 file",
+                        "Commands", "FILE", "An HDF5 file", result),
+            xdmf_flags(), "Options");
   add_command(app, "info", "Print backends, SIMD target and library versions", "Commands", "", "",
               result);
   for (const std::string_view function : detail::function_names())

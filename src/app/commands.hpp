@@ -17,7 +17,7 @@ ExitStatus run_xdmf(const detail::Command& command, Process& process);
 ExitStatus run_info(Process& process);
 
 /// Writes the sidecar of an HDF5 file, tells what it leaves out, and returns its name.
-std::string write_sidecar(const std::string& path);
+std::string write_sidecar(const std::string& path, bool force);
 
 /// Prints "kindling: TEXT" on standard error.
 void tell(const std::string& text);

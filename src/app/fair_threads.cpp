@@ -4,11 +4,12 @@
 
 #include <sched.h>
 
-#include <fstream>
 #include <vector>
 #ifdef _OPENMP
 #include <omp.h>
 #endif
+
+#include "base/system_memory.hpp"
 
 namespace kindling::app {
 namespace {
@@ -41,10 +42,7 @@ int fair_threads(const detail::Team& node) {
   for (std::size_t cpu = 0; cpu < own.size(); ++cpu)
     share += own[cpu] != 0 ? 1.0 / static_cast<double>(users[cpu]) : 0;
   // A container may show more processors than it is given time for.
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
-    share = std::min(share, quota / period / node.size());
+  if (const auto quota = detail::processor_quota()) share = std::min(share, *quota / node.size());
   return std::max(static_cast<int>(share + 1e-6), 1);
 }
 

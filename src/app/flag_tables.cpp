@@ -12,12 +12,13 @@ std::vector<Flag> job_flags() {
     engines += engines.empty() ? std::string(name) + " (default)" : ", " + std::string(name);
   }
   return {{"-o,--output", "FILE", "The HDF5 file to write"},
-          {"--force", "", "Replace an existing or unfinished file"},
+          {"--force", "",
+           "Replace an existing or unfinished file, and any in the way of --report or --xdmf"},
           {"--resume", "",
            "Continue FILE.partial, start if there is none, succeed if FILE is finished"},
           {"--time-limit", "TIME", "Stop in order, with exit status 75, after e.g. 55m"},
           {"--grid", "AxBxC", "Give the ranks blocks on this process grid, not slabs"},
-          {"--compress", "", "Shuffle and deflate"},
+          {"--compress", "", "Shuffle and deflate; as --compress=N, at a level from 1 to 9", true},
           {"--no-sync", "", "Do not wait for the disk; a killed job then starts over"},
           {"--write-constants", "", "Store every element of constant tensors"},
           {"--xdmf", "", "Add a sidecar for ParaView and VisIt"},
@@ -31,7 +32,7 @@ std::vector<Flag> job_flags() {
           {"--seed", "N|random", "The seed; by default the deck's, or 0"},
           {"--engine", "NAME", "One of " + engines},
           {"--card", "NAME", "For philox: whose numbers, such as h100 (default), a100 or 58x1536"},
-          {"-q,--quiet", "", "Print no progress or summary"}};
+          {"-q,--quiet", "", "Print no progress or summary, only the verdict"}};
 }
 
 std::vector<Flag> tensor_flags() {
@@ -50,6 +51,7 @@ std::vector<Flag> tensor_flags() {
 std::vector<Flag> verify_flags() {
   return {{"--device", "NAME", "Regenerate on cpu (default), cuda or hip"},
           {"--report", "FILE", "Write verdicts, bytes and times as JSON"},
+          {"--force", "", "Let the report replace a file that is not one"},
           {"--repeat", "N", "Read N times, for the spread of the figure of merit"},
           {"--drop-cache", "", "First drop the file from each node's page cache"},
           {"--shift", "N", "Have each rank read the share of the rank N places on"},
@@ -61,7 +63,12 @@ std::vector<Flag> inspect_flags() {
           {"--no-statistics", "", "Read only what is shown: shapes, attributes, a slice, a plane"},
           {"--json", "", "Print JSON"},
           {"--plot", "FILE", "Distribution histograms and heat maps as SVG"},
-          {"--log", "", "Logarithmic bins, counts and colours"}};
+          {"--log", "", "Logarithmic bins, counts and colours"},
+          {"--force", "", "Let the plot replace a file that is not one of Kindling's"}};
+}
+
+std::vector<Flag> xdmf_flags() {
+  return {{"--force", "", "Replace a NAME.xdmf that is not Kindling's sidecar of this file"}};
 }
 
 }  // namespace kindling::app

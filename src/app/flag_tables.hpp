@@ -19,5 +19,6 @@ std::vector<Flag> job_flags();
 std::vector<Flag> tensor_flags();
 std::vector<Flag> verify_flags();
 std::vector<Flag> inspect_flags();
+std::vector<Flag> xdmf_flags();
 
 }  // namespace kindling::app

@@ -48,7 +48,10 @@ ExitStatus run_inspect(const detail::Command& command, Process& process) {
   detail::InspectRequest request;
   team.agree([&] {
     request = inspect_request(command);
-    if (plot && team.is_first()) detail::require_safe_to_write("--plot", *plot, {request.path});
+    const auto is_own = [](const std::string& path) { return detail::is_own_plot(path); };
+    if (plot && team.is_first())
+      detail::require_safe_to_write("--plot", *plot, {request.path},
+                                    {is_own, command.has("force"), "--force"});
     if (plot && !detail::plain_name(*plot).ends_with(".svg"))
       detail::fail("--plot", "draws SVG, so name the file .svg, not ", detail::in_quotes(*plot));
   });
@@ -56,8 +59,6 @@ ExitStatus run_inspect(const detail::Command& command, Process& process) {
                     detail::concat(request.with_statistics, command.has("log")));
   const detail::InspectedFile file = inspect_with_progress(request, team);
   team.on_first([&] {
-    if (file.unfinished)
-      tell("the file is unfinished, and what has not been written reads as zeros");
     std::ranges::for_each(file.warnings, tell);
     std::cout << (command.has("json") ? detail::inspection_json(file)
                                       : detail::inspection_text(file));

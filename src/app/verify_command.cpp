@@ -50,12 +50,14 @@ ExitStatus run_verify(const detail::Command& command, Process& process) {
     request = verify_request(command);
     repeats = command.flags.read("repeat", detail::parse_positive).value_or(1);
     if (report && team.is_first())
-      detail::require_safe_to_write("--report", *report, {request.path});
+      detail::require_safe_to_report(*report, {request.path}, command.has("force"));
+    if (command.has("shift") && request.reading.shift % team.size() == 0) {
+      detail::fail("--shift", request.reading.shift, " is a multiple of the number of ranks, ",
+                   team.size(), ", so each would read its own share");
+    }
   });
   team.require_same("command line", "what to do",
                     detail::concat(repeats, ' ', request.reading.shift, ' ', request.drops_cache));
-  if (command.has("shift") && request.reading.shift % team.size() == 0 && team.is_first())
-    tell("note: --shift is a multiple of the number of ranks, so each reads its own share");
   process.start_kokkos(request.device.is_gpu() ? Process::Need::kokkos : Process::Need::host_only);
   detail::Timings timings(detail::Timings::Work::read);
   auto verdicts = verify_repeatedly(request, repeats, command.has("quiet"), team, timings);
@@ -63,8 +65,7 @@ ExitStatus run_verify(const detail::Command& command, Process& process) {
 
   detail::VerdictCounts counts;
   team.on_first([&] {
-    for (const std::string& name : detail::missing_tensors(request.path))
-      verdicts.push_back({.name = name, .fault = "the file's deck lists it, but it is not there"});
+    detail::add_differences(verdicts, detail::differences_from_own_deck(request.path));
     for (const detail::Verdict& verdict : verdicts) {
       if (verdict.fault)
         tell("MISMATCH in " + detail::in_quotes(verdict.name) + ": " + *verdict.fault);

@@ -10,8 +10,8 @@
 
 namespace kindling::app {
 
-std::string write_sidecar(const std::string& path) {
-  const hdf5::XdmfReport report = hdf5::write_xdmf(path);
+std::string write_sidecar(const std::string& path, bool force) {
+  const hdf5::XdmfReport report = detail::write_sidecar(path, force, "--force");
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const auto& [name, reason] : report.left_out) by_reason[reason].push_back(name);
   for (const auto& [reason, names] : by_reason) {
@@ -26,7 +26,8 @@ ExitStatus run_xdmf(const detail::Command& command, Process& process) {
   process.team().on_first([&] {
     if (command.operands.size() != 1)
       detail::fail("xdmf", "expected one file, got ", command.operands.size());
-    std::cout << detail::printable(write_sidecar(command.operands[0])) << '\n';
+    std::cout << detail::printable(write_sidecar(command.operands[0], command.has("force")))
+              << '\n';
   });
   return ExitStatus::done;
 }

@@ -2,7 +2,7 @@
 
 #include "autograd/graph.hpp"
 
-#include <kindling/autograd/grad_mode.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 #include <unordered_map>
 #include <utility>
 

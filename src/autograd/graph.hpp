@@ -3,7 +3,7 @@
 #pragma once
 
 #include <functional>
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 #include <memory>
 #include <vector>
 

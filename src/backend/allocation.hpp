@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <kindling/core/device.hpp>
+#include <kindling/backend/device.hpp>
 #include <memory>
 #include <string_view>
 

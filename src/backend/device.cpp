@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <kindling/core/device.hpp>
+#include <kindling/backend/device.hpp>
 
 #include "backend/gpu.hpp"
 #include "backend/runtime.hpp"

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/device.hpp>
-#include <kindling/core/runtime.hpp>
+#include <kindling/backend/device.hpp>
+#include <kindling/backend/runtime.hpp>
 #include <memory>
 #include <optional>
 

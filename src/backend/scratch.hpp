@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/runtime.hpp>
+#include <kindling/backend/runtime.hpp>
 
 #include "backend/allocation.hpp"
 

@@ -1,6 +1,7 @@
 // Keeps the latest few mappings.
 
 #include "backend/spare_pages.hpp"
+#include "backend/runtime.hpp"
 
 #include <sys/mman.h>
 
@@ -32,6 +33,8 @@ void unmap(Mapping& mapping) {
 }  // namespace
 
 void* take_spare_pages(std::size_t length) {
+  // In a forked child, the lock may belong to a thread that is gone.
+  if (goes_without_kokkos()) return nullptr;
   const std::lock_guard lock(spare_mutex);
   const auto found = std::ranges::find(spare_mappings, length, &Mapping::length);
   if (found == spare_mappings.end()) return nullptr;
@@ -41,7 +44,8 @@ void* take_spare_pages(std::size_t length) {
 
 void keep_spare_pages(void* start, std::size_t length) {
   Mapping mapping{start, length};
-  if (length > most_spare_bytes || madvise(start, length, MADV_FREE) != 0) return unmap(mapping);
+  if (goes_without_kokkos() || length > most_spare_bytes || madvise(start, length, MADV_FREE) != 0)
+    return unmap(mapping);
   const std::lock_guard lock(spare_mutex);
   unmap(spare_mappings.back());
   std::shift_right(spare_mappings.begin(), spare_mappings.end(), 1);

@@ -3,18 +3,15 @@
 #include "backend/threads.hpp"
 
 #include <atomic>
-#include <ctime>
 #include <exception>
 
 #include "backend/piece_ranges.hpp"
 #include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
 #include "backend/spaces.hpp"
-#include "backend/thread_payoff.hpp"
 #include "base/arithmetic.hpp"
 #include "base/fail.hpp"
 #include "base/float_mode.hpp"
-#include "base/stopwatch.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -45,19 +42,9 @@ class FirstFailure {
 
 using RunPiece = FunctionRef<void(std::int64_t piece, std::int64_t pieces)>;
 
-/// Leaves out the time in which this thread had no core.
-double processor_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
 void run_on_threads(const HostExec& exec, const std::string& label, std::int64_t threads,
                     std::int64_t items, std::int64_t bytes, Sharing sharing, RunPiece run) {
-  static const Stopwatch clock;
-  thread_local ThreadPayoff payoff;
-  if (threads == 1 ||
-      (sharing != Sharing::even && !payoff.is_worth_waking(bytes, clock.seconds()))) {
+  if (threads == 1) {
     // Kokkos would hold the instance's lock, and so the application's other threads, meanwhile.
     return run_as_kernel(label, [&] { run(0, 1); });
   }
@@ -67,18 +54,12 @@ void run_on_threads(const HostExec& exec, const std::string& label, std::int64_t
   const std::int64_t pieces = std::clamp(bytes / piece_bytes, threads, most_pieces);
   const bool takes_over = sharing == Sharing::balanced || pieces > threads;
   PieceRanges ranges(pieces, threads);
-  std::atomic<double> worked = 0;
-  const double start = clock.seconds();
   Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, threads),
                        [&](std::int64_t thread) {
-                         const double before = processor_seconds();
                          if (!takes_over) run(thread, threads);
                          while (const auto piece = takes_over ? ranges.take(thread) : std::nullopt)
                            run(*piece, pieces);
-                         worked += processor_seconds() - before;
                        });
-  const double end = clock.seconds();
-  payoff.note(end - start - worked, end);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/runtime.hpp>
+#include <kindling/backend/runtime.hpp>
 #include <string>
 
 #include "base/function_ref.hpp"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/error.hpp>
+#include <kindling/base/error.hpp>
 #include <locale>
 #include <sstream>
 #include <string>

@@ -58,6 +58,12 @@ void PosixFile::truncate(std::int64_t bytes) const {
   if (ftruncate(descriptor_, bytes) != 0) fail_with("resize", errno);
 }
 
+void PosixFile::rename_to(const std::string& path) {
+  if (std::rename(path_.c_str(), path.c_str()) != 0)
+    throw SystemError(concat("cannot rename ", path_, " to ", path, ": ", std::strerror(errno)));
+  path_ = path;
+}
+
 void PosixFile::sync() const {
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail_with("sync", errno);
 }

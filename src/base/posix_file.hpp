@@ -16,7 +16,11 @@ class PosixFile {
   PosixFile(std::string path, int flags);
   PosixFile(PosixFile&& other) noexcept
       : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
-  PosixFile& operator=(PosixFile&&) = delete;
+  PosixFile& operator=(PosixFile&& other) noexcept {
+    std::swap(path_, other.path_);
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
   ~PosixFile();
 
   const std::string& path() const { return path_; }
@@ -27,6 +31,8 @@ class PosixFile {
   void read_at(std::int64_t offset, void* data, std::size_t bytes) const;
   void write_at(std::int64_t offset, const void* data, std::size_t bytes) const;
   void truncate(std::int64_t bytes) const;
+  /// Replaces any file of that name.
+  void rename_to(const std::string& path);
   void sync() const;
   /// Has the system begin to write what it holds, so that a later sync finds little left.
   void start_write_back() const;

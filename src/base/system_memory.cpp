@@ -1,6 +1,7 @@
-// Reads memory figures from /proc, /sys and the control groups.
+// Reads limits and use from /proc, /sys and the control groups.
 
 #include "base/system_memory.hpp"
+#include "base/text.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <fstream>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace kindling::detail {
 namespace {
@@ -21,21 +23,63 @@ std::optional<std::int64_t> number_in(const std::string& path, std::string_view 
   return file >> value ? std::optional(value) : std::nullopt;
 }
 
+/// The folders of this process's control group and of those above it, any of which a batch system
+/// may have limited.
+std::vector<std::string> control_groups(const std::string& controller, const std::string& root) {
+  std::vector<std::string> folders;
+  std::ifstream file(root + "/proc/self/cgroup");
+  // A line is ID:CONTROLLERS:PATH, and that of version 2 names no controller.
+  for (std::string id, names, path;
+       std::getline(file, id, ':') && std::getline(file, names, ':') && std::getline(file, path);) {
+    if (!names.empty() && std::ranges::count(split(names, ","), controller) == 0) continue;
+    const std::string mount = root + "/sys/fs/cgroup" + (names.empty() ? "" : '/' + controller);
+    for (path += '/'; !path.empty(); path.pop_back()) {
+      if (path.back() == '/') folders.push_back(mount + path);
+    }
+  }
+  return folders;
+}
+
 }  // namespace
 
-std::int64_t available_host_memory() {
-  const auto kibibytes = number_in("/proc/meminfo", "MemAvailable:");
+std::int64_t available_host_memory(const std::string& root) {
+  struct Names {
+    const char* limit;
+    const char* in_use;
+    std::string_view of_statistics;
+  };
+  constexpr Names versions[] = {{"memory.limit_in_bytes", "memory.usage_in_bytes", "total_"},
+                                {"memory.max", "memory.current", ""}};
+  const auto kibibytes = number_in(root + "/proc/meminfo", "MemAvailable:");
   std::int64_t bytes =
       kibibytes ? *kibibytes * 1024 : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  // A batch system limits a job in one of the control groups above its processes.
-  std::string group;
-  std::getline(std::ifstream("/proc/self/cgroup"), group);
-  if (!group.starts_with("0::/")) return bytes;
-  for (group = group.substr(3) + '/'; !group.empty(); group.pop_back()) {
-    if (group.back() != '/') continue;
-    bytes = std::min(bytes, number_in("/sys/fs/cgroup" + group + "memory.max").value_or(bytes));
+  for (const std::string& group : control_groups("memory", root)) {
+    for (const Names& names : versions) {
+      const auto limit = number_in(group + names.limit);
+      if (!limit) continue;
+      std::int64_t in_use = number_in(group + names.in_use).value_or(0);
+      // The page cache counts as in use, but gives way.
+      for (const char* cache : {"active_file", "inactive_file"})
+        in_use -=
+            number_in(group + "memory.stat", std::string(names.of_statistics) + cache).value_or(0);
+      bytes = std::min(bytes, *limit - std::clamp<std::int64_t>(in_use, 0, *limit));
+    }
   }
   return bytes;
+}
+
+std::optional<double> processor_quota(const std::string& root) {
+  std::optional<double> least;
+  for (const std::string& group : control_groups("cpu", root)) {
+    double quota = 0;
+    double period = 0;
+    if (!(std::ifstream(group + "cpu.max") >> quota >> period)) {
+      std::ifstream(group + "cpu.cfs_quota_us") >> quota;
+      std::ifstream(group + "cpu.cfs_period_us") >> period;
+    }
+    if (quota > 0 && period > 0) least = std::min(least.value_or(quota / period), quota / period);
+  }
+  return least;
 }
 
 // Not sysconf, which on AMD's processors adds up caches that no one core can reach.

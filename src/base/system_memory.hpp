@@ -1,13 +1,19 @@
-// What the operating system says of memory.
+// What the operating system says of memory and of processor time.
 
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 namespace kindling::detail {
 
-/// The bytes that the system, or this process's control group, could still provide.
-std::int64_t available_host_memory();
+/// The bytes that the system, or this process's control group, could still provide. `root` is
+/// the folder that holds /proc and /sys.
+std::int64_t available_host_memory(const std::string& root = "");
+
+/// How many processors' time its control group is given, if that is limited.
+std::optional<double> processor_quota(const std::string& root = "");
 
 /// The most that this process has held at one time.
 std::int64_t peak_resident_bytes();

@@ -33,8 +33,11 @@ icu::UnicodeSet set_of(std::string_view pattern) {
 
 }  // namespace
 
-std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
+std::optional<std::string> decoded_by_mark(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
+  const char* encoding = ucnv_detectUnicodeSignature(
+      bytes.data(), static_cast<std::int32_t>(bytes.size()), nullptr, &status);
+  if (encoding == nullptr || encoding == std::string_view("UTF-8")) return std::string(bytes);
   const icu::LocalUConverterPointer decoder(ucnv_open(encoding, &status));
   ucnv_setToUCallBack(decoder.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
                       &status);

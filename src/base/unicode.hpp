@@ -8,8 +8,9 @@
 
 namespace kindling::detail {
 
-/// Text of the named encoding as UTF-8, or nothing if it is not of that encoding.
-std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding);
+/// Text as UTF-8, from the encoding that its byte-order mark names, or nothing if it is not of that
+/// encoding. Without a mark it is left as it is.
+std::optional<std::string> decoded_by_mark(std::string_view bytes);
 
 /// An offset within the first bytes that are not UTF-8.
 std::optional<std::size_t> find_invalid_utf8(std::string_view text);

@@ -18,6 +18,9 @@ struct Command {
   /// Each "key=value" of --set.
   std::vector<std::string> overrides{};
 
+  /// For each operand, the plain name of the flag that stands just before it, or "".
+  std::vector<std::string> flags_before{};
+
   bool has(const std::string& flag) const { return flags.find(flag) != nullptr; }
 };
 

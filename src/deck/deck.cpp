@@ -11,8 +11,8 @@
 #include "deck/attributes.hpp"
 #include "deck/io_table.hpp"
 #include "deck/name_pattern.hpp"
-#include "deck/spelling.hpp"
 #include "deck/tensor_keys.hpp"
+#include "deck/text.hpp"
 #include "deck/typed_values.hpp"
 #include "factories/catalog.hpp"
 #include "job/tensor_names.hpp"
@@ -103,10 +103,33 @@ class DeckReader {
   }
 
  private:
-  void note_spelling(const std::string& where, const std::string& name) {
-    // One note for each line, however many tensors its ranges make.
-    const auto note = check_spelling(name);
-    if (note && noted_.insert(where).second) deck_.notes.push_back(where + ": " + *note);
+  /// A name's bytes choose its values, and must be the same when the stored deck is run.
+  void check_name(const std::string& where, const std::string& name, bool came_from_range) {
+    if (deck_.refusal) return;
+    if (!is_composed(name)) {
+      deck_.refusal =
+          concat(where, ": ", in_quotes(name),
+                 " is not in Unicode's normal form (NFC), and gives other values than "
+                 "the name that looks the same and is; type it again, or save the deck as NFC");
+    } else if (came_from_range && !NamePattern::is_literal(name)) {
+      deck_.refusal =
+          concat(where, ": its ranges give ", in_quotes(name), ", which reads as another range");
+    }
+  }
+
+  /// Before a table's ranges are expanded, which would take as long as the limit is there to
+  /// prevent.
+  void require_room_for(const Settings& settings, double count) {
+    for (const auto& [key, setting] : settings.by_key) {
+      for (const std::string& item : setting.items)
+        expanded_bytes_ += key == "digest" ? 0 : count * static_cast<double>(item.size() + 1);
+    }
+    if (expanded_bytes_ > largest_stored_deck && !tables_.is_stored)
+      fail(settings.where, "with its ranges expanded, a deck may have 1 GiB at most");
+  }
+
+  std::string resolved(const std::string& text, const Shape& counts, const Shape& places) const {
+    return tables_.is_stored ? text : in_step(text, counts, places);
   }
 
   Settings overridden(Settings settings, const std::string& name) {
@@ -120,8 +143,10 @@ class DeckReader {
   void expand(const Settings& given) {
     const Settings settings = overridden(given, given.text("name").value_or(""));
     require_known_keys(settings);
-    const auto pattern = settings.read(
-        "name", [](const std::string& text) { return NamePattern(std::string(trimmed(text))); });
+    const auto pattern = settings.read("name", [&](const std::string& text) {
+      return tables_.is_stored ? NamePattern::literal(text)
+                               : NamePattern(std::string(trimmed(text)));
+    });
     if (!pattern) fail(settings.where, "the tensor has no name");
     double count = 1;
     for (const std::int64_t each : pattern->counts()) count *= static_cast<double>(each);
@@ -129,12 +154,13 @@ class DeckReader {
         static_cast<double>(most_tensors - std::ssize(deck_.tensors) - std::ssize(deck_.aliases))) {
       fail(settings.find("name")->where, "a deck may have ", most_tensors, " tensors at most");
     }
+    require_room_for(settings, count);
     for (std::int64_t i = 0; i < static_cast<std::int64_t>(count); ++i) {
       const Shape places = unravel(i, pattern->counts());
       const std::string name = located(settings.find("name")->where, [&] {
         std::string checked = checked_name(pattern->at(places));
         if (find_invalid_utf8(checked)) throw Error("the name is not UTF-8");
-        note_spelling(settings.find("name")->where, checked);
+        check_name(settings.find("name")->where, checked, !pattern->counts().empty());
         names_.add(checked);
         return checked;
       });
@@ -151,7 +177,7 @@ class DeckReader {
   void add(const Settings& settings, const std::string& name, const Shape& counts,
            const Shape& places) {
     const auto resolve = [&](const std::string& text) {
-      return in_step(std::string(trimmed(text)), counts, places);
+      return resolved(tables_.is_stored ? text : std::string(trimmed(text)), counts, places);
     };
     if (const auto target = settings.read("alias", resolve))
       return deck_.aliases.push_back({name, {settings.find("alias")->where, *target}});
@@ -173,7 +199,7 @@ class DeckReader {
                    stated_digest(settings, counts, places),
                    settings.text("name").value(),
                    product(counts)});
-    read_arguments(settings, resolve, spec);
+    read_arguments(settings, resolve, tables_.is_stored, spec);
     const char* source = is_like(function) ? "input" : "size";
     spec.lacks_size = factory.sized && settings.find(source) == nullptr;
     if (spec.lacks_size && spec.references.empty())
@@ -202,15 +228,17 @@ class DeckReader {
            " cannot fork: its tensors are calls in order on one generator");
     }
     if (setting == nullptr) return name;
-    located(setting->where, [&] { note_spelling(setting->where, setting->text()); });
-    return located(setting->where, [&] { return in_step(setting->text(), counts, places); });
+    std::string stream =
+        located(setting->where, [&] { return resolved(setting->text(), counts, places); });
+    check_name(setting->where, stream, !counts.empty());
+    return stream;
   }
 
   const DeckTables& tables_;
   Deck deck_;
   NameRegister names_;
   std::set<std::string> used_overrides_;
-  std::set<std::string> noted_;
+  double expanded_bytes_ = 0;
 };
 
 }  // namespace

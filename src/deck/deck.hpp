@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/factories/call.hpp>
+#include <kindling/recipe/call.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,7 +53,9 @@ struct TensorSpec {
   std::int64_t pattern_count = 1;
   /// The parameters that name another tensor, by their places.
   std::map<std::size_t, Reference> references{};
-  /// Whether it takes its size from those.
+  /// Those that are numbers in quotes, which could be meant as names.
+  std::vector<Reference> quoted_numbers{};
+  /// Whether it takes its size from those that name one.
   bool lacks_size = false;
   Attributes attributes{};
   GridSetting spacing{};
@@ -77,8 +79,8 @@ struct Deck {
   WriteOptions io;
   std::vector<TensorSpec> tensors;
   std::vector<AliasSpec> aliases;
-  /// What its author should know, though it stops nothing.
-  std::vector<std::string> notes;
+  /// Why no new job may be made of it, though a file of release 1.1.0 may carry it.
+  std::optional<std::string> refusal;
 };
 
 /// Reads every value, expands the ranges, and checks the names.

@@ -6,6 +6,7 @@
 
 #include "deck/job_request.hpp"
 #include "deck/recipes.hpp"
+#include "hdf5/write_file.hpp"
 
 namespace kindling::detail {
 
@@ -22,12 +23,15 @@ class DeckJob {
   /// One recipe for each of the deck's tensors.
   const std::vector<hdf5::Item>& items() const { return recipes_.items; }
 
+  /// Whether it continues a job of release 1.1.0 whose recipes would now be others, or be refused.
+  bool has_earlier_rules() const { return recipes_.from_file; }
+
   /// Refuses an output, report or sidecar that would destroy one of the job's other files.
-  void check_paths() const;
+  void check_paths(const Terms& terms) const;
   /// The tensors as PyTorch prints them.
   std::string printed() const;
   /// Writes or discards. The callbacks are those of WriteOptions. Collective.
-  WriteReport run(const Terms& terms, std::function<bool()> should_stop,
+  WrittenFile run(const Terms& terms, const Acceptance& accepts, std::function<bool()> should_stop,
                   std::function<void(std::int64_t, std::int64_t)> progress) const;
 
  private:

@@ -54,13 +54,16 @@ std::string dry_run_text(const DeckJob& job, int threads) {
   const Contents contents = contents_of(job.items(), team);
   const Fate fate = request.mode == JobRequest::Mode::discard ? Fate::discarded : Fate::kept;
   const auto geometry = Geometry::choose(contents, options, team, job.place().ranks, threads, fate);
+  require_use_of_chunks(contents, geometry);
   const Schedule schedule = schedule_of(contents, geometry);
   const Share share = share_for(schedule, options, job.place());
   const std::int64_t own = share_bytes(schedule, share, job.place().ranks);
   const std::int64_t least = team.reduced(own, MPI_MIN);
   const std::int64_t most = team.reduced(own, MPI_MAX);
-  const std::int64_t buffers = schedule.largest_slab_bytes() * SlabMaker::buffers_on(job.device()) +
-                               most_bytes_kept(contents, schedule, Share::even(schedule, {0, 1}));
+  const std::int64_t buffers =
+      schedule.largest_slab_bytes() *
+          (SlabMaker::buffers_on(job.device()) + (schedule.has_chains() ? 1 : 0)) +
+      most_bytes_kept(contents, schedule, Share::even(schedule, {0, 1}));
 
   TableRows rows = tensor_rows(job);
   rows[0].emplace_back("stored");

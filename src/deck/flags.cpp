@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/names.hpp"
+#include "deck/operands.hpp"
 #include "factories/catalog.hpp"
 
 namespace kindling::detail {
@@ -33,41 +34,11 @@ void assign_operands(const Command& command, const Factory& factory, Settings& t
     tensor.by_key[keys[i]] = {command.name, {command.operands[i]}};
 }
 
-/// PyTorch has some parameters before the size: normal(0, 1, size). Says how they are given here,
-/// unless the command shows that its author knows.
-std::optional<std::string> advice_on_order(const Command& command, const Factory& factory) {
-  constexpr std::string_view leading[] = {"mean", "low", "p", "lambd", "rate"};
-  if (!factory.sized || factory.parameters.empty() || command.operands.size() < 2 ||
-      std::ranges::count(leading, factory.parameters[0].name) == 0)
-    return std::nullopt;
-  std::string flags;
-  for (const auto& parameter : factory.parameters) {
-    if (command.has(std::string(parameter.name))) return std::nullopt;
-    flags += concat(flags.empty() ? "--" : " and --", parameter.name);
-  }
-  return "all operands are sizes; its parameters are given by " + flags;
-}
-
-void refuse_parameters_as_sizes(const Command& command, const Factory& factory) {
-  const auto advice = advice_on_order(command, factory);
-  for (const std::string& operand : command.operands) {
-    const bool has_point =
-        operand.find('.') != std::string::npos && operand.find_first_of("eE") == std::string::npos;
-    if (advice && (has_point || operand.starts_with('-')))
-      fail(command.name, in_quotes(operand), " is no size, and ", *advice);
-  }
-}
-
 }  // namespace
-
-std::optional<std::string> note_on_operands(const Command& command, const Shape& sizes) {
-  const auto advice = advice_on_order(command, factory_named(command.name));
-  if (!advice || std::ranges::count(sizes, 0) == 0) return std::nullopt;
-  return concat(command.name, ": size ", sizes, " is empty, since ", *advice);
-}
 
 DeckTables deck_of_flags(const Command& command) {
   const Factory& factory = factory_named(command.name);
+  if (!is_like(command.name)) refuse_ambiguous_operands(command, factory);
   Settings tensor{"command line",
                   {{"name", {"--name", {"tensor"}}}, {"factory", {command.name, {command.name}}}}};
   if (factory.random) tensor.by_key["stream"] = {"--stream", {"false"}, false, true};
@@ -80,7 +51,6 @@ DeckTables deck_of_flags(const Command& command) {
     if (command.operands.size() != 1) fail(command.name, "expected one input, FILE:/DATASET");
     tensor.by_key["input"] = {command.name, command.operands};
   } else if (factory.sized) {
-    refuse_parameters_as_sizes(command, factory);
     tensor.by_key["size"] = {command.name + ": size", command.operands, true};
   } else {
     assign_operands(command, factory, tensor);
@@ -95,8 +65,9 @@ void apply_job_flags(const Command& command, DeckTables& deck) {
   for (const char* key : {"grid", "write_constants"}) copy_flag(command, key, deck.io, key);
   copy_flag(command, "no_sync", deck.io, "sync", "false");
   const std::string level = deck.io.text("compression").value_or("");
-  if (level.size() != 1 || level == "0")
-    copy_flag(command, "compress", deck.io, "compression", "true");
+  // By itself, --compress keeps the deck's level.
+  if (level.size() != 1 || level == "0" || command.flags.text("compress") != "true")
+    copy_flag(command, "compress", deck.io, "compression");
 }
 
 }  // namespace kindling::detail

@@ -13,7 +13,4 @@ DeckTables deck_of_flags(const Command& command);
 /// Lets --set, and the flags that have a key, override a deck.
 void apply_job_flags(const Command& command, DeckTables& deck);
 
-/// Of a factory's subcommand whose operands gave these sizes, if they look like its parameters.
-std::optional<std::string> note_on_operands(const Command& command, const Shape& sizes);
-
 }  // namespace kindling::detail

@@ -2,14 +2,13 @@
 
 #include "deck/job_request.hpp"
 
-#include <filesystem>
-
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "deck/flags.hpp"
 #include "deck/text.hpp"
 #include "deck/typed_values.hpp"
 #include "distributed/grid.hpp"
+#include "hdf5/write_file.hpp"
 #include "hdf5/xdmf.hpp"
 #include "tensor/scalar_text.hpp"
 
@@ -34,18 +33,6 @@ Place parse_as_rank(const std::string& text) {
   return {rank, parse_integer(parts[1])};
 }
 
-void require_hdf5_name(const std::string& output) {
-  const std::string extension = plain_name(std::filesystem::path(output).extension().string());
-  for (const char* other : {".pt", ".pth", ".npy", ".npz", ".safetensors"}) {
-    if (extension == other)
-      fail(output, "Kindling writes HDF5, which a file named ", other, " would hide; name it .h5");
-  }
-  if (extension == ".partial" || extension == ".journal")
-    fail(output, "name the finished file; Kindling adds ", extension, " by itself");
-  if (output.empty() || output == "-" || output.find('\0') != std::string::npos)
-    fail("output", "expected the name of a file, got ", in_quotes(output));
-}
-
 bool has_digests(const DeckTables& tables) {
   const auto has_digest = [](const Settings& table) { return table.find("digest") != nullptr; };
   return has_digest(tables.top) || std::ranges::any_of(tables.tensors, has_digest);
@@ -64,9 +51,10 @@ void choose_mode(const Command& command, int ranks, JobRequest& request) {
   if (request.as_rank && ranks > 1) fail("--as-rank", "is for one process, but there are ", ranks);
   if (request.dry_run && !discards) return;
   if (request.mode != Mode::write) {
-    refuse_flags(command, {"output", "force", "resume", "compress", "no_sync", "xdmf"},
-                 discards ? "has no meaning with --discard or --as-rank, which write no file"
-                          : "needs an output; add -o FILE");
+    const char* why = discards ? "has no meaning with --discard or --as-rank, which write no file"
+                               : "needs an output; add -o FILE";
+    refuse_flags(command, {"output", "resume", "compress", "no_sync", "xdmf"}, why);
+    if (!request.report) refuse_flags(command, {"force"}, why);
   }
   if (request.mode != Mode::print) return;
   if (command.name == "run")
@@ -96,10 +84,6 @@ JobRequest read_request(const Command& command, const Team& team) {
       request.as_saved = tables;
     apply_job_flags(command, tables);
     request.deck = read_deck(tables);
-    if (const auto note = request.deck_file
-                              ? std::nullopt
-                              : note_on_operands(command, request.deck.tensors[0].sizes))
-      request.deck.notes.push_back(*note);
     request.deck.io.force = command.has("force");
     request.deck.io.resume = command.has("resume");
     request.dry_run = command.has("dry_run");
@@ -117,7 +101,7 @@ JobRequest read_request(const Command& command, const Team& team) {
     }
     if (request.mode != Mode::write) return;
     const std::string& output = request.output.emplace(request.deck.output.value());
-    require_hdf5_name(output);
+    require_hdf5_name(output, request.deck.io);
     if (command.has("xdmf")) request.xdmf = xdmf_path(output);
   });
   team.require_same(

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/paths.hpp"
+#include "base/unicode.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -34,12 +35,24 @@ JobRuns run_repeatedly(const DeckJob& job, const Terms& terms,
   const auto& output = job.request().output;
   JobRuns runs{Timings(work_of(job.request()))};
   std::optional<Permissions> of_first_file;
+  const auto is_as_expected = [&](const std::vector<std::uint64_t>& digests) {
+    const auto judgement = judge(job, {.digests = digests});
+    return !judgement || judgement->result != Judgement::Result::failed;
+  };
   while (true) {
-    runs.timings.add(job.run(terms, should_stop, progress));
+    WrittenFile written = job.run(terms, is_as_expected, should_stop, progress);
+    runs.timings.add(std::move(written.report));
+    runs.used = std::move(written.used);
+    runs.set_aside = std::move(written.set_aside);
     const bool is_complete = runs.timings.last().outcome != WriteReport::Outcome::stopped;
     team.on_first([&] {
       if (of_first_file && output && is_complete) of_first_file->give_to(target_of(*output));
       runs.judgement = judge(job, runs.timings.last());
+      if (runs.set_aside) {
+        runs.judgement.value().line +=
+            concat("; ", printable(output.value()), " is unchanged, and the new file is ",
+                   printable(*runs.set_aside));
+      }
     });
     std::int64_t ends[] = {runs.judgement && runs.judgement->result == Judgement::Result::failed,
                            should_stop()};

@@ -12,6 +12,9 @@ struct JobRuns {
   /// Of the last run, on the first rank.
   std::optional<Judgement> judgement{};
   bool has_failed = false;
+  /// As WrittenFile has them, of the last run.
+  WriteOptions used{};
+  std::optional<std::string> set_aside{};
 };
 
 /// Ends early with a run that stops or fails, or when asked to stop between two. Each run but the

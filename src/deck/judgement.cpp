@@ -3,7 +3,9 @@
 #include "deck/judgement.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "base/display.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "random/transforms/scalar.hpp"
@@ -13,21 +15,40 @@ namespace {
 
 constexpr std::size_t most_mismatches = 10;
 
-bool same_tensor(const hdf5::Item& first, const hdf5::Item& second) {
-  return first.name == second.name &&
-         std::get<Recipe>(first.content).to_json() == std::get<Recipe>(second.content).to_json();
-}
+/// Where the command line has left the values as the deck's file has them.
+struct Unchanged {
+  std::vector<bool> tensors;
+  bool whole_job;
+};
 
-bool has_values_of_saved_deck(const DeckJob& job) {
+Unchanged unchanged_by_command_line(const DeckJob& job) {
   const auto& saved = job.request().as_saved;
-  if (!saved) return true;
+  Unchanged unchanged{std::vector<bool>(job.items().size(), !saved), !saved};
+  if (!saved) return unchanged;
+  std::map<std::string, std::string> recipes;
+  bool has_same_generator = false;
   try {
     const Deck deck = read_deck(*saved);
-    return deck.seed &&
-           std::ranges::equal(make_recipes(deck, *deck.seed).items, job.items(), same_tensor);
+    if (!deck.seed) return unchanged;
+    const Deck& run = job.request().deck;
+    has_same_generator = deck.seed == run.seed && deck.engine == run.engine &&
+                         deck.engine_options.card == run.engine_options.card;
+    for (const hdf5::Item& item : make_recipes(deck, *deck.seed, job.has_earlier_rules()).items)
+      recipes[item.name] = std::get<Recipe>(item.content).to_json();
   } catch (const Error&) {
-    return false;  // the deck needs its overrides
+    return unchanged;  // the deck needs its overrides
   }
+  for (std::size_t t = 0; t < job.items().size(); ++t) {
+    const auto found = recipes.find(job.items()[t].name);
+    unchanged.tensors[t] = found != recipes.end() &&
+                           found->second == std::get<Recipe>(job.items()[t].content).to_json();
+  }
+  unchanged.whole_job =
+      recipes.size() == job.items().size() && std::ranges::count(unchanged.tensors, false) == 0;
+  // Under another seed only the constants are left, which say nothing of the generator.
+  if (!unchanged.whole_job && !has_same_generator)
+    unchanged.tensors.assign(job.items().size(), false);
+  return unchanged;
 }
 
 std::optional<std::string> why_not_comparable(const DeckJob& job, const WriteReport& report) {
@@ -43,6 +64,24 @@ std::optional<std::string> why_not_comparable(const DeckJob& job, const WriteRep
 
 Judgement unchecked(const std::string& reason) {
   return {Judgement::Result::unchecked, "verdict: nothing was checked, since " + reason};
+}
+
+/// The digests are as expected. Those of an earlier run's values come from its records, and say
+/// nothing of what the file holds now, unless this run has read it back.
+Judgement without_mismatch(const DeckJob& job, const WriteReport& report, std::size_t tensors) {
+  const bool rests_on_records = report.resumed_bytes > 0 && report.read_bytes == 0;
+  if (report.outcome == WriteReport::Outcome::already_complete ||
+      (rests_on_records && report.generated_bytes == 0)) {
+    return unchecked(
+        "an earlier run made every value; it recorded the expected digests, and 'kindling verify' "
+        "reads the file");
+  }
+  std::string line = concat("verdict: passed, with the expected digests for ", tensors, " of ",
+                            job.items().size(), " tensors");
+  if (rests_on_records)
+    line +=
+        concat("; those of ", size_text(report.resumed_bytes), " rest on an earlier run's records");
+  return {Judgement::Result::passed, line, {}, tensors};
 }
 
 /// For someone who has put a tensor's digest at the top of the deck.
@@ -69,10 +108,7 @@ std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report) {
   if (!deck.digest && std::ranges::none_of(deck.tensors, has_digest)) return std::nullopt;
   if (const auto reason = why_not_comparable(job, report)) return unchecked(*reason);
 
-  const bool saved_ones_hold = has_values_of_saved_deck(job);
-  const auto holds = [&](const StatedDigest& stated) {
-    return saved_ones_hold || stated.is_override;
-  };
+  const Unchanged unchanged = unchanged_by_command_line(job);
   std::vector<std::string> mismatches;
   const auto note = [&](const std::string& what, std::uint64_t found, std::uint64_t stated) {
     mismatches.push_back(concat("MISMATCH in ", what, ": its digest is ", hex_text(found), ", but ",
@@ -81,12 +117,13 @@ std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report) {
   std::size_t compared = 0;
   for (std::size_t t = 0; t < deck.tensors.size(); ++t) {
     const auto& stated = deck.tensors[t].digest;
-    if (!stated || !holds(*stated)) continue;
+    if (!stated || !(unchanged.tensors[t] || stated->is_override)) continue;
     ++compared;
     if (report.digests[t] != stated->value)
       note(in_quotes(deck.tensors[t].name), report.digests[t], stated->value);
   }
-  const bool covers_all = deck.digest && holds(*deck.digest);
+  const bool covers_all = deck.digest && (unchanged.whole_job || deck.digest->is_override);
+  const std::size_t tensors = covers_all ? deck.tensors.size() : compared;
   if (covers_all) {
     ++compared;
     if (job_digest(job, report) != deck.digest->value) {
@@ -96,16 +133,11 @@ std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report) {
   }
 
   if (compared == 0) return unchecked("the command line changed the deck's values");
-  if (mismatches.empty()) {
-    return Judgement{Judgement::Result::passed,
-                     concat("verdict: passed, with the expected digests for ",
-                            covers_all ? deck.tensors.size() : compared, " of ",
-                            deck.tensors.size(), " tensors")};
-  }
+  if (mismatches.empty()) return without_mismatch(job, report, tensors);
   const std::string line = concat("verdict: failed, with ", mismatches.size(), " of ", compared,
                                   " expected digests not met");
   mismatches.resize(std::min(mismatches.size(), most_mismatches));
-  return Judgement{Judgement::Result::failed, line, mismatches};
+  return Judgement{Judgement::Result::failed, line, mismatches, tensors};
 }
 
 }  // namespace kindling::detail

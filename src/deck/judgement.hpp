@@ -13,6 +13,8 @@ struct Judgement {
   std::string line;
   /// The first few that differ, each as a message.
   std::vector<std::string> mismatches{};
+  /// How many tensors it speaks for.
+  std::size_t tensors = 0;
 };
 
 /// Of a complete job, from its tensors' names and digests, as docs/format.md specifies.

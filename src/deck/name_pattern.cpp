@@ -49,6 +49,20 @@ NamePattern::NamePattern(const std::string& text) {
   rest_ = text.substr(done);
 }
 
+NamePattern NamePattern::literal(std::string text) {
+  NamePattern pattern("");
+  pattern.rest_ = std::move(text);
+  return pattern;
+}
+
+bool NamePattern::is_literal(const std::string& text) {
+  try {
+    return NamePattern(text).counts().empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string NamePattern::at(const Shape& places) const {
   std::string name;
   for (std::size_t r = 0; r < ranges_.size(); ++r) {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <string>
 #include <vector>
 
@@ -12,6 +12,12 @@ namespace kindling::detail {
 class NamePattern {
  public:
   explicit NamePattern(const std::string& text);
+
+  /// A name in which braces are just braces.
+  static NamePattern literal(std::string text);
+
+  /// Whether the text is a pattern that stands for itself alone.
+  static bool is_literal(const std::string& text);
 
   /// How many numbers each range has.
   const Shape& counts() const { return counts_; }

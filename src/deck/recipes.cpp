@@ -24,8 +24,10 @@ std::vector<double> grid_for_tensor(const GridSetting& setting, const Shape& siz
 
 class RecipeMaker {
  public:
-  RecipeMaker(const Deck& deck, std::uint64_t seed)
-      : deck_(deck), seed_(seed), references_(deck), made_(deck.tensors.size()) {}
+  RecipeMaker(const Deck& deck, std::uint64_t seed, bool from_file)
+      : deck_(deck), seed_(seed), references_(deck), made_(deck.tensors.size()) {
+    recipes_.from_file = from_file;
+  }
 
   Recipes make() {
     const bool forks = row_of(deck_.engine).forks;
@@ -64,7 +66,7 @@ class RecipeMaker {
   }
 
   Call call_of(const TensorSpec& spec) const {
-    Call call{spec.function, spec.sizes, spec.arguments};
+    Call call{spec.function, spec.sizes, spec.arguments, recipes_.from_file};
     for (const auto& [parameter, reference] : spec.references) {
       const Recipe& input = made_[references_.place_of(reference)].value();
       call.arguments.set(parameter, input);
@@ -79,6 +81,11 @@ class RecipeMaker {
 
   Recipe recipe_for(std::size_t tensor, const Generator& generator) {
     const TensorSpec& spec = deck_.tensors[tensor];
+    for (const auto& [where, text] : spec.quoted_numbers) {
+      if (recipes_.from_file || !references_.find(text)) continue;
+      fail(where, in_quotes(text), " may be a number or the tensor of that name; write the number ",
+           "without quotes, or the name as \"/", text, '"');
+    }
     const recipe::RandomOptions options{generator, spec.options.dtype, spec.options.layout,
                                         spec.options.memory_format};
     return located(spec.where, [&] {
@@ -108,12 +115,9 @@ class RecipeMaker {
   void add_item(const TensorSpec& spec, const Recipe& made) {
     hdf5::Item& item = recipes_.items.emplace_back(hdf5::Item{spec.name, made, spec.attributes});
     item.spacing = grid_for_tensor(spec.spacing, made.sizes());
-    located(spec.spacing.where, [&] { attributes_of(item, made.sizes()); });
+    located(spec.spacing.where, [&] { grid_attributes(item, made.sizes()); });
     item.origin = grid_for_tensor(spec.origin, made.sizes());
-    located(spec.origin.where, [&] { attributes_of(item, made.sizes()); });
-    const auto warning = made.plan().source->warning();
-    if (warning && (recipes_.notes.empty() || !recipes_.notes.back().starts_with(spec.where + ':')))
-      recipes_.notes.push_back(spec.where + ": " + *warning);
+    located(spec.origin.where, [&] { grid_attributes(item, made.sizes()); });
   }
 
   const Deck& deck_;
@@ -138,8 +142,9 @@ void require_use_of(const Deck& deck, const Recipes& recipes, GridSetting Tensor
 
 }  // namespace
 
-Recipes make_recipes(const Deck& deck, std::uint64_t seed) {
-  Recipes recipes = RecipeMaker(deck, seed).make();
+Recipes make_recipes(const Deck& deck, std::uint64_t seed, bool from_file) {
+  if (deck.refusal && !from_file) throw Error(*deck.refusal);
+  Recipes recipes = RecipeMaker(deck, seed, from_file).make();
   require_use_of(deck, recipes, &TensorSpec::spacing, &hdf5::Item::spacing);
   require_use_of(deck, recipes, &TensorSpec::origin, &hdf5::Item::origin);
   return recipes;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/io/item.hpp>
+#include <kindling/job/item.hpp>
 
 #include "deck/deck.hpp"
 
@@ -12,10 +12,10 @@ struct Recipes {
   std::vector<hdf5::Item> items;
   /// The files that `_like` forms took their input from.
   std::vector<std::string> input_files;
-  /// As a Deck's.
-  std::vector<std::string> notes;
+  bool from_file = false;
 };
 
-Recipes make_recipes(const Deck& deck, std::uint64_t seed);
+/// With `from_file`, its calls are made as a Call of that name is.
+Recipes make_recipes(const Deck& deck, std::uint64_t seed, bool from_file = false);
 
 }  // namespace kindling::detail

@@ -15,7 +15,10 @@ namespace {
 std::string digests_text(const DeckJob& job, const WriteReport& report) {
   if (report.digests.empty()) return "";
   TableRows rows = tensor_rows(job);
-  rows[0].emplace_back(job.request().as_rank ? "digest of this share" : "digest");
+  rows[0].emplace_back(job.request().as_rank ? "digest of this share"
+                       : report.outcome == WriteReport::Outcome::already_complete
+                           ? "recorded digest"
+                           : "digest");
   for (std::size_t t = 0; t < report.digests.size(); ++t)
     rows[t + 1].push_back(hex_text(report.digests[t]));
   const std::string whole = job.request().as_rank ? ""
@@ -24,7 +27,8 @@ std::string digests_text(const DeckJob& job, const WriteReport& report) {
   return table(rows, "llllrl") + whole + '\n';
 }
 
-std::string work_text(const DeckJob& job, int threads, const Timings& timings) {
+std::string work_text(const DeckJob& job, int threads, const JobRuns& runs) {
+  const Timings& timings = runs.timings;
   using Outcome = WriteReport::Outcome;
   const WriteReport& report = timings.last();
   const auto& output = job.request().output;
@@ -38,7 +42,7 @@ std::string work_text(const DeckJob& job, int threads, const Timings& timings) {
       report.seconds,
       !output                              ? ""
       : report.outcome == Outcome::stopped ? ": " + printable(partial_path(target_of(*output)))
-                                           : ": " + printable(*output),
+                                           : ": " + printable(runs.set_aside.value_or(*output)),
       timings.figure_of_merit_text());
 }
 
@@ -67,7 +71,7 @@ std::string how_it_runs(const DeckJob& job, int threads) {
 }
 
 std::string summary_text(const DeckJob& job, int threads, const JobRuns& runs) {
-  return digests_text(job, runs.timings.last()) + work_text(job, threads, runs.timings) +
+  return digests_text(job, runs.timings.last()) + work_text(job, threads, runs) +
          (runs.judgement ? runs.judgement->line + '\n' : "");
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 /// Under the names of a deck's [io].
 Json io_settings(const WriteOptions& options, const WriteReport& report) {
+  if (report.outcome == WriteReport::Outcome::already_complete) return {};
   return {{"slab_size", report.slab_bytes},
           {"grid", options.grid.vec()},
           {"chunks", !options.chunks.empty() ? Json(options.chunks.vec())
@@ -18,7 +19,7 @@ Json io_settings(const WriteOptions& options, const WriteReport& report) {
                                              : Json("auto")},
           {"compression", options.compression},
           {"collective", is_collective(options)},
-          {"alignment", options.alignment},
+          {"alignment", options.alignment > 0 ? Json(options.alignment) : Json()},
           {"sync", options.sync},
           {"write_constants", options.write_constants},
           {"hints", options.hints}};
@@ -37,19 +38,20 @@ std::string report_json(const DeckJob& job, const Circumstances& circumstances,
   json.update({{"outcome", outcomes[static_cast<int>(report.outcome)]},
                {"verdict",
                 runs.judgement ? results[static_cast<int>(runs.judgement->result)] : "unchecked"},
+               {"checked_tensors", runs.judgement ? runs.judgement->tensors : 0},
                {"digest", report.digests.empty() || request.as_rank
                               ? Json()
                               : Json(hex_text(job_digest(job, report)))},
-               {"output", request.output ? Json(*request.output) : Json()},
+               {"output", request.output ? Json(runs.set_aside.value_or(*request.output)) : Json()},
                {"seed", concat(job.seed())},
                {"engine", name(request.deck.engine)},
                {"card", card.empty() ? Json() : Json(card)},
                {"as_rank", request.as_rank ? Json{{"rank", request.as_rank->rank},
                                                   {"ranks", request.as_rank->ranks}}
                                            : Json()},
-               {"grid", request.deck.io.grid.vec()},
+               {"grid", runs.used.grid.vec()},
                {"device", job.device().str()},
-               {"io", io_settings(request.deck.io, report)},
+               {"io", io_settings(runs.used, report)},
                {"logical_bytes", report.logical_bytes},
                {"generated_bytes", report.generated_bytes},
                {"written_bytes", report.written_bytes},

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <map>
 #include <optional>
 #include <span>
@@ -22,6 +22,8 @@ struct Setting {
   /// True for TOML's own `true` and `false`, as opposed to text that reads so.
   bool is_bool = false;
   bool is_override = false;
+  /// True for a TOML string.
+  bool is_quoted = false;
 
   /// Throws if it is a list.
   const std::string& text() const;

@@ -4,13 +4,16 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "deck/attributes.hpp"
+#include "deck/recipes.hpp"
 #include "deck/text.hpp"
 #include "deck/toml_setting.hpp"
 #include "deck/typed_values.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 #include "random/engine.hpp"
+#include "tensor/scalar_text.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
@@ -23,9 +26,15 @@ std::string toml_value(const Parameter& parameter, const Scalar& argument) {
   return needs_quotes ? toml_string(text) : text;
 }
 
+/// Without a slash before it, a deck would trim a name, and read a parameter as a number if it can.
+std::string name_text(const std::string& name, bool may_be_number = false) {
+  const bool needs_root = (may_be_number && parse_scalar(name)) || trimmed(name) != name;
+  return toml_string(needs_root ? '/' + name : name);
+}
+
 std::string argument_text(const TensorSpec& spec, const Plan& plan, std::size_t place) {
   const Parameter& parameter = plan.factory->parameters[place];
-  if (spec.references.contains(place)) return toml_string(spec.references.at(place).name);
+  if (spec.references.contains(place)) return name_text(spec.references.at(place).name, true);
   const auto* list = plan.arguments.find<std::vector<double>>(place);
   return list != nullptr ? parameter.text_of(*list) : toml_value(parameter, plan.arguments[place]);
 }
@@ -39,16 +48,16 @@ std::string description_text(const hdf5::Item& item, const Factory& factory) {
   if (!item.origin.empty()) text += "origin = " + reals.text_of(item.origin) + '\n';
   if (!item.attributes.empty()) text += "attributes = " + attributes_text(item.attributes) + '\n';
   for (const std::string& alias : item.aliases)
-    text += concat("\n[[tensor]]\nname = ", toml_string(alias),
-                   "\nalias = ", toml_string(item.name), '\n');
+    text +=
+        concat("\n[[tensor]]\nname = ", name_text(alias), "\nalias = ", name_text(item.name), '\n');
   return text;
 }
 
 std::string table_text(Engine engine, const TensorSpec& spec, const hdf5::Item& item) {
   const Plan& plan = std::get<Recipe>(item.content).plan();
   const Factory& factory = *plan.factory;
-  std::string text = concat("\n[[tensor]]\nname = ", toml_string(spec.name), "\nfactory = \"",
-                            factory.name, "\"\n");
+  std::string text =
+      concat("\n[[tensor]]\nname = ", name_text(spec.name), "\nfactory = \"", factory.name, "\"\n");
   if (factory.sized || !spec.sizes.empty()) text += concat("size = ", plan.sizes, '\n');
   text += concat("dtype = \"", plan.dtype, "\"\nlayout = \"", plan.layout, "\"\n");
   if (!plan.contiguous)
@@ -67,7 +76,9 @@ std::string table_text(Engine engine, const TensorSpec& spec, const hdf5::Item& 
 std::optional<DeckTables> carried_deck(hid_t file, const std::string& path) {
   const std::string text = h5::text(file, "deck").value_or("");
   if (!text.starts_with(stored_deck_heading)) return std::nullopt;
-  return parse_deck("the deck in " + path, text);
+  DeckTables tables = parse_deck("the deck in " + path, text);
+  tables.is_stored = true;
+  return tables;
 }
 
 }  // namespace
@@ -96,23 +107,34 @@ std::optional<std::uint64_t> recorded_seed(const std::string& path) {
   }
 }
 
-std::vector<std::string> missing_tensors(const std::string& path) {
+DeckComparison compare_with_deck(const std::string& path, const Deck& deck, std::uint64_t seed) {
   const h5::Quiet quiet;
   const auto file = open_known_format(path);
-  std::vector<std::string> missing;
-  for (const Settings& tensor : carried_deck(file, path).value_or(DeckTables()).tensors) {
-    const std::string name = tensor.text("name").value_or("");
-    const Layout layout = tensor.read("layout", parse_layout).value_or(strided);
-    std::vector<std::string> datasets{name};
-    if (layout != strided) {
-      for (const std::string_view part : part_names(layout))
-        datasets.push_back(concat(name, '/', part));
-    }
-    for (const std::string& dataset : datasets) {
-      if (H5Lexists(file, dataset.c_str(), H5P_DEFAULT) <= 0) missing.push_back(dataset);
-    }
+  const auto compare = [&](bool from_file) -> DeckComparison {
+    const Recipes recipes = make_recipes(deck, seed, from_file);
+    return {from_file, differences_from(file, contents_of(recipes.items, Team(MPI_COMM_NULL)))};
+  };
+  std::optional<DeckComparison> current;
+  try {
+    current = compare(false);
+  } catch (const Error&) {
+    return compare(true);
   }
-  return missing;
+  if (current->differences.empty()) return *current;
+  DeckComparison earlier = compare(true);
+  return earlier.differences.size() < current->differences.size() ? earlier : *current;
+}
+
+std::vector<Difference> differences_from_own_deck(const std::string& path) {
+  const h5::Quiet quiet;
+  try {
+    const auto tables = carried_deck(open_known_format(path), path);
+    if (!tables) return {};
+    const Deck deck = read_deck(*tables);
+    return compare_with_deck(path, deck, deck.seed.value_or(0)).differences;
+  } catch (const Error& error) {
+    return {{"/", concat("cannot be checked: ", error.what())}};
+  }
 }
 
 }  // namespace kindling::detail

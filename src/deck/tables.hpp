@@ -18,6 +18,8 @@ struct DeckTables {
   std::vector<Settings> tensors{};
   /// From --set, by a tensor's name or by the pattern that makes it.
   std::map<std::string, Settings> overrides{};
+  /// Whether a file carries it. Its names then have no ranges, and its numbers no quotes.
+  bool is_stored = false;
 };
 
 DeckTables parse_deck(const std::string& source, const std::string& text);

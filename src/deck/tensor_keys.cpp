@@ -2,6 +2,7 @@
 
 #include "deck/tensor_keys.hpp"
 
+#include <regex>
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "factories/catalog.hpp"
@@ -10,23 +11,34 @@
 namespace kindling::detail {
 namespace {
 
+/// In much of the world, "0,5" is a half. Only in a list of three or more with nothing but commas,
+/// or in brackets, can such a comma not be a decimal one.
+void refuse_decimal_commas(std::string_view text, bool is_bracketed) {
+  static const std::regex integers(R"(([-+]?[0-9]+),([0-9]+([eE][-+]?[0-9]+)?))");
+  const std::vector<std::string> runs = split(text, "x ");
+  if (is_bracketed && text.find('x') == std::string_view::npos) return;
+  for (std::string run : runs) {
+    if (run.ends_with(',')) run.pop_back();
+    std::smatch parts;
+    if (run.size() > 100 || !std::regex_match(run, parts, integers)) continue;
+    throw Error(concat(in_quotes(run), " may be one number or two; write ", parts[1], '.', parts[2],
+                       " or ", parts[1], 'x', parts[2]));
+  }
+}
+
 /// [3, 0.5], 3, or as text "3, 0.5" or "3x0.5".
 std::vector<double> read_list(const Setting& setting, const Parameter& parameter) {
   return located(setting.where, [&] {
     if (setting.is_list && setting.items.empty()) throw Error("the list is empty");
-    if (setting.is_list) return parameter.parse_list(setting.items);
-    std::string_view text = trimmed(setting.text());
-    if (text.size() > 2 && (text.starts_with('[') ? text.ends_with(']')
-                                                  : text.starts_with('(') && text.ends_with(')')))
-      text = text.substr(1, text.size() - 2);
-    const std::vector<std::string> parts = split(text, ",x");
-    const bool is_bare_pair = text.size() == setting.text().size() && parts.size() == 2 &&
-                              text == parts[0] + ',' + parts[1] && is_digits(parts[0]) &&
-                              is_digits(parts[1]);
-    if (is_bare_pair) {
-      throw Error(concat(in_quotes(text), " may be one number or two; write ", parts[0], '.',
-                         parts[1], " or ", parts[0], 'x', parts[1]));
-    }
+    std::string_view text = setting.is_list ? "" : trimmed(setting.text());
+    const bool is_bracketed =
+        text.size() > 2 && (text.starts_with('[') ? text.ends_with(']')
+                                                  : text.starts_with('(') && text.ends_with(')'));
+    if (is_bracketed) text = text.substr(1, text.size() - 2);
+    const std::vector<std::string> parts = setting.is_list ? setting.items : split(text, ",x");
+    if (parts.size() > max_rank)
+      throw Error(concat("expected at most ", max_rank, " values, got ", parts.size()));
+    refuse_decimal_commas(text, is_bracketed);
     return parameter.parse_list(parts);
   });
 }
@@ -75,7 +87,7 @@ void require_known_keys(const Settings& settings) {
 }
 
 void read_arguments(const Settings& settings, FunctionRef<std::string(const std::string&)> resolve,
-                    TensorSpec& spec) {
+                    bool is_stored, TensorSpec& spec) {
   const auto& parameters = factory_named(spec.function).parameters;
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     const Parameter& parameter = parameters[p];
@@ -87,11 +99,14 @@ void read_arguments(const Settings& settings, FunctionRef<std::string(const std:
       spec.arguments.set(p, read_list(*setting, parameter));
     } else {
       located(setting->where, [&] {
-        if (parameter.or_else == Parameter::Or::tensor && !parse_scalar(setting->text())) {
+        const bool may_name = parameter.or_else == Parameter::Or::tensor;
+        if (may_name && (is_stored ? setting->is_quoted : !parse_scalar(setting->text()))) {
           spec.references[p] = {setting->where, resolve(setting->text())};
-        } else {
-          spec.arguments[p] = parameter.parse(setting->text());
+          return;
         }
+        spec.arguments[p] = parameter.parse(setting->text());
+        if (may_name && setting->is_quoted)
+          spec.quoted_numbers.push_back({setting->where, setting->text()});
       });
     }
   }

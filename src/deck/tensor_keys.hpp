@@ -13,7 +13,7 @@ void require_known_keys(const Settings& settings);
 
 /// Sets the spec's arguments and references. `resolve` advances the ranges in a name.
 void read_arguments(const Settings& settings, FunctionRef<std::string(const std::string&)> resolve,
-                    TensorSpec& spec);
+                    bool is_stored, TensorSpec& spec);
 
 /// `spacing` or `origin`: the table's own, or else the one at the top.
 GridSetting read_grid(const Settings& settings, const Settings& top, const std::string& key);

@@ -35,13 +35,11 @@ std::string bytes_in(const std::string& path) {
 
 std::string read_deck_text(const std::string& path) {
   const std::string bytes = bytes_in(path);
-  // A deck starts with an ASCII letter or a byte-order mark, either of which tells UTF-16 and its
-  // order.
-  const bool is_big = bytes.starts_with("\xfe\xff") || bytes.find('\0') == 0;
-  const bool is_little = bytes.starts_with("\xff\xfe") || bytes.find('\0') == 1;
-  const auto decoded =
-      is_big || is_little ? to_utf8(bytes, is_big ? "UTF-16BE" : "UTF-16LE") : bytes;
-  if (!decoded) fail(path, "looks like UTF-16 but is damaged or cut short; save it again as UTF-8");
+  const auto decoded = decoded_by_mark(bytes);
+  if (!decoded)
+    fail(path, "has a byte-order mark, but is damaged or cut short; save it again as UTF-8");
+  if (decoded->find('\0') != std::string::npos)
+    fail(path, "has null bytes, as UTF-16 without a byte-order mark does; save the deck as UTF-8");
   std::string text = tidied(*decoded);
   if (const auto at = find_invalid_utf8(text)) {
     fail(line_of(path, text, *at),

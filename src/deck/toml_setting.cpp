@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <kindling/core/scalar.hpp>
+#include <kindling/tensor/scalar.hpp>
 
 namespace kindling::detail {
 namespace {
@@ -21,7 +21,8 @@ std::string scalar_text(const std::string& where, const toml::node& node) {
 
 Setting setting_of(const std::string& where, const toml::node& node) {
   const auto* list = node.as_array();
-  if (list == nullptr) return {where, {scalar_text(where, node)}, false, node.is_boolean()};
+  if (list == nullptr)
+    return {where, {scalar_text(where, node)}, false, node.is_boolean(), false, node.is_string()};
   Setting setting{where, {}, true};
   for (const toml::node& item : *list) setting.items.push_back(scalar_text(where, item));
   return setting;

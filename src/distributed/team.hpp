@@ -5,8 +5,8 @@
 #include <mpi.h>
 
 #include <cstdint>
-#include <kindling/core/error.hpp>
-#include <kindling/core/shape.hpp>
+#include <kindling/base/error.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <optional>
 #include <span>
 #include <string>

@@ -2,7 +2,7 @@
 
 #include "factories/build.hpp"
 
-#include <kindling/autograd/grad_mode.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 
 #include "backend/profiling.hpp"
 #include "base/fail.hpp"
@@ -10,6 +10,7 @@
 #include "factories/inputs.hpp"
 #include "factories/like.hpp"
 #include "factories/refill.hpp"
+#include "random/engine.hpp"
 #include "recipe/materialize.hpp"
 #include "tensor/strides.hpp"
 #include "tensor/tensor_impl.hpp"
@@ -97,6 +98,30 @@ Tensor build_tensor_like(const Call& call, const Tensor& input, const Keywords& 
   return new_tensor(std::move(plan), input.device(), options);
 }
 
+/// PyTorch's engines give bernoulli its uniforms in an order that depends on the strides. Returns
+/// `out` with its dimensions in that order, and has the call and its chances follow.
+Tensor in_order_of_uniforms(Call& call, const Tensor& out, const EngineRow& engine) {
+  const Tensor* given = call.arguments.find<Tensor>(0);
+  if (engine.numbering != Numbering::memory_order || given == nullptr || out.layout() != strided ||
+      out.sizes() != call.sizes ||
+      broadcast_sizes(call.function, given->sizes(), call.sizes) != call.sizes)
+    return out;
+  Shape sizes = out.sizes();
+  Shape of_out = out.strides();
+  Shape of_chances = broadcast_strides(given->sizes(), given->strides(), sizes);
+  for (std::size_t a = 0; a < sizes.size(); ++a) {
+    for (std::size_t b = a + 1; b < sizes.size(); ++b) {
+      const bool is_vetoed = engine.chances_affect_order && of_chances[a] > of_chances[b];
+      if (sizes[a] == 1 || sizes[b] == 1 || of_out[a] >= of_out[b] || is_vetoed) continue;
+      for (Shape* each : {&sizes, &of_out, &of_chances}) std::swap((*each)[a], (*each)[b]);
+    }
+  }
+  if (of_out == out.strides()) return out;
+  call.sizes = sizes;
+  call.arguments.set(0, alias(*given, sizes, of_chances, given->storage_offset()));
+  return alias(out, sizes, of_out, out.storage_offset());
+}
+
 Recipe bound_recipe(Plan plan, const std::optional<Generator>& generator) {
   plan.bind(generator ? *generator : default_generator());
   return Recipe(std::make_shared<const Plan>(std::move(plan)));
@@ -121,7 +146,14 @@ Tensor build(const Call& call, const RandomOptions& options) {
   if (options.out) check_out(call, *options.out, options);
   RandomOptions placed = options;
   placed.device = options.out ? options.out->device() : options.device.value_or(*of_inputs);
-  return build_tensor(with_recipes(call, placed.device, options.out.has_value()), placed);
+  if (!options.out) return build_tensor(with_recipes(call, placed.device, false), placed);
+  Call ordered = call;
+  if (call.function == "bernoulli") {
+    const Engine engine = options.generator.value_or(default_generator()).engine();
+    placed.out = in_order_of_uniforms(ordered, *options.out, row_of(engine));
+  }
+  build_tensor(with_recipes(ordered, placed.device, true), placed);
+  return options.requires_grad ? options.out->requires_grad_() : *options.out;
 }
 
 Recipe build(const Call& call, const recipe::Options& options) {

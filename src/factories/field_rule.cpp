@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "factories/inputs.hpp"
 #include "factories/rules.hpp"
+#include "factories/value_range.hpp"
 #include "recipe/sources.hpp"
 
 namespace kindling::detail::rules {
@@ -59,6 +60,27 @@ std::array<FieldAxis, field_axes> axes_of(Plan& plan) {
   return axes;
 }
 
+/// A periodic field's covariance is the model's summed over the images of a cell, so one that is
+/// small beside its len_scale has more variance than was asked for.
+void require_stated_variance(const Plan& plan, Covariance model, double nu,
+                             const std::array<FieldAxis, field_axes>& axes, double variance) {
+  constexpr double most_variance = 1.1;
+  if (variance <= most_variance || plan.from_file || product(plan.sizes) == 0) return;
+  auto larger = axes;
+  for (double lengths = 1; field_of(model, nu, larger).variance > most_variance; lengths *= 1.05) {
+    for (FieldAxis& axis : larger) {
+      if (axis.period > 0)
+        axis.period = std::max(axis.period, std::int64_t(std::ceil(lengths * axis.length)));
+    }
+  }
+  Shape enough = plan.sizes;
+  for (std::size_t d = 0; d < enough.size(); ++d)
+    enough[d] = std::max(enough[d], larger[field_axes - enough.size() + d].period);
+  fail(plan.function, "a periodic field of size ", plan.sizes, " meets its own images, which add ",
+       std::round(100 * (variance - 1)), "% to its variance; size ", enough,
+       " would do, as would a shorter len_scale");
+}
+
 }  // namespace
 
 void gaussian_field(Plan& plan) {
@@ -72,7 +94,10 @@ void gaussian_field(Plan& plan) {
     fail(plan.function, "only the model matern has a nu, and this one is ",
          plan.factory->parameters[at::model].text_of(Scalar(number)));
   }
-  Field field = field_of(model, checked_term(plan, at::nu, 0.2, 30).number, axes_of(plan));
+  checked_term(plan, at::nu, 0.2, 30);
+  const auto axes = axes_of(plan);
+  Field field = field_of(model, nu, axes);
+  require_stated_variance(plan, model, nu, axes, field.variance);
   const bool lognormal = plan.arguments[at::lognormal].to<bool>();
   if (has_input(plan)) {
     return scale_and_shift(plan, at::mean,
@@ -83,6 +108,7 @@ void gaussian_field(Plan& plan) {
   field.scaling = {checked_term(plan, at::mean, -largest, largest).number,
                    checked_term(plan, at::deviation, 0, largest).number, lognormal};
   plan.source = field_source(field);
+  require_dtype_holds_draws(plan, lognormal);
 }
 
 }  // namespace kindling::detail::rules

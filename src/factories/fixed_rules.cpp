@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "factories/rules.hpp"
+#include "factories/value_range.hpp"
 #include "recipe/sources.hpp"
 #include "tensor/strides.hpp"
 
@@ -87,6 +88,10 @@ void arange(Plan& plan) {
   if (is_integer(plan.dtype)) {
     plan.source = steps_source(IntegerSteps{as_int64(plan, given[0]), as_int64(plan, given[2])});
   } else {
+    if (count > 0) {
+      require_dtype_holds(plan, start);
+      if (count > 1) require_dtype_holds(plan, start + step * static_cast<double>(count - 1));
+    }
     plan.source = steps_source(RealSteps{{start, 0}, {step, 0}});
   }
 }
@@ -139,6 +144,8 @@ void logspace(Plan& plan) {
   if (!std::isfinite(bound(0)) || !std::isfinite(bound(1)))
     fail(plan.function, "expected finite bounds, got ", given[0], " and ", given[1]);
   plan.sizes = {steps};
+  for (int end = 0; end < std::min<std::int64_t>(steps, 2); ++end)
+    require_dtype_holds(plan, std::pow(base, bound(end)));
   // PyTorch subtracts the bounds in the dtype.
   const double span = bound(1) - bound(0);
   const double held_span = is_floating_point(plan.dtype) ? round_to(plan.dtype, span) : span;

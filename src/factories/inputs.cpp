@@ -5,6 +5,7 @@
 #include "backend/gpu.hpp"
 #include "backend/scratch.hpp"
 #include "base/fail.hpp"
+#include "factories/value_range.hpp"
 #include "fill/copy.hpp"
 #include "recipe/materialize.hpp"
 #include "recipe/sources.hpp"
@@ -132,25 +133,51 @@ DType dtype_of_inputs(const Arguments& arguments) {
 
 bool has_input(const Plan& plan) { return plan.recipes > 1; }
 
-Term checked_term(const Plan& plan, std::size_t place, double least, double greatest) {
-  Term term{plan.factory->parameters[place].name, plan.arguments[place].to<double>(), std::nullopt,
-            least, greatest};
+Term checked_term(const Plan& plan, std::size_t place, double least, double greatest,
+                  std::optional<DType> limited_by) {
+  Term term{plan.factory->parameters[place].name,
+            plan.arguments[place].to<double>(),
+            std::nullopt,
+            least,
+            greatest,
+            limited_by};
   if (const auto* recipe = plan.arguments.find<Recipe>(place)) {
     check_values(plan.function, term, term.recipe.emplace(*recipe));
   } else if (!(term.number >= least && term.number <= greatest)) {
-    fail(plan.function, "expected a ", term.name, " in [", least, ", ", greatest, "], got ",
-         Scalar(term.number));
+    term.refuse(plan.function, term.number);
   }
   return term;
 }
 
 void scale_and_shift(Plan& plan, std::size_t place, Varying::Kind kind, DType standard_dtype,
                      std::unique_ptr<Source> standard) {
+  // Only one normal in a hundred lies further above its mean than so many deviations.
+  constexpr double reach = 2.33;
   const double largest = largest_finite(plan.dtype == float64 ? float64 : float32);
-  plan.source =
-      varying_source({kind, plan.factory->name, checked_term(plan, place, -largest, largest),
-                      checked_term(plan, place + 1, 0, largest), standard_dtype},
-                     std::move(standard));
+  ValueRange mean{-largest, largest};
+  double widest = largest;
+  if (!plan.from_file) {
+    const ValueRange held = range_of(plan.dtype, kind == Varying::Kind::log_normal);
+    const auto to_exponent = [&](double value) {
+      return kind == Varying::Kind::log_normal ? std::log(value) : value;
+    };
+    mean.least = to_exponent(held.least);
+    mean.greatest = to_exponent(held.greatest);
+    widest = (mean.greatest / 2 - mean.least / 2) / reach;
+    // A parameter that is a number leaves the other one less room.
+    if (plan.arguments.find<Recipe>(place) == nullptr) {
+      const double given = checked_term(plan, place, mean.least, mean.greatest, plan.dtype).number;
+      widest = std::min(mean.greatest - given, given - mean.least) / reach;
+    } else if (plan.arguments.find<Recipe>(place + 1) == nullptr) {
+      const double given = checked_term(plan, place + 1, 0, widest, plan.dtype).number;
+      mean.least += reach * given;
+      mean.greatest -= reach * given;
+    }
+  }
+  plan.source = varying_source(
+      {kind, plan.factory->name, checked_term(plan, place, mean.least, mean.greatest, plan.dtype),
+       checked_term(plan, place + 1, 0, widest, plan.dtype), standard_dtype},
+      std::move(standard));
 }
 
 }  // namespace kindling::detail

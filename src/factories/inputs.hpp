@@ -20,7 +20,8 @@ DType dtype_of_inputs(const Arguments& arguments);
 bool has_input(const Plan& plan);
 
 /// Throws if it leaves the range. Of a large recipe, that is found only when the box is made.
-Term checked_term(const Plan& plan, std::size_t place, double least, double greatest);
+Term checked_term(const Plan& plan, std::size_t place, double least, double greatest,
+                  std::optional<DType> limited_by = {});
 
 /// Gives the plan a source that applies its mean, at this place, and the deviation after it.
 void scale_and_shift(Plan& plan, std::size_t place, Varying::Kind kind, DType standard_dtype,

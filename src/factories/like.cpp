@@ -23,9 +23,9 @@ Plan make_plan_like(const Call& call, const Tensor& input, std::optional<DType> 
     fail(call.function, "memory_format needs layout strided, got ", wanted);
   }
   const bool preserve = memory_format.value_or(preserve_format) == preserve_format;
-  Plan plan =
-      make_plan(factory_named(call.function), {call.function, input.sizes(), call.arguments},
-                dtype.value_or(input.dtype()), wanted, preserve ? std::nullopt : memory_format);
+  Plan plan = make_plan(
+      factory_named(call.function), {call.function, input.sizes(), call.arguments, call.from_file},
+      dtype.value_or(input.dtype()), wanted, preserve ? std::nullopt : memory_format);
   if (preserve && wanted == strided && input.layout() == strided) {
     plan.follow(preserved_strides(input.sizes(), input.strides()));
   }

@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "factories/inputs.hpp"
 #include "factories/rules.hpp"
+#include "factories/value_range.hpp"
 #include "random/transforms/poisson.hpp"
 #include "recipe/sources.hpp"
 #include "tensor/strides.hpp"
@@ -121,6 +122,11 @@ double kaiming_deviation(const Plan& plan) {
          std::sqrt(mode == FanMode::fan_in ? fans.in : fans.out);
 }
 
+void draw_normals(Plan& plan, const Distribution& distribution) {
+  plan.source = draw_source(distribution);
+  require_dtype_holds_draws(plan, distribution.exponentiated);
+}
+
 Distribution centred_uniform(const Plan& plan, double deviation) {
   return uniform_distribution(plan, -std::numbers::sqrt3 * deviation,
                               std::numbers::sqrt3 * deviation);
@@ -137,8 +143,7 @@ void normal(Plan& plan) {
     return scale_and_shift(plan, 0, Varying::Kind::normal, plan.dtype,
                            draw_source(normal_distribution(plan, 0, 1)));
   }
-  plan.source =
-      draw_source(normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)));
+  draw_normals(plan, normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)));
 }
 
 void log_normal(Plan& plan) {
@@ -152,22 +157,32 @@ void log_normal(Plan& plan) {
       normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1));
   if (distribution.scale == 0) fail(plan.function, "expected a std above 0, got 0");
   distribution.exponentiated = true;
-  plan.source = draw_source(distribution);
+  draw_normals(plan, distribution);
 }
 
 void exponential(Plan& plan) {
   require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
   const double rate = real_argument(plan, 0);
   if (!(rate > 0)) fail(plan.function, "expected a lambd above 0, got ", Scalar(rate));
-  plan.source = exponential_source(rate);
+  // Where a value can round to 0, it becomes the least positive one instead.
+  constexpr double least_unit = 0x1p-53;
+  const double least = least_positive(plan.dtype);
+  const bool can_vanish = std::isfinite(rate) && least_unit / rate < least;
+  if (can_vanish && 1 / rate < least && !plan.from_file)
+    fail(plan.function, plan.dtype, " cannot hold the values, whose mean is ", 1 / rate);
+  plan.source = exponential_source(rate, can_vanish && !plan.from_file ? least : 0);
+  require_dtype_holds_draws(plan);
 }
 
 void poisson(Plan& plan) {
   require_dtype(plan, is_floating_point(plan.dtype) || plan.dtype == int64,
                 "a floating-point dtype or int64");
-  const Term rate = checked_term(plan, 0, 0, scalar::largest_rate);
+  const bool is_narrow = plan.dtype == float16 && !plan.from_file;
+  const Term rate = is_narrow ? checked_term(plan, 0, 0, largest_finite(float16), float16)
+                              : checked_term(plan, 0, 0, scalar::largest_rate);
   plan.source = rate.recipe ? varying_source({Varying::Kind::poisson, plan.factory->name, rate})
                             : poisson_source(rate.number);
+  if (is_narrow && !rate.recipe) require_dtype_holds_draws(plan);
 }
 
 void uniform(Plan& plan) {
@@ -179,13 +194,13 @@ void xavier_uniform(Plan& plan) {
   plan.source = draw_source(centred_uniform(plan, xavier_deviation(plan)));
 }
 void xavier_normal(Plan& plan) {
-  plan.source = draw_source(normal_distribution(plan, 0, xavier_deviation(plan)));
+  draw_normals(plan, normal_distribution(plan, 0, xavier_deviation(plan)));
 }
 void kaiming_uniform(Plan& plan) {
   plan.source = draw_source(centred_uniform(plan, kaiming_deviation(plan)));
 }
 void kaiming_normal(Plan& plan) {
-  plan.source = draw_source(normal_distribution(plan, 0, kaiming_deviation(plan)));
+  draw_normals(plan, normal_distribution(plan, 0, kaiming_deviation(plan)));
 }
 
 void trunc_normal(Plan& plan) {
@@ -203,13 +218,14 @@ void trunc_normal(Plan& plan) {
     fail(plan.function, distribution.dtype, " has no value in [", Scalar(a), ", ", Scalar(b), ']');
   }
   distribution.truncation = choose_truncation(distribution.shift, distribution.scale, a, b);
-  plan.source = draw_source(distribution);
+  draw_normals(plan, distribution);
 }
 
 void bernoulli(Plan& plan) {
   if (has_input(plan)) {
-    plan.source =
-        varying_source({Varying::Kind::bernoulli, plan.factory->name, checked_term(plan, 0, 0, 1)});
+    Varying varying{Varying::Kind::bernoulli, plan.factory->name, checked_term(plan, 0, 0, 1)};
+    varying.is_empty = product(plan.sizes) == 0 && !plan.from_file;
+    plan.source = varying_source(varying);
     return;
   }
   require_dtype(plan, !is_complex(plan.dtype), "a real dtype");

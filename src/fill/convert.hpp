@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/dtype.hpp>
+#include <kindling/tensor/dtype.hpp>
 
 namespace kindling::detail {
 

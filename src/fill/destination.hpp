@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include <kindling/core/runtime.hpp>
-#include <kindling/core/tensor.hpp>
+#include <kindling/backend/runtime.hpp>
+#include <kindling/tensor/tensor.hpp>
 
 #include "base/function_ref.hpp"
 
@@ -26,12 +26,21 @@ struct Arrangement {
 
 void* address_in(const Memory& memory, const Shape& index);
 
+/// Values that are already made, and that a source may need as an input.
+struct MadeInput {
+  const Arrangement* whole;
+  Shape offset;
+  Memory memory;
+};
+
 /// The box at `offset` in `whole`, of the memory's sizes. It lies inside, and is not empty.
 struct Destination {
   Executor executor;
   const Memory& memory;
   const Shape& offset;
   const Arrangement& whole;
+  /// If there is one, it covers the same box.
+  const MadeInput* input = nullptr;
 
   bool on_gpu() const { return executor.kind == Executor::Kind::gpu; }
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <kindling/core/dtype.hpp>
+#include <kindling/tensor/dtype.hpp>
 
 #include "backend/writing.hpp"
 

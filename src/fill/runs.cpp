@@ -29,6 +29,20 @@ const std::string& label() {
   return text;
 }
 
+struct alignas(64) CacheLine {
+  std::byte bytes[64];
+};
+
+std::unique_ptr<CacheLine[]> new_panel(std::int64_t bytes) {
+  return std::make_unique_for_overwrite<CacheLine[]>(ceil_div(bytes, sizeof(CacheLine)));
+}
+
+/// It is too large for the stack of an application's thread.
+CacheLine* panel_of_thread() {
+  thread_local const auto panel = new_panel(panel_bytes);
+  return panel.get();
+}
+
 /// For runs that are consecutive in memory too.
 void fill_directly(const Traversal& to, const Axis& run, Writing writing, RunMaker make) {
   const std::int64_t width = element_size(to.dtype);
@@ -69,11 +83,9 @@ void fill_through_panels(const Traversal& to, const Axis& run, const Axis& acros
   const std::int64_t bytes = to.walk.count() * across.size * run.size * width;
 
   const auto part = [&](std::int64_t begin, std::int64_t end) {
-    alignas(64) std::byte usual[panel_bytes];
-    std::unique_ptr<std::byte[]> large;
-    if (rows * pitch * width > panel_bytes)
-      large = std::make_unique_for_overwrite<std::byte[]>(rows * pitch * width);
-    std::byte* panel = large ? large.get() : usual;
+    std::unique_ptr<CacheLine[]> large;
+    if (rows * pitch * width > panel_bytes) large = new_panel(rows * pitch * width);
+    auto* panel = reinterpret_cast<std::byte*>(large ? large.get() : panel_of_thread());
     for (std::int64_t item = begin; item < end; ++item) {
       const std::int64_t column = item % column_panels * columns;
       const std::int64_t row = item / column_panels % row_panels * rows;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 
 namespace kindling::detail {
 

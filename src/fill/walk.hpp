@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cstdint>
-#include <kindling/core/float16.hpp>
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/float16.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <optional>
 
 #include "tensor/strides.hpp"

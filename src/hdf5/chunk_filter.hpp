@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include <cstddef>
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <vector>
 
 namespace kindling::detail {

@@ -19,12 +19,17 @@ CompressedOutput::CompressedOutput(const PosixFile& data, Journal& journal,
       geometry_(geometry),
       team_(team),
       table_(journal, contents, geometry, schedule) {
+  std::int64_t ends[2] = {};
   team.on_first([&] {
+    const std::int64_t of_hdf5 = h5::RawFile(data).end();
+    ends[0] = journal.durable_length().value_or(of_hdf5);
     // HDF5's own end is the later one if a run was killed while it finished the file.
-    end_ = padded(std::max(h5::RawFile(data).end(), journal.durable_length().value_or(0)));
-    data.truncate(end_);
+    ends[1] = std::max(of_hdf5, ends[0]);
+    if (data.size() > ends[1]) data.truncate(ends[1]);
   });
-  end_ = team.reduced(end_, MPI_MAX);
+  team.reduce(ends, MPI_MAX);
+  end_ = ends[0];
+  first_free_ = ends[1];
 }
 
 // On NFS, hosts that append to one page may undo each other's writes.
@@ -87,8 +92,17 @@ void CompressedOutput::record_places(std::int64_t parcel_address) {
 
 void CompressedOutput::end_round() {
   const std::int64_t bytes = padded(std::ssize(parcel_));
-  const std::int64_t address = end_ + team_.sum_before(bytes);
-  end_ += team_.reduced(bytes, MPI_SUM);
+  const std::int64_t of_all = team_.reduced(bytes, MPI_SUM);
+  if (of_all == 0) return;
+  const std::int64_t start = padded(std::max(end_, first_free_));
+  const std::int64_t address = start + team_.sum_before(bytes);
+  end_ = start + of_all;
+  // A job that takes over first replaces the journal, and then reads the reservation. So either
+  // this job stops here, or that one leaves these bytes alone.
+  team_.on_first([&] {
+    journal_.record_reserved_length(end_);
+    journal_.require_still_held();
+  });
   team_.agree([&] {
     parcel_.resize(bytes);
     data_.write_at(address, parcel_.data(), bytes);

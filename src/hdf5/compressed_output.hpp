@@ -47,8 +47,11 @@ class CompressedOutput final : public Output {
   const Geometry& geometry_;
   const Team& team_;
   ChunkTable table_;
-  /// Where the next round's parcels go. The same on all ranks.
+  /// The end of the last parcel, and where the index goes. So all jobs that finish one file write
+  /// the same index in the same place. The same on all ranks.
   std::int64_t end_ = 0;
+  /// No parcel goes before this.
+  std::int64_t first_free_ = 0;
   /// What this rank appends at the end of the round.
   std::vector<std::byte> parcel_;
   std::vector<Held> held_;

@@ -7,6 +7,8 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "hdf5/attributes.hpp"
+#include "hdf5/format.hpp"
 #include "hdf5/listing.hpp"
 #include "hdf5/types.hpp"
 #include "tensor/strides.hpp"
@@ -71,6 +73,11 @@ std::optional<std::string> Dataset::missing_filter() const {
   return std::nullopt;
 }
 
+void Dataset::require_finished() const {
+  if (h5::text(handle_, "digest") == digest_placeholder)
+    throw Error(concat(in_quotes(name_), " is unfinished; resume the job that was writing it"));
+}
+
 bool Dataset::is_unwritten() const {
   const Handle settings = creation();
   const H5D_layout_t layout = H5Pget_layout(settings);
@@ -131,8 +138,11 @@ void Dataset::read_selection(const Shape& extent, hid_t file, void* values) cons
   const Handle memory = h5::space_of(extent);
   if (H5Dread(handle_, type_, memory, file, H5P_DEFAULT, values) >= 0) return;
   const std::string cause = h5::last_cause();
-  throw SystemError(
-      concat("cannot read ", in_quotes(name_), ": ", missing_filter().value_or(cause)));
+  const bool is_of_system = h5::last_failure_was_of_system();
+  const std::string message =
+      concat("cannot read ", in_quotes(name_), ": ", missing_filter().value_or(cause));
+  if (is_of_system) throw SystemError(message);
+  throw DamagedData(message);
 }
 
 void Dataset::read(const Box& box, void* values) const {

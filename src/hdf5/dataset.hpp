@@ -15,6 +15,12 @@ namespace kindling::detail {
 /// An element as a file gave it.
 Scalar stored_scalar(DType dtype, const void* element);
 
+/// Stored bytes were read, and HDF5 could not turn them into values.
+class DamagedData : public SystemError {
+ public:
+  using SystemError::SystemError;
+};
+
 /// An open numeric dataset, whoever wrote it.
 class Dataset {
  public:
@@ -36,6 +42,8 @@ class Dataset {
   Slabs slabs(std::int64_t bytes) const { return slabs(sizes_, bytes); }
   /// The same of a box that starts where a chunk does.
   Slabs slabs(const Shape& extent, std::int64_t bytes) const;
+  /// Throws if it is in a file that a job has not finished, where it reads as zeros.
+  void require_finished() const;
   /// Says which of its filters this HDF5 lacks.
   std::optional<std::string> missing_filter() const;
 

@@ -2,6 +2,7 @@
 
 #include "hdf5/format.hpp"
 
+#include <map>
 #include <set>
 
 #include "base/fail.hpp"
@@ -36,19 +37,30 @@ void create_parents(hid_t root, const std::string& name) {
   }
 }
 
-void create_group(hid_t root, const SparseGroup& group) {
-  create_parents(root, group.name + '/');
-  const Handle handle(H5Gopen2(root, group.name.c_str(), H5P_DEFAULT),
-                      "open " + in_quotes(group.name));
+/// In the oldest form of an object's header, each new attribute is compared with all before it.
+/// Tracking their order brings the form that has an index.
+void make_room_for_attributes(hid_t creation) {
+  check(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED), "index attributes");
+  check(H5Pset_attr_phase_change(creation, 0, 0), "index attributes");
+}
+
+void create_group(hid_t root, const SparseGroup& group, bool has_many_attributes) {
+  create_parents(root, group.name);
+  const Handle creation = untimed(H5P_GROUP_CREATE);
+  if (has_many_attributes) make_room_for_attributes(creation);
+  const Handle handle(H5Gcreate2(root, group.name.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT),
+                      "create the group " + in_quotes(group.name));
   h5::set_text(handle, "layout", std::string(name(group.layout)));
   h5::set_text(handle, "dtype", std::string(name(group.dtype)));
   h5::set_integers(handle, "size", {group.sizes.size()}, group.sizes.data());
   if (group.recipe) h5::set_text(handle, "recipe", *group.recipe);
 }
 
-void create_dataset(hid_t root, const Entry& entry, const Storing& storing) {
+void create_dataset(hid_t root, const Entry& entry, const Storing& storing,
+                    bool has_many_attributes) {
   const Handle type = h5::type_of(entry.dtype);
   const Handle creation = untimed(H5P_DATASET_CREATE);
+  if (has_many_attributes) make_room_for_attributes(creation);
   if (storing.as_fill_value) {
     const RawElement value = entry.constant().value().value;
     check(H5Pset_fill_value(creation, type, &value), "set a fill value");
@@ -91,24 +103,77 @@ void describe_object(hid_t root, const Description& description) {
 }
 
 /// Attributes are written once, at the start, so a resumed job could not change them.
-void require_description(hid_t file, const Description& wanted) {
-  const Handle object = open_object(file, wanted.name);
-  Description found{wanted.name, {}, {}};
+bool has_attributes(hid_t object, const Attributes& wanted) {
+  const bool is_finished = h5::text(object, "digest") != digest_placeholder;
+  Attributes found;
   for (const std::string& name : h5::attribute_names(object)) {
     if (is_format_attribute(name) || name == "layout" || name == "size") continue;
     // One that someone has added to a finished file is in nobody's way.
-    if (!wanted.attributes.contains(name) && h5::text(object, "digest") != digest_placeholder)
-      continue;
-    if (const auto value = h5::attribute(object, name.c_str())) found.attributes[name] = *value;
+    if (is_finished && !wanted.contains(name)) continue;
+    if (const auto value = h5::attribute(object, name.c_str())) found[name] = *value;
   }
-  for (const std::string& alias : wanted.aliases) {
-    if (H5Lexists(file, alias.c_str(), H5P_DEFAULT) > 0 &&
-        identity_of(open_object(file, alias)) == identity_of(object))
-      found.aliases.push_back(alias);
+  return text_of({"", found, {}}) == text_of({"", wanted, {}});
+}
+
+class NameComparison {
+ public:
+  NameComparison(hid_t file, const Contents& contents)
+      : file_(file), listing_(list_datasets(file)) {
+    present_.insert(listing_.numeric.begin(), listing_.numeric.end());
+    present_.insert(listing_.sparse_groups.begin(), listing_.sparse_groups.end());
+    for (const Description& each : contents.descriptions) descriptions_[each.name] = &each;
+    for (const SparseGroup& group : contents.groups) {
+      const auto object = compare(group.name, group.recipe.value());
+      if (object && (h5::integers(*object, "size") != group.sizes ||
+                     h5::text(*object, "layout") != name(group.layout)))
+        differences.push_back({group.name, "has another size or layout"});
+    }
+    for (const Entry& entry : contents.entries) compare(entry.name, entry.recipe.value().to_json());
   }
-  if (text_of(found) != text_of(wanted))
-    throw Error(
-        concat(in_quotes(wanted.name), " has other attributes, another grid or other aliases"));
+
+  std::size_t datasets() const { return listing_.numeric.size(); }
+
+  std::vector<Difference> differences;
+
+ private:
+  std::optional<Handle> open(const std::string& name) {
+    if (present_.contains(name)) return open_object(file_, name);
+    differences.push_back({name, "is not there"});
+    return std::nullopt;
+  }
+
+  std::optional<Handle> compare(const std::string& name, const std::string& recipe) {
+    constexpr std::size_t most_shown = 1000;
+    auto object = open(name);
+    const Description nothing;
+    const Description& wanted = descriptions_.contains(name) ? *descriptions_[name] : nothing;
+    for (const std::string& alias : wanted.aliases) {
+      const auto other = open(alias);
+      if (object && other && identity_of(*other) != identity_of(*object))
+        differences.push_back({alias, "is no alias of " + in_quotes(name)});
+    }
+    if (!object) return object;
+    if (const auto found = h5::text(*object, "recipe").value_or("none"); found != recipe) {
+      differences.push_back({name, concat("has the recipe ", found.substr(0, most_shown), ", not ",
+                                          recipe.substr(0, most_shown))});
+    } else if (!has_attributes(*object, wanted.attributes)) {
+      differences.push_back({name, "has other attributes or another grid"});
+    }
+    return object;
+  }
+
+  hid_t file_;
+  Listing listing_;
+  std::set<std::string_view> present_;
+  std::map<std::string_view, const Description*> descriptions_;
+};
+
+int deflate_level(const Dataset& dataset) {
+  unsigned level = 0;
+  std::size_t values = 1;
+  const herr_t status = H5Pget_filter_by_id2(dataset.creation(), H5Z_FILTER_DEFLATE, nullptr,
+                                             &values, &level, 0, nullptr, nullptr);
+  return status < 0 ? 0 : static_cast<int>(level);
 }
 
 }  // namespace
@@ -124,9 +189,15 @@ Handle open_known_format(const std::string& path) {
 }
 
 void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry) {
-  for (const SparseGroup& group : contents.groups) create_group(root, group);
+  constexpr std::size_t many_attributes = 1024;
+  std::set<std::string_view> with_many;
+  for (const Description& description : contents.descriptions) {
+    if (description.attributes.size() > many_attributes) with_many.insert(description.name);
+  }
+  for (const SparseGroup& group : contents.groups)
+    create_group(root, group, with_many.contains(group.name));
   for (const Entry& entry : contents.entries)
-    create_dataset(root, entry, geometry.storing_of(entry));
+    create_dataset(root, entry, geometry.storing_of(entry), with_many.contains(entry.name));
   for (const Description& description : contents.descriptions) describe_object(root, description);
 }
 
@@ -137,31 +208,46 @@ void record_digests(hid_t root, const Contents& contents,
   }
 }
 
+std::vector<Difference> differences_from(hid_t file, const Contents& contents) {
+  return NameComparison(file, contents).differences;
+}
+
 void require_same_tensors(hid_t file, const Contents& contents) {
   if (!h5::integers(file, "kindling_format")) throw Error("Kindling did not write it");
-  const auto same_recipe = [&](const std::string& name, const std::string& recipe) {
-    const hid_t object = H5Oopen(file, name.c_str(), H5P_DEFAULT);
-    if (object < 0) throw Error("it holds other tensors: there is no " + in_quotes(name));
-    const std::string found = h5::text(Handle(object, "open"), "recipe").value_or("none");
-    if (found != recipe)
-      throw Error(
-          concat("it holds other tensors: ", in_quotes(name), " is ", found, ", not ", recipe));
-  };
-  for (const SparseGroup& group : contents.groups) same_recipe(group.name, group.recipe.value());
-  for (const Entry& entry : contents.entries)
-    same_recipe(entry.name, entry.recipe.value().to_json());
+  const NameComparison comparison(file, contents);
+  if (!comparison.differences.empty()) {
+    const Difference& first = comparison.differences[0];
+    throw Error(concat("it holds other tensors: ", in_quotes(first.name), ' ', first.what));
+  }
   std::size_t datasets = contents.entries.size();
-  std::set<std::string_view> described;
-  for (const Description& description : contents.descriptions) {
-    require_description(file, description);
-    datasets += description.aliases.size();
-    described.insert(description.name);
-  }
+  for (const Description& each : contents.descriptions) datasets += each.aliases.size();
+  if (comparison.datasets() != datasets) throw Error("it holds other tensors besides these");
+}
+
+void require_storage(hid_t file, const Contents& contents, const Geometry& asked) {
+  if (asked.chunks.empty() && !asked.chunked && asked.compression == 0 && !asked.write_constants)
+    return;
   for (const Entry& entry : contents.entries) {
-    if (!described.contains(entry.name)) require_description(file, {entry.name, {}, {}});
+    const Storing storing = asked.storing_of(entry);
+    if (storing.as_fill_value || entry.bytes() == 0) continue;
+    const Dataset dataset(file, entry.name);
+    const auto refuse = [&](const auto&... parts) {
+      throw Error(concat(in_quotes(entry.name), " is stored ", parts...));
+    };
+    H5D_fill_value_t fill = H5D_FILL_VALUE_UNDEFINED;
+    check(H5Pfill_value_defined(dataset.creation(), &fill), "read a fill value");
+    if (fill == H5D_FILL_VALUE_USER_DEFINED) refuse("as a fill value, not with every element");
+    if (const int level = deflate_level(dataset);
+        storing.compression > 0 && level != storing.compression)
+      refuse("with compression ", level, ", not ", storing.compression);
+    const Shape chunk = dataset.chunk().value_or(Shape());
+    const bool differs = asked.chunks.size() == entry.sizes.size()
+                             ? chunk != storing.chunk
+                             : asked.chunked && chunk.empty() != storing.chunk.empty();
+    if (differs)
+      refuse(chunk.empty() ? "without chunks" : concat("in chunks of ", chunk),
+             ", unlike what is asked for");
   }
-  if (list_datasets(file).numeric.size() != datasets)
-    throw Error("it holds other tensors besides these");
 }
 
 std::optional<std::vector<std::uint64_t>> recorded_digests(hid_t file, const Contents& contents) {

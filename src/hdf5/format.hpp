@@ -26,8 +26,22 @@ void create_tensors(hid_t root, const Contents& contents, const Geometry& geomet
 void record_digests(hid_t root, const Contents& contents,
                     const std::vector<std::uint64_t>& digests);
 
+/// A name that does not hold what it should.
+struct Difference {
+  std::string name;
+  /// Completes "it ...".
+  std::string what;
+};
+
+/// Compares each name with the recipe, grid, attributes or alias that these contents give it.
+std::vector<Difference> differences_from(hid_t file, const Contents& contents);
+
 /// Throws, saying why, unless Kindling wrote the file from just these recipes.
 void require_same_tensors(hid_t file, const Contents& contents);
+
+/// Throws, saying why, if chunks, compression or constants were asked for that the file lacks.
+void require_storage(hid_t file, const Contents& contents, const Geometry& asked);
+
 /// Each entry's, or nothing if the file is unfinished.
 std::optional<std::vector<std::uint64_t>> recorded_digests(hid_t file, const Contents& contents);
 

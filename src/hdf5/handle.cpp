@@ -18,7 +18,11 @@ Quiet::Quiet() {
 
 Quiet::~Quiet() { H5Eset_auto2(H5E_DEFAULT, handler_, data_); }
 
-std::string last_cause() {
+namespace {
+
+constexpr std::string_view system_marker = "error message = '";
+
+std::string innermost_description() {
   std::string cause;
   const auto keep_first = [](unsigned, const H5E_error2_t* error, void* text) -> herr_t {
     auto& kept = *static_cast<std::string*>(text);
@@ -26,10 +30,20 @@ std::string last_cause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
+  return cause;
+}
+
+}  // namespace
+
+bool last_failure_was_of_system() {
+  return innermost_description().find(system_marker) != std::string::npos;
+}
+
+std::string last_cause() {
+  std::string cause = innermost_description();
   // A failed system call comes with a page of detail, of which this is the part that people need.
-  const std::string marker = "error message = '";
-  if (const auto at = cause.find(marker); at != std::string::npos) {
-    cause.erase(0, at + marker.size());
+  if (const auto at = cause.find(system_marker); at != std::string::npos) {
+    cause.erase(0, at + system_marker.size());
     cause.resize(std::min(cause.size(), cause.find('\'')));
   }
   return cause.substr(0, cause.find('\n'));
@@ -79,6 +93,7 @@ Handle open_to_read(const std::string& path) {
   if (!S_ISREG(status.st_mode)) fail(path, "not a regular file");
   const Handle settings = file_access();
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, settings);
+  if (file < 0 && last_failure_was_of_system()) fail<SystemError>(path, last_cause());
   if (file < 0) fail(path, "not a whole HDF5 file (", last_cause(), ')');
   return {file, "open"};
 }

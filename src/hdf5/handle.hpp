@@ -30,6 +30,9 @@ std::string last_cause();
 /// Whether the error stack blames reading or writing, as opposed to what was asked.
 bool last_failure_was_io();
 
+/// Whether a system call failed, as opposed to HDF5 finding fault with what it had read.
+bool last_failure_was_of_system();
+
 /// Throws SystemError "cannot ACTION: cause" for a negative status.
 void check(std::int64_t status, std::string_view action);
 

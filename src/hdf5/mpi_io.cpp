@@ -13,6 +13,7 @@
 #include "base/names.hpp"
 #include "base/paths.hpp"
 #include "base/posix_file.hpp"
+#include "base/text.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -108,21 +109,33 @@ bool try_spellings(const std::string& path, FunctionRef<bool(const char*)> open)
          (path.find(':') != std::string::npos && open(("ufs:" + path).c_str()));
 }
 
-bool create_with_hints(const std::string& path, const Hints& hints) {
-  const PosixFile folder(folder_of(path), O_PATH);
-  const std::string name = overflows_open_mpi(path, 1)
-                               ? concat("/proc/self/fd/", folder.descriptor(), '/',
-                                        std::filesystem::path(path).filename().string())
-                               : path;
-  if (overflows_open_mpi(name, 1))
-    fail(path, "Open MPI cannot apply hints to a file of so long a name; choose a shorter one");
+/// Puts a file that MPI-IO has created with these hints in the place of an empty one.
+/// MPI_MODE_EXCL is no way to claim a name: on Lustre, OMPIO creates a file before it opens it.
+void recreate_with_hints(const std::string& path, Hints hints) {
+#ifdef OPEN_MPI
+  // Up to Open MPI 4.1.5, OMPIO knows only its own names for these.
+  for (const auto& [usual, own] :
+       {std::pair("striping_factor", "stripe_width"), std::pair("striping_unit", "stripe_size")}) {
+    if (hints.contains(usual)) hints.try_emplace(own, hints.at(usual));
+  }
+#endif
   const Info info(hints);
-  return try_spellings(name, [&](const char* spelled) {
-    constexpr int mode = MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_WRONLY;
+  const PosixFile folder(folder_of(path), O_PATH);
+  const std::string name =
+      concat("/.kindling-", hex_text(fingerprint(std::filesystem::path(path).filename().string())));
+  const std::string beside = overflows_open_mpi(folder.path() + name, 1)
+                                 ? concat("/proc/self/fd/", folder.descriptor(), name)
+                                 : folder.path() + name;
+  unlink(beside.c_str());
+  const bool is_created = try_spellings(beside, [&](const char* spelled) {
     MPI_File file = MPI_FILE_NULL;
-    return MPI_File_open(MPI_COMM_SELF, spelled, mode, info, &file) == MPI_SUCCESS &&
+    return MPI_File_open(MPI_COMM_SELF, spelled, MPI_MODE_CREATE | MPI_MODE_WRONLY, info, &file) ==
+               MPI_SUCCESS &&
            MPI_File_close(&file) == MPI_SUCCESS;
   });
+  if (is_created && std::rename(beside.c_str(), path.c_str()) == 0) return;
+  unlink(beside.c_str());
+  fail<SystemError>(path, "MPI-IO cannot create a file with these hints");
 }
 
 /// Null where MPI-IO cannot open one.
@@ -138,9 +151,14 @@ MPI_File file_in_memory() {
 }  // namespace
 
 void create_empty_file(const std::string& path, const WriteOptions& options, const Team& team) {
-  if (team.uses_mpi() && !options.hints.empty() && create_with_hints(path, options.hints)) return;
-  // Where MPI-IO has failed, this names the cause.
   const PosixFile created(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (!team.uses_mpi() || options.hints.empty()) return;
+  try {
+    recreate_with_hints(path, options.hints);
+  } catch (const Error&) {
+    unlink(path.c_str());
+    throw;
+  }
 }
 
 h5::Handle open_together(const std::string& path, const WriteOptions& options, const Team& team) {

@@ -2,9 +2,12 @@
 
 #include "hdf5/raw_file.hpp"
 
+#include <array>
 #include <bit>
+#include <cstring>
 #include <vector>
 
+#include "base/arithmetic.hpp"
 #include "base/fail.hpp"
 
 namespace kindling::detail::h5 {
@@ -37,6 +40,31 @@ struct MessagePrefix {
   std::uint32_t flags;
 };
 
+/// Bob Jenkins' lookup3 hash with a seed of 0, which the specification names for all checksums.
+std::uint32_t metadata_checksum(std::vector<std::byte> bytes) {
+  std::array<std::uint32_t, 3> state;
+  state.fill(0xdeadbeef + static_cast<std::uint32_t>(bytes.size()));
+  bytes.resize(ceil_div(std::ssize(bytes), sizeof state) * sizeof state);
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof state) {
+    std::array<std::uint32_t, 3> words;
+    std::memcpy(words.data(), &bytes[at], sizeof words);
+    for (int i = 0; i < 3; ++i) state[i] += words[i];
+    if (at + sizeof state == bytes.size()) break;
+    for (int i = 0; const int turn : {4, 6, 8, 16, 19, 4}) {
+      std::uint32_t& last = state[(i + 2) % 3];
+      state[i % 3] = (state[i % 3] - last) ^ std::rotl(last, turn);
+      last += state[(i + 1) % 3];
+      ++i;
+    }
+  }
+  for (int i = 2; const int turn : {14, 11, 25, 16, 4, 14, 24}) {
+    const std::uint32_t last = state[(i + 2) % 3];
+    state[i % 3] = (state[i % 3] ^ last) - std::rotl(last, turn);
+    ++i;
+  }
+  return state[2];
+}
+
 }  // namespace
 
 template <class T>
@@ -63,7 +91,7 @@ void RawFile::set_end(std::int64_t end) const {
   file_.write_at(end_in_superblock, &end, sizeof end);
 }
 
-std::int64_t RawFile::layout_message_of(std::int64_t header) const {
+RawFile::Message RawFile::layout_in_version_1(std::int64_t header) const {
   const auto prefix = read<HeaderPrefix>(header);
   expect(prefix.version == 1, "object header");
   constexpr std::int64_t prefix_bytes = sizeof(HeaderPrefix);
@@ -74,7 +102,7 @@ std::int64_t RawFile::layout_message_of(std::int64_t header) const {
     blocks.pop_back();
     const auto message = read<MessagePrefix>(block.address);
     const std::int64_t body = block.address + message_prefix_bytes;
-    if (message.type == MessagePrefix::layout) return body;
+    if (message.type == MessagePrefix::layout) return {body};
     if (message.type == MessagePrefix::continuation) blocks.push_back(read<Extent>(body));
     const Extent rest{body + message.bytes, block.bytes - message_prefix_bytes - message.bytes};
     if (rest.bytes > 0) blocks.push_back(rest);
@@ -82,12 +110,58 @@ std::int64_t RawFile::layout_message_of(std::int64_t header) const {
   fail<SystemError>(file_.path(), "a dataset has no layout");
 }
 
+RawFile::Message RawFile::layout_in_version_2(std::int64_t header) const {
+  constexpr std::int64_t signature_bytes = 4;
+  constexpr std::int64_t checksum_bytes = 4;
+  const auto flags = read<std::uint8_t>(header + 5);
+  const std::int64_t times_and_limits =
+      ((flags & 0x20) != 0 ? 16 : 0) + ((flags & 0x10) != 0 ? 4 : 0);
+  const std::int64_t message_prefix_bytes = (flags & 0x04) != 0 ? 6 : 4;
+  const std::int64_t size_bytes = 1 << (flags & 0x03);
+  std::int64_t size = 0;
+  file_.read_at(header + 6 + times_and_limits, &size, size_bytes);
+
+  struct Block {
+    std::int64_t address, messages, end;
+  };
+  const std::int64_t first = header + 6 + times_and_limits + size_bytes;
+  std::vector<Block> blocks{{header, first, first + size}};
+  for (std::size_t b = 0; b < blocks.size() && b < 64; ++b) {
+    const Block block = blocks[b];
+    for (std::int64_t at = block.messages; at + message_prefix_bytes <= block.end;) {
+      const auto type = read<std::uint8_t>(at);
+      const std::int64_t body = at + message_prefix_bytes;
+      if (type == MessagePrefix::layout) return {body, block.address, block.end - block.address};
+      if (type == MessagePrefix::continuation) {
+        const auto more = read<Extent>(body);
+        blocks.push_back({more.address, more.address + signature_bytes,
+                          more.address + more.bytes - checksum_bytes});
+      }
+      at = body + read<std::uint16_t>(at + 1);
+    }
+  }
+  fail<SystemError>(file_.path(), "a dataset has no layout");
+}
+
 void RawFile::set_chunk_tree(std::int64_t header, std::int64_t root) const {
   constexpr std::uint8_t chunked = 2;
+  const bool has_checksum = read<std::array<char, 4>>(header) == std::array{'O', 'H', 'D', 'R'};
+  const Message layout = has_checksum ? layout_in_version_2(header) : layout_in_version_1(header);
+  expect(
+      read<std::uint8_t>(layout.address) == 3 && read<std::uint8_t>(layout.address + 1) == chunked,
+      "layout");
   // Its version, class and number of dimensions come before the address.
-  const std::int64_t layout = layout_message_of(header);
-  expect(read<std::uint8_t>(layout) == 3 && read<std::uint8_t>(layout + 1) == chunked, "layout");
-  file_.write_at(layout + 3, &root, sizeof root);
+  const std::int64_t place = layout.address + 3;
+  if (!has_checksum) return file_.write_at(place, &root, sizeof root);
+
+  // One write, so that a kill cannot part the address from the checksum.
+  std::vector<std::byte> block(layout.block_bytes);
+  file_.read_at(layout.block, block.data(), block.size());
+  std::memcpy(&block[place - layout.block], &root, sizeof root);
+  const std::uint32_t checksum = metadata_checksum(block);
+  block.resize(block.size() + sizeof checksum);
+  std::memcpy(&block[layout.block_bytes], &checksum, sizeof checksum);
+  file_.write_at(layout.block, block.data(), block.size());
 }
 
 }  // namespace kindling::detail::h5

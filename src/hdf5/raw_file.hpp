@@ -6,9 +6,9 @@
 
 namespace kindling::detail::h5 {
 
-/// A file in the oldest form of the HDF5 File Format Specification, which is what Kindling creates:
-/// a superblock of version 0, object headers of version 1 and layout messages of version 3. They
-/// have no checksums, and every release of HDF5 reads them. Any other form is a SystemError.
+/// A file in the form of the HDF5 File Format Specification that Kindling creates: a superblock of
+/// version 0, layout messages of version 3, and object headers of version 1 or, for a dataset with
+/// many attributes, version 2. Any other form is a SystemError.
 class RawFile {
  public:
   explicit RawFile(const PosixFile& file);
@@ -23,7 +23,14 @@ class RawFile {
   template <class T>
   T read(std::int64_t address) const;
   void expect(bool holds, const char* what) const;
-  std::int64_t layout_message_of(std::int64_t header) const;
+  /// A message's place, and the bytes that a checksum follows if it is in a header of version 2.
+  struct Message {
+    std::int64_t address;
+    std::int64_t block = 0;
+    std::int64_t block_bytes = 0;
+  };
+  Message layout_in_version_1(std::int64_t header) const;
+  Message layout_in_version_2(std::int64_t header) const;
 
   const PosixFile& file_;
 };

@@ -71,6 +71,7 @@ std::optional<Tensor> describe_sparse(hid_t group, const std::string& name) {
 }
 
 Tensor read_box(const Dataset& dataset, const Box& box, const PlacementOptions& options) {
+  dataset.require_finished();
   Tensor result = detail::on_behalf_of("read", [&] {
     return empty(box.extent, {.dtype = dataset.dtype(),
                               .device = options.device,

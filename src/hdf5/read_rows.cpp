@@ -95,7 +95,7 @@ Tensor read_rows(hid_t group, const std::string& name, const TensorOrView& ids, 
   const detail::h5::Quiet quiet;
   const detail::Team team(comm);
   std::optional<detail::Dataset> dataset;
-  team.agree([&] { dataset.emplace(group, name); });
+  team.agree([&] { dataset.emplace(group, name).require_finished(); });
   team.require_same(detail::read_rows_name, "the dataset",
                     detail::concat(name, ' ', dataset->dtype(), ' ', dataset->sizes()));
   return detail::fetch_rows(*dataset, ids, team, options);

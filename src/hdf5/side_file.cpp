@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <regex>
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
@@ -24,18 +25,39 @@ bool same_file(const std::string& first, const std::string& second) {
          whole(first) == whole(second);
 }
 
+namespace {
+
+/// Such as /dev/stdout, which may lead to a log that must only grow.
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return is_irregular(path) && (path.starts_with("/dev/") || path.starts_with("/proc/") ||
+                                (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)));
+}
+
+}  // namespace
+
+bool starts_like(const std::string& path, const char* pattern) {
+  char start[256] = {};
+  std::ifstream(path).read(start, sizeof start - 1);
+  return std::regex_search(start, std::regex(pattern), std::regex_constants::match_continuous);
+}
+
 void require_safe_to_write(const std::string& what, const std::string& path,
-                           const std::vector<std::string>& precious) {
+                           const std::vector<std::string>& precious, const Replacing& replacing) {
   for (const std::string& other : precious) {
     if (same_file(path, other))
       fail(what, in_quotes(path), " would overwrite a file that this command reads or writes");
   }
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) fail(what, in_quotes(path), " is a folder");
-  char signature[4] = {};
-  if (fs::is_regular_file(path, ignored) && std::ifstream(path).read(signature, 4) &&
-      std::memcmp(signature, "\x89HDF", 4) == 0) {
-    fail(what, in_quotes(path), " is an HDF5 file, which would be lost");
+  if (!is_stream(path) && fs::is_regular_file(path, ignored) && fs::file_size(path, ignored) > 0) {
+    if (starts_like(path, "\x89HDF"))
+      fail(what, in_quotes(path), " is an HDF5 file, which would be lost");
+    if (!replacing.force && !replacing.is_own(path)) {
+      fail(what, in_quotes(path),
+           " exists, and Kindling did not write it for this; move it, or use ",
+           replacing.force_term, " to replace it");
+    }
   }
   const std::string needed = fs::exists(path, ignored) ? path : folder_of(target_of(path));
   if (access(needed.c_str(), W_OK) != 0)
@@ -47,8 +69,7 @@ void write_text_file(const std::string& path, const std::string& text) {
   // Something like /dev/stdout is written to, not replaced.
   const bool in_place = is_irregular(path);
   const std::string target = in_place ? path : concat(path, '.', getpid(), ".new");
-  std::ofstream file(
-      target, in_place && !fs::is_regular_file(path, ignored) ? std::ios::app : std::ios::out);
+  std::ofstream file(target, is_stream(path) ? std::ios::app : std::ios::out);
   if (!in_place) Permissions(path).give_to(target);
   file << text;
   file.close();

@@ -23,10 +23,35 @@ std::uint64_t stored_digest(const Dataset& dataset, const std::vector<Box>& boxe
 
 }  // namespace
 
-std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, const Team& team,
-                                          Tally& tally, const Reading& reading) {
+bool ReadFailures::attempt(std::size_t entry, FunctionRef<void()> read) {
+  if (messages_.contains(entry)) return false;
+  try {
+    read();
+    return true;
+  } catch (const SystemError& error) {
+    messages_[entry] = error.what();
+    may_pass_ |= dynamic_cast<const DamagedData*>(&error) == nullptr;
+    return false;
+  }
+}
+
+void ReadFailures::share(const Team& team) {
+  may_pass_ = team.reduced<std::int64_t>(may_pass_, MPI_MAX) != 0;
+  for (std::int64_t entry = -1;;) {
+    const auto own = messages_.lower_bound(entry + 1);
+    entry = team.reduced<std::int64_t>(own == messages_.end() ? INT64_MAX : own->first, MPI_MIN);
+    if (entry == INT64_MAX) return;
+    const auto teller =
+        team.reduced<std::int64_t>(messages_.contains(entry) ? team.rank() : team.size(), MPI_MIN);
+    messages_[entry] = team.broadcast(messages_[entry], static_cast<int>(teller));
+  }
+}
+
+StoredDigests stored_digests(hid_t file, const Contents& contents, const Team& team, Tally& tally,
+                             const Reading& reading) {
   const Timed timed(tally.reading);
   std::vector<std::uint64_t> digests(contents.entries.size());
+  ReadFailures failures;
   team.agree([&] {
     OpenDatasets datasets(file, contents);
     Schedule schedule;
@@ -46,14 +71,17 @@ std::vector<std::uint64_t> stored_digests(hid_t file, const Contents& contents, 
       if (reading.progress)
         reading.progress(std::min(done * team.size(), schedule.bytes()), schedule.bytes());
       done += schedule.bytes_in(*slab);
-      tally.read_bytes += schedule.bytes_in(*slab);
       const Task& task = schedule.tasks()[slab->task];
-      digests[task.entry] +=
-          stored_digest(datasets[task.entry], task.slabs.slab(slab->index), buffer.data);
+      failures.attempt(task.entry, [&] {
+        digests[task.entry] +=
+            stored_digest(datasets[task.entry], task.slabs.slab(slab->index), buffer.data);
+        tally.read_bytes += schedule.bytes_in(*slab);
+      });
     }
   });
   team.add_up(digests);
-  return digests;
+  failures.share(team);
+  return {std::move(digests), std::move(failures)};
 }
 
 bool holds_latest_slabs(hid_t file, const Contents& contents, const Schedule& schedule,

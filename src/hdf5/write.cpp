@@ -44,7 +44,9 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
   const h5::Quiet quiet;
   const FileRanks ranks(group);
   const Team team(ranks.comm());
-  const Contents contents = contents_of({item}, team);
+  std::vector<hdf5::Item> items;
+  team.agree([&] { items.push_back(with_spacing_of_field(item)); });
+  const Contents contents = contents_of(items, team);
   // Under MPI-IO a dataset always takes its space, and a fill value would not reach it.
   const WriteOptions options{.write_constants = team.uses_mpi()};
   const Geometry geometry =
@@ -79,7 +81,8 @@ namespace hdf5 {
 WriteReport write(const std::string& path, const std::vector<Item>& items, MPI_Comm comm,
                   const WriteOptions& options) {
   return detail::write_file(path, items, detail::Team(comm), options,
-                            {.force = ".force = true", .resume = ".resume = true"});
+                            {.force = ".force = true", .resume = ".resume = true"})
+      .report;
 }
 
 WriteReport write(const std::string& path, const std::string& name, const Content& content,

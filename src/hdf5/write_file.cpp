@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <filesystem>
 
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
@@ -18,17 +19,60 @@
 #include "hdf5/outputs.hpp"
 #include "hdf5/partial_file.hpp"
 #include "hdf5/stored_digests.hpp"
+#include "hdf5/xdmf.hpp"
 #include "job/claim.hpp"
 #include "job/job.hpp"
+#include "recipe/json.hpp"
 
 namespace kindling::detail {
 namespace {
 
+bool holds(const std::string& path, const Contents& contents) {
+  try {
+    require_same_tensors(open_known_format(path), contents);
+    return true;
+  } catch (const SystemError&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// A job that release 1.1.0 began goes on as it began: without a field's spacing among its
+/// attributes, and with its recipes uncorrected.
+Contents contents_to_write(const std::string& path, const std::vector<hdf5::Item>& given,
+                           const Team& team, bool resumes) {
+  const auto is_recipe = [](const hdf5::Item& item) {
+    return std::holds_alternative<Recipe>(item.content);
+  };
+  std::int64_t goes_on_as_begun = 0;
+  const auto as_of_1_1 = [&] {
+    std::vector<hdf5::Item> items = given;
+    for (hdf5::Item& item : items) {
+      if (auto* recipe = std::get_if<Recipe>(&item.content)) *recipe = without_corrections(*recipe);
+    }
+    return items;
+  };
+  team.on_first([&] {
+    if (!resumes || !std::ranges::all_of(given, is_recipe)) return;
+    const std::string begun = path_exists(partial_path(path)) ? partial_path(path) : path;
+    goes_on_as_begun =
+        path_exists(begun) && holds(begun, contents_of(as_of_1_1(), Team(MPI_COMM_NULL)));
+  });
+  if (team.reduced(goes_on_as_begun, MPI_MAX) != 0) return contents_of(as_of_1_1(), team);
+  std::vector<hdf5::Item> items;
+  team.agree(
+      [&] { std::ranges::transform(given, std::back_inserter(items), with_spacing_of_field); });
+  return contents_of(items, team);
+}
+
 class FileWriter {
  public:
-  FileWriter(const std::string& path, const Contents& contents, const Team& team,
-             const WriteOptions& options, const Terms& terms, Tally& tally)
-      : path_(path),
+  /// `name` is the output as it was given, and `path` is where its links lead.
+  FileWriter(const std::string& name, const std::string& path, const Contents& contents,
+             const Team& team, const WriteOptions& options, const Terms& terms, Tally& tally)
+      : name_(name),
+        path_(path),
         partial_(partial_path(path)),
         contents_(contents),
         team_(team),
@@ -36,7 +80,7 @@ class FileWriter {
         terms_(terms),
         tally_(tally) {}
 
-  WriteReport write() {
+  WrittenFile write(const Acceptance& accepts) {
     choose_geometry();
     std::vector<std::uint64_t> digests(contents_.entries.size());
     team_.on_first([&] { start_ = claim_output(digests); });
@@ -46,9 +90,10 @@ class FileWriter {
         std::min(team_.reduced(tally_.metadata, MPI_MAX) - tally_.metadata, tally_.rest());
     if (start_ == Start::finished) {
       team_.add_up(digests);
-      return {.outcome = WriteReport::Outcome::already_complete,
-              .digests = item_digests(contents_, digests),
-              .logical_bytes = logical_bytes(contents_)};
+      return {{.outcome = WriteReport::Outcome::already_complete,
+               .digests = item_digests(contents_, digests),
+               .logical_bytes = logical_bytes(contents_)},
+              options_};
     }
     if (start_ == Start::resumed)
       geometry_ = Geometry::from_text(team_.broadcast(geometry_.to_text())).value();
@@ -57,8 +102,8 @@ class FileWriter {
     Job job(contents_, schedule, team_, options_, tally_);
     fill_file(job, schedule);
     job.rethrow_from_callbacks();
-    if (job.is_complete()) finish(job);
-    return job.report();
+    if (job.is_complete()) finish(job, accepts);
+    return {job.report(), options_in_effect(), set_aside_};
   }
 
  private:
@@ -67,6 +112,19 @@ class FileWriter {
   bool is_compressed() const { return geometry_.compression > 0; }
   bool writes_together() const {
     return team_.uses_mpi() && is_collective(options_) && geometry_.boxes;
+  }
+
+  WriteOptions options_in_effect() const {
+    WriteOptions used = options_;
+    used.compression = geometry_.compression;
+    used.collective = writes_together();
+    used.write_constants = geometry_.write_constants;
+    used.alignment = geometry_.alignment;
+    used.chunked = geometry_.chunked;
+    used.chunks = geometry_.chunks;
+    used.grid = geometry_.grid;
+    if (!team_.uses_mpi()) used.hints.clear();
+    return used;
   }
 
   void choose_geometry() {
@@ -85,27 +143,29 @@ class FileWriter {
         concat(geometry_.to_text(), ' ', options_.sync, options_.collective, options_.resume));
   }
 
-  h5::Handle open_to_resume(const std::string& path) const {
-    h5::Handle file = open_known_format(path);
+  void require_to_resume(const std::string& path, FunctionRef<void()> check) const {
     try {
-      require_same_tensors(file, contents_);
+      check();
     } catch (const SystemError&) {
       throw;
     } catch (const Error& why) {
       fail(path, "cannot be resumed, since ", why.what(), "; choose another output, or use ",
            terms_.force, " to start again");
     }
+  }
+
+  h5::Handle open_to_resume(const std::string& path) const {
+    h5::Handle file = open_known_format(path);
+    require_to_resume(path, [&] { require_same_tensors(file, contents_); });
     return file;
   }
 
-  bool holds_this_job(const std::string& path) const {
-    try {
-      open_to_resume(path);
-      return true;
-    } catch (const Error&) {
-      return false;
-    }
+  void require_storage_asked_for(const std::string& path) const {
+    require_to_resume(path,
+                      [&] { require_storage(open_known_format(path), contents_, geometry_); });
   }
+
+  bool holds_this_job(const std::string& path) const { return holds(path, contents_); }
 
   /// Whether `resume` is about the file under the final name, and not one that is to replace it.
   bool asks_after_finished_file() const {
@@ -121,6 +181,7 @@ class FileWriter {
     const auto recorded = recorded_digests(open_to_resume(path_), contents_);
     if (!recorded)
       fail(path_, "is unfinished; name it ", partial_, " again, or use ", terms_.force);
+    require_storage_asked_for(path_);
     return *recorded;
   }
 
@@ -134,10 +195,12 @@ class FileWriter {
       return Start::finished;
     }
     Claim& claim = claim_ ? *claim_ : claim_.emplace(path_, options_, terms_);
-    const auto earlier = claim.resumable_geometry([&] { open_to_resume(partial_); });
+    const auto earlier = claim.resumable_geometry([&] { open_to_resume(partial_); },
+                                                  [&] { require_storage_asked_for(partial_); });
     if (earlier) {
       geometry_ = *earlier;
     } else {
+      require_use_of_chunks(contents_, geometry_);
       claim.start(
           geometry_, [&] { create_empty_file(partial_, options_, team_); },
           [&] {
@@ -231,30 +294,69 @@ class FileWriter {
   /// compressed chunks reach it without HDF5.
   bool is_read_back() const { return writes_together() || is_compressed(); }
 
-  void read_back(const std::vector<std::uint64_t>& digests) {
-    std::string sign = "its digests differ";
+  struct Loss {
+    std::string sign;
+    /// Whether the file may be whole, and only the reading have failed.
+    bool may_pass;
+  };
+
+  std::optional<Loss> find_loss(const std::vector<std::uint64_t>& digests) {
+    std::optional<Loss> loss;
     try {
       h5::Handle file;
       team_.agree([&] { file = h5::open_to_read(partial_); });
-      if (stored_digests(file, contents_, team_, tally_) == digests) return;
+      const StoredDigests stored = stored_digests(file, contents_, team_, tally_);
+      if (const auto& messages = stored.failures.by_entry(); !messages.empty()) {
+        loss = {messages.begin()->second, stored.failures.may_pass()};
+      } else if (stored.digests != digests) {
+        loss = {"its digests differ", false};
+      }
     } catch (const Error& error) {
-      sign = error.what();
+      loss = {error.what(), dynamic_cast<const SystemError*>(&error) != nullptr};
+    }
+    // HDF5's locks, where the environment demands them, keep out a writer until all have closed it.
+    team_.agree([] {});
+    return loss;
+  }
+
+  /// Hours of work are not thrown away on the word of one read.
+  void read_back(const std::vector<std::uint64_t>& digests) {
+    if (!find_loss(digests)) return;
+    const auto loss = find_loss(digests);
+    if (!loss) return;
+    if (loss->may_pass) {
+      fail<SystemError>(partial_, "could not be read back (", loss->sign, "); use ", terms_.resume,
+                        " to try again, or ", terms_.force, " to start again");
     }
     if (claim_) claim_->forget_progress();
-    fail<SystemError>(partial_, "does not hold what was written (", sign,
+    fail<SystemError>(partial_, "does not hold what was written (", loss->sign,
                       "); the disk or a quota may be full");
   }
 
-  void finish(Job& job) {
+  void give_name(const std::vector<std::uint64_t>& digests, const Acceptance& accepts) {
+    if (accepts && path_exists(path_) && !accepts(item_digests(contents_, digests))) {
+      set_aside_ = claim_.value().set_aside();
+      return;
+    }
+    remove_sidecar(name_);
+    remove_sidecar(path_);
+    claim_.value().publish();
+  }
+
+  void finish(Job& job, const Acceptance& accepts) {
     const std::vector<std::uint64_t> digests = job.digests();
     if (is_read_back()) read_back(digests);
     Stopwatch watch;
-    team_.on_first([&] { finish_partial_file(partial_, contents_, digests); });
+    team_.on_first([&] {
+      claim_.value().require_still_held();
+      finish_partial_file(partial_, contents_, digests);
+    });
     tally_.metadata += watch.lap();
-    team_.on_first([&] { claim_.value().publish(); });
+    team_.on_first([&] { give_name(digests, accepts); });
     (options_.sync ? tally_.syncing : tally_.closing) += watch.lap();
   }
 
+  const std::string& name_;
   const std::string& path_;
   std::string partial_;
   const Contents& contents_;
@@ -265,21 +367,41 @@ class FileWriter {
   std::optional<Claim> claim_;
   Geometry geometry_;
   Start start_ = Start::fresh;
+  std::optional<std::string> set_aside_;
 };
 
 }  // namespace
 
-WriteReport write_file(const std::string& path, const std::vector<hdf5::Item>& items,
-                       const Team& team, const WriteOptions& options, const Terms& terms) {
+void require_hdf5_name(const std::string& path, const WriteOptions& options) {
+  if (path.empty() || path == "-" || path.find('\0') != std::string::npos)
+    fail("output", "expected the name of a file, got ", in_quotes(path));
+  // Up to release 1.1.0, the library began a job under any name.
+  if (options.resume && path_exists(partial_path(path))) return;
+  const std::string extension = plain_name(std::filesystem::path(path).extension().string());
+  for (const char* other : {".pt", ".pth", ".npy", ".npz", ".safetensors"}) {
+    if (extension == other)
+      fail(path, "Kindling writes HDF5, which a file named ", other, " would hide; name it .h5");
+  }
+  if (extension == ".partial" || extension == ".journal")
+    fail(path, "name the finished file; Kindling adds ", extension, " by itself");
+}
+
+WrittenFile write_file(const std::string& path, const std::vector<hdf5::Item>& items,
+                       const Team& team, const WriteOptions& options, const Terms& terms,
+                       const Acceptance& accepts) {
   Tally tally;
   require_kokkos("write");
   const h5::Quiet quiet;
   std::string target;
-  team.agree([&] { target = target_of(path); });
-  WriteReport report =
-      FileWriter(target, contents_of(items, team), team, options, terms, tally).write();
-  tally.sum_up(team, report);
-  return report;
+  team.agree([&] {
+    require_hdf5_name(path, options);
+    target = target_of(path);
+  });
+  const Contents contents = contents_to_write(target, items, team, options.resume);
+  WrittenFile written =
+      FileWriter(path, target, contents, team, options, terms, tally).write(accepts);
+  tally.sum_up(team, written.report);
+  return written;
 }
 
 }  // namespace kindling::detail

@@ -5,14 +5,18 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <map>
+#include <regex>
 #include <set>
 
 #include "base/fail.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/format.hpp"
+#include "hdf5/links.hpp"
 #include "hdf5/listing.hpp"
 #include "hdf5/side_file.hpp"
 #include "tensor/strides.hpp"
@@ -155,15 +159,23 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
   for (const std::string& name : listing.sparse_groups)
     left_out.push_back({name, "XDMF has no sparse tensors"});
   const std::set<std::string> sparse(listing.sparse_groups.begin(), listing.sparse_groups.end());
+  // Finding a reason may read the values, so it is done once for all the names of a dataset.
+  std::map<std::string, std::optional<std::string>> reasons;
+  const auto reason_for = [&](const Dataset& dataset) {
+    const auto [place, is_new] = reasons.try_emplace(identity_of(dataset.id()));
+    if (is_new) place->second = reason_to_leave_out(dataset);
+    return place->second;
+  };
   std::map<Grid, std::string> attributes;
   for (const std::string& name : listing.numeric) {
     if (sparse.contains(name.substr(0, name.rfind('/')))) continue;
     const Dataset dataset(file, name);
+    dataset.require_finished();
     if (!suits_readers(file_name) || !suits_readers(name)) {
       left_out.push_back(
           {name, concat("viewers need a ", suits_readers(file_name) ? "" : "file ",
                         "name in printable ASCII, without ':', '|' or spaces at its ends")});
-    } else if (const auto reason = reason_to_leave_out(dataset)) {
+    } else if (const auto reason = reason_for(dataset)) {
       left_out.push_back({name, *reason});
     } else {
       attributes[grid_of(dataset)] += attribute_element(file_name, name, dataset);
@@ -180,23 +192,70 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
   return text + "  </Domain>\n</Xdmf>\n";
 }
 
+/// If every line of the sidecar is of a kind that xdmf_text writes: the name of its HDF5 file as
+/// the XML spells it, or "" if it shows nothing.
+std::optional<std::string> file_described_by(const std::string& sidecar) {
+  static const std::regex own_line(
+      R"(<\?xml version="1.0" encoding="UTF-8"\?>|<Xdmf Version="2.0">|  </?Domain>|</Xdmf>|)"
+      R"(    <Grid Name="[0-9 ()]+" GridType="Uniform">|    </Grid>|      </(Geometry|Attribute)>|)"
+      R"(      <Topology TopologyType="[23]DCoRectMesh" Dimensions="[0-9 ]+"/>|)"
+      R"(      <Geometry GeometryType="ORIGIN_DXDY(DZ)?">)");
+  std::ifstream file(sidecar);
+  std::string described;
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(R"(        <DataItem Format="HDF" NumberType=")")) {
+      const std::size_t start = line.find('>') + 1;
+      described = line.substr(start, line.find(":/") - start);
+    } else if (!line.starts_with(R"(        <DataItem Format="XML" NumberType="Float")") &&
+               !line.starts_with(R"(      <Attribute Name=")") &&
+               (line.size() > 256 || !std::regex_match(line, own_line))) {
+      return std::nullopt;
+    }
+  }
+  return file.eof() ? std::optional(described) : std::nullopt;
+}
+
+std::string as_in_sidecar(const std::string& path) {
+  return markup_escaped(std::filesystem::path(path).filename().string());
+}
+
 }  // namespace
 
 std::string xdmf_path(const std::string& path) {
   return std::filesystem::path(path).replace_extension(".xdmf");
 }
 
+bool is_own_sidecar(const std::string& sidecar, const std::string& path) {
+  const auto described = file_described_by(sidecar);
+  return described && (described->empty() || *described == as_in_sidecar(path) ||
+                       !path_exists(folder_of(sidecar) + '/' + *described));
+}
+
+void remove_sidecar(const std::string& path) {
+  const std::string sidecar = xdmf_path(path);
+  if (is_irregular(sidecar) || file_described_by(sidecar) != as_in_sidecar(path)) return;
+  std::error_code failure;
+  std::filesystem::remove(sidecar, failure);
+  if (failure)
+    fail<SystemError>(sidecar, "cannot remove this outdated sidecar: ", failure.message());
+}
+
+hdf5::XdmfReport write_sidecar(const std::string& path, bool force, std::string_view force_term) {
+  const h5::Quiet quiet;
+  hdf5::XdmfReport report{xdmf_path(path), {}};
+  const std::string text = xdmf_text(path, report.left_out);
+  const auto is_own = [&](const std::string& sidecar) { return is_own_sidecar(sidecar, path); };
+  require_safe_to_write("write_xdmf", report.path, {path}, {is_own, force, force_term});
+  write_text_file(report.path, text);
+  return report;
+}
+
 }  // namespace kindling::detail
 
 namespace kindling::hdf5 {
 
-XdmfReport write_xdmf(const std::string& path) {
-  const detail::h5::Quiet quiet;
-  XdmfReport report{detail::xdmf_path(path), {}};
-  const std::string text = detail::xdmf_text(path, report.left_out);
-  detail::require_safe_to_write("write_xdmf", report.path, {path});
-  detail::write_text_file(report.path, text);
-  return report;
+XdmfReport write_xdmf(const std::string& path, const XdmfOptions& options) {
+  return detail::write_sidecar(path, options.force, ".force = true");
 }
 
 }  // namespace kindling::hdf5

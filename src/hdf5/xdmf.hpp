@@ -10,4 +10,13 @@ namespace kindling::detail {
 /// Where `hdf5::write_xdmf` puts the sidecar of this file.
 std::string xdmf_path(const std::string& path);
 
+/// Whether Kindling wrote the sidecar, for the HDF5 file at `path` or for one that is gone.
+bool is_own_sidecar(const std::string& sidecar, const std::string& path);
+
+/// Removes the sidecar that Kindling wrote for this file, which is about to be replaced.
+void remove_sidecar(const std::string& path);
+
+/// hdf5::write_xdmf, whose advice is in the terms of its caller.
+hdf5::XdmfReport write_sidecar(const std::string& path, bool force, std::string_view force_term);
+
 }  // namespace kindling::detail

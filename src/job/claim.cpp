@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <sys/utsname.h>
 #include <cstring>
+#include <filesystem>
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
@@ -20,6 +22,12 @@ std::string stamp_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
   return concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
 }
 
 void require_usable_names(const std::string& path) {
@@ -78,6 +86,7 @@ Claim::Claim(std::string path, const WriteOptions& options, const Terms& terms)
 
 Claim::~Claim() {
   try {
+    if (!journal_.file().is_linked() && path_exists(journal_path(path_))) return;  // taken over
     if (held_ && held_->is_linked() && !journal_.has_progress()) unlink(partial_.c_str());
     const bool is_spent = (locked_ || held_) && !path_exists(partial_);
     if ((is_spent || journal_.file().size() == 0) && journal_.file().is_linked())
@@ -85,6 +94,24 @@ Claim::~Claim() {
   } catch (const std::exception&) {
     return;  // what cannot be examined is left
   }
+}
+
+Journal::Header Claim::header_for(const std::optional<Geometry>& geometry) const {
+  return {geometry, replaces_, host_name()};
+}
+
+// A lock proves that the earlier job has ended only on its own host, since locks may be node-local.
+// Otherwise it may only be suspended, and go on writing when it wakes.
+void Claim::shut_out_earlier_job(const Journal::Header& earlier) {
+  if (locked_ && earlier.host == host_name()) return;
+  const Journal old = journal_.take_over({earlier.geometry, earlier.replaces, host_name()});
+  // It checks its journal after each reservation, so it appends nothing beyond the last one.
+  const auto reserved = old.reserved_length();
+  const auto durable = journal_.durable_length();
+  if (!held_ || !reserved || !durable || *reserved <= *durable) return;
+  if (held_->size() < *reserved) held_->truncate(*reserved);
+  held_->sync();
+  journal_.record_durable_length(*reserved);
 }
 
 void Claim::refuse_existing_output() const {
@@ -98,7 +125,8 @@ void Claim::require_same_compression(const Geometry& recorded) const {
        " compression; continue it that way, or use ", terms_.force, " to start again");
 }
 
-std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_same_tensors) {
+std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_same_tensors,
+                                                  FunctionRef<void()> require_same_storage) {
   refuse_existing_output();
   if (!path_exists(partial_) || options_.force) return std::nullopt;
   const auto header = journal_.read_header();
@@ -118,18 +146,22 @@ std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_sa
   const bool involves_compression = recorded.compression > 0 || options_.compression > 0;
   if (involves_compression && !journal_.has_progress()) return std::nullopt;
   require_same_compression(recorded);
+  require_same_storage();
   if (const auto length = journal_.durable_length(); length && size < *length) {
     fail(partial_, "is truncated: it has ", size, " of the ", *length,
          " bytes that were written; use ", terms_.force, " to start again");
   }
   held_.emplace(partial_, O_WRONLY);
+  shut_out_earlier_job(*header);
   return recorded;
 }
 
 void Claim::start(const Geometry& geometry, FunctionRef<void()> create,
                   FunctionRef<void()> lay_out) {
-  const Journal::Header while_creating{.replaces = replaces_};
+  const Journal::Header while_creating = header_for({});
   const bool starts_over = path_exists(partial_);
+  if (const auto earlier = journal_.read_header(); earlier && starts_over)
+    shut_out_earlier_job(*earlier);
   // The header comes first, so that a job killed from here on is known to have left nothing of
   // value.
   if (starts_over || locked_) journal_.restart(while_creating, options_.sync && starts_over);
@@ -144,27 +176,38 @@ void Claim::start(const Geometry& geometry, FunctionRef<void()> create,
   partial.sync();
   sync_seconds_ = watch.seconds();
   // The first checkpoint syncs this header. Until then there is nothing to lose with it.
-  journal_.restart({geometry, replaces_}, false);
+  journal_.restart(header_for(geometry), false);
   journal_.file().flush();
 }
 
 void Claim::require_still_held() const {
   if (!held_.value().is_linked())
     fail<SystemError>(partial_, "was removed or replaced while the job was writing it");
+  journal_.require_still_held();
 }
 
-void Claim::publish() {
+void Claim::rename_to(const std::string& path) {
   if (options_.sync) held_.value().sync();
   require_still_held();
-  refuse_existing_output();
+  if (path == path_) refuse_existing_output();
   const Permissions of_replaced(path_);
-  if (std::rename(partial_.c_str(), path_.c_str()) != 0) {
-    throw SystemError(
-        concat("cannot rename ", partial_, " to ", path_, ": ", std::strerror(errno)));
+  PosixFile(partial_, O_PATH).rename_to(path);
+  of_replaced.give_to(path);
+  if (options_.sync && access(folder_of(path).c_str(), R_OK) == 0)
+    PosixFile(folder_of(path), O_RDONLY).sync();
+}
+
+void Claim::publish() { rename_to(path_); }
+
+std::string Claim::set_aside() {
+  const std::string extension = std::filesystem::path(path_).extension();
+  for (int number = 1;; ++number) {
+    std::string path = concat(path_.substr(0, path_.size() - extension.size()), ".failed",
+                              number > 1 ? concat('-', number) : "", extension);
+    if (path_exists(path)) continue;
+    rename_to(path);
+    return path;
   }
-  of_replaced.give_to(path_);
-  if (options_.sync && access(folder_of(path_).c_str(), R_OK) == 0)
-    PosixFile(folder_of(path_), O_RDONLY).sync();
 }
 
 }  // namespace kindling::detail

@@ -28,8 +28,10 @@ class Claim {
   ~Claim();
 
   /// The geometry of a partial file that can be continued. Throws if a file is in the way, and has
-  /// `require_same_tensors` look into one that is to be resumed.
-  std::optional<Geometry> resumable_geometry(FunctionRef<void()> require_same_tensors);
+  /// `require_same_tensors` look into one that is to be resumed, and `require_same_storage` too if
+  /// its progress is to be kept.
+  std::optional<Geometry> resumable_geometry(FunctionRef<void()> require_same_tensors,
+                                             FunctionRef<void()> require_same_storage);
 
   /// Starts afresh. `create` makes the partial file, empty, and must fail if it exists; `lay_out`
   /// gives it all but its values.
@@ -37,14 +39,19 @@ class Claim {
 
   /// How long start() waited for its sync.
   double sync_seconds() const { return sync_seconds_; }
-  /// Throws if the partial file has been removed or replaced since the job took it.
+  /// Throws if the partial file has been removed, replaced or taken over since the job took it.
   void require_still_held() const;
   /// Drops recorded progress that has turned out to be false.
-  void forget_progress() { journal_.restart({.replaces = replaces_}, false); }
+  void forget_progress() { journal_.restart(header_for({}), false); }
   /// Gives the finished file its final name.
   void publish();
+  /// Gives it a new name that says that it has failed, and returns that.
+  std::string set_aside();
 
  private:
+  Journal::Header header_for(const std::optional<Geometry>& geometry) const;
+  void shut_out_earlier_job(const Journal::Header& earlier);
+  void rename_to(const std::string& path);
   void refuse_existing_output() const;
   void require_same_compression(const Geometry& recorded) const;
 

@@ -3,6 +3,9 @@
 #include "job/contents.hpp"
 
 #include "base/fail.hpp"
+#include "fill/copy.hpp"
+#include "job/digest.hpp"
+#include "job/slabs.hpp"
 #include "job/tensor_names.hpp"
 #include "random/transforms/scalar.hpp"
 #include "tensor/box.hpp"
@@ -12,10 +15,11 @@
 namespace kindling::detail {
 namespace {
 
-Entry whole_tensor(std::string name, std::size_t item, const Tensor& tensor, const Team& team) {
+Entry whole_tensor(std::string name, std::size_t item, const Tensor& tensor) {
   if (tensor.device().is_meta()) fail(name, "a meta tensor has no values to write");
   Entry entry{std::move(name), item, tensor.sizes(), tensor.dtype()};
-  if (team.is_first()) entry.local = tensor.detach();
+  entry.local = tensor.detach();
+  entry.is_replicated = true;
   entry.box = {Shape::filled(tensor.dim(), 0), tensor.sizes()};
   return entry;
 }
@@ -34,23 +38,23 @@ void add_recipe(Contents& contents, const std::string& name, std::size_t item,
   }
 }
 
-void add_tensor(Contents& contents, const std::string& name, std::size_t item, const Tensor& tensor,
-                const Team& team) {
+void add_tensor(Contents& contents, const std::string& name, std::size_t item,
+                const Tensor& tensor) {
   if (tensor.layout() == strided)
-    return contents.entries.push_back(whole_tensor(name, item, tensor, team));
+    return contents.entries.push_back(whole_tensor(name, item, tensor));
   contents.groups.push_back({name, tensor.sizes(), tensor.dtype(), tensor.layout()});
   for (std::size_t p = 0; p < tensor.impl().parts.size(); ++p) {
     add_tensor(contents, concat(name, '/', part_names(tensor.layout())[p]), item,
-               tensor.impl().parts[p], team);
+               tensor.impl().parts[p]);
   }
 }
 
 void add_distributed(Contents& contents, const std::string& name, std::size_t item,
-                     const DistributedTensor& tensor, const Team& team) {
+                     const DistributedTensor& tensor) {
   require_strided(name, tensor.local());
   check_box(name, tensor.sizes(), {tensor.box().offset, tensor.box().extent});
-  Entry entry = whole_tensor(name, item, tensor.local(), team);
-  if (!tensor.sizes().empty()) entry.local = tensor.local().detach();
+  Entry entry = whole_tensor(name, item, tensor.local());
+  entry.is_replicated = tensor.sizes().empty();
   entry.sizes = tensor.sizes();
   entry.box = tensor.box();
   contents.entries.push_back(entry);
@@ -79,6 +83,22 @@ std::uint64_t random_volume(const Box& box) {
     volume *= level(box.offset[d] + box.extent[d]) - level(box.offset[d]);
   }
   return volume;
+}
+
+/// The first rank's copy is the one that is written, so the others must be the same.
+void require_same_values(Entry& entry, const Team& team) {
+  if (team.size() == 1) return;
+  std::uint64_t digest = 0;
+  team.agree([&] {
+    digest =
+        digest_pieces(entry.local, entry.box, entry.sizes, [](const Box&, const std::byte*) {});
+  });
+  if (!team.all_same(digest)) {
+    fail(entry.name,
+         "its values differ between the ranks, and a file holds only one tensor of that ",
+         "name; give each rank's part as a DistributedTensor, or in Python as a Block");
+  }
+  if (!team.is_first()) entry.local = Tensor();
 }
 
 void require_exact_cover(const Entry& entry, const Team& team) {
@@ -119,28 +139,48 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
       if (const auto* recipe = std::get_if<Recipe>(&items[i].content)) {
         add_recipe(contents, name, i, *recipe);
       } else if (const auto* tensor = std::get_if<Tensor>(&items[i].content)) {
-        add_tensor(contents, name, i, *tensor, team);
+        add_tensor(contents, name, i, *tensor);
       } else {
-        add_distributed(contents, name, i, std::get<DistributedTensor>(items[i].content), team);
+        add_distributed(contents, name, i, std::get<DistributedTensor>(items[i].content));
       }
       add_description(contents, name, items[i], names);
     }
     logical_bytes(contents);
     for (std::size_t e = 0; team.size() > 1 && e < contents.entries.size(); ++e) {
       const Entry& entry = contents.entries[e];
-      description += concat(
-          entry.name, ' ',
-          entry.recipe ? entry.recipe->to_json() : concat(entry.dtype, ' ', entry.sizes), '\n');
+      description += concat(entry.name, ' ',
+                            entry.recipe ? entry.recipe->to_json()
+                                         : concat(entry.dtype, ' ', entry.sizes,
+                                                  entry.is_replicated ? "" : " in blocks"),
+                            '\n');
     }
   });
   team.require_same("write", "a tensor's name, shape or seed", description);
   description.clear();
   for (const Description& each : contents.descriptions) description += text_of(each) + '\n';
   team.require_same("write", "a tensor's attributes", description);
-  for (const Entry& entry : contents.entries) {
+  for (Entry& entry : contents.entries) {
+    if (entry.is_replicated) require_same_values(entry, team);
     if (!entry.recipe) require_exact_cover(entry, team);
   }
   return contents;
+}
+
+std::uint64_t digest_pieces(const Tensor& local, const Box& box, const Shape& sizes,
+                            FunctionRef<void(const Box&, const std::byte*)> visit) {
+  constexpr std::int64_t piece_bytes = std::int64_t{8} << 20;
+  if (local.numel() == 0) return 0;
+  const Slabs pieces =
+      Slabs::boxes(box.extent, fitting_box(box.extent, piece_bytes / local.element_size()));
+  std::uint64_t digest = 0;
+  for (std::int64_t i = 0; i < pieces.count(); ++i) {
+    Box piece = pieces.slab(i)[0];
+    const Tensor values = on_host(alias(local, piece));
+    for (std::size_t d = 0; d < piece.offset.size(); ++d) piece.offset[d] += box.offset[d];
+    digest += digest_box(values.data_ptr(), local.dtype(), sizes, piece);
+    visit(piece, static_cast<const std::byte*>(values.data_ptr()));
+  }
+  return digest;
 }
 
 std::vector<std::uint64_t> item_digests(const Contents& contents,

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/io/item.hpp>
+#include <kindling/job/item.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +22,8 @@ struct Entry {
   std::optional<Recipe> recipe{};
   Tensor local{};
   Box box{};
+  /// Whether every rank gave the whole tensor.
+  bool is_replicated = false;
 
   std::int64_t bytes() const;
   std::optional<Constant> constant() const {
@@ -49,6 +51,11 @@ std::int64_t logical_bytes(const Contents& contents);
 
 /// Checks the names, and that all ranks mean the same tensors. Collective.
 Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team);
+
+/// The digest of `local`, which is that box of a tensor of those sizes. On the way it shows `visit`
+/// each piece, row-major in host memory.
+std::uint64_t digest_pieces(const Tensor& local, const Box& box, const Shape& sizes,
+                            FunctionRef<void(const Box& piece, const std::byte* values)> visit);
 
 /// From one digest an entry to one an item.
 std::vector<std::uint64_t> item_digests(const Contents& contents,

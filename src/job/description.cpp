@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/json.hpp"
 #include "base/names.hpp"
+#include "recipe/plan.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -86,7 +87,13 @@ bool suits_grid(const Shape& sizes, std::size_t axes) {
 
 Attributes attributes_of(const hdf5::Item& item, const Shape& sizes) {
   check_attributes(item.attributes);
-  Attributes all = item.attributes;
+  Attributes all = grid_attributes(item, sizes);
+  all.insert(item.attributes.begin(), item.attributes.end());
+  return all;
+}
+
+Attributes grid_attributes(const hdf5::Item& item, const Shape& sizes) {
+  Attributes all;
   const std::size_t listed = std::max(item.spacing.size(), item.origin.size());
   const std::size_t axes = listed > 1 && suits_grid(sizes, listed)  ? listed
                            : sizes.size() == 4 && sizes.back() == 3 ? 3
@@ -94,6 +101,25 @@ Attributes attributes_of(const hdf5::Item& item, const Shape& sizes) {
   if (!item.spacing.empty()) all["spacing"] = on_grid("spacing", item.spacing, axes, sizes);
   if (!item.origin.empty()) all["origin"] = on_grid("origin", item.origin, axes, sizes);
   return all;
+}
+
+hdf5::Item with_spacing_of_field(hdf5::Item item) {
+  const auto* recipe = std::get_if<Recipe>(&item.content);
+  if (recipe == nullptr) return item;
+  const Plan& plan = recipe->plan();
+  const auto& parameters = plan.factory->parameters;
+  const auto parameter = std::ranges::find(parameters, "spacing", &Parameter::name);
+  if (parameter == parameters.end()) return item;
+  const auto& own = *plan.arguments.find<std::vector<double>>(parameter - parameters.begin());
+  // With the default, its lengths are in cells, which may be of any size.
+  if (std::ranges::count(own, 1) == std::ssize(own)) return item;
+  if (item.spacing.size() == 1) item.spacing.resize(own.size(), item.spacing[0]);
+  if (!item.spacing.empty() && item.spacing != own) {
+    fail(item.name, "its spacing is ", parameter->text_of(item.spacing),
+         ", but that of its field is ", parameter->text_of(own));
+  }
+  item.spacing = own;
+  return item;
 }
 
 std::string text_of(const Description& description) {

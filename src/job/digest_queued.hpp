@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include <kindling/core/runtime.hpp>
-#include <kindling/core/tensor.hpp>
+#include <kindling/backend/runtime.hpp>
+#include <kindling/tensor/tensor.hpp>
 
 #include "backend/allocation.hpp"
 

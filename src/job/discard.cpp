@@ -14,9 +14,10 @@ WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team
   Tally tally;
   require_kokkos("generate");
   const Contents contents = contents_of(items, team);
-  const Schedule schedule = schedule_of(
-      contents,
-      Geometry::choose(contents, options, team, place.ranks, host_concurrency(), Fate::discarded));
+  const Geometry geometry =
+      Geometry::choose(contents, options, team, place.ranks, host_concurrency(), Fate::discarded);
+  require_use_of_chunks(contents, geometry);
+  const Schedule schedule = schedule_of(contents, geometry);
   Job job(contents, schedule, team, options, tally);
   Discard nowhere;
   job.run(share_for(schedule, options, place), nowhere);

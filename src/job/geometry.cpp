@@ -107,6 +107,7 @@ Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
       options.chunked,
       options.chunks,
       options.grid};
+  geometry.alignment = options.alignment;
   if (std::ranges::any_of(contents.entries, order_of_values) ||
       std::ranges::any_of(contents.entries, wants_thick_boxes))
     geometry.reordered_slab_bytes =
@@ -119,6 +120,15 @@ Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
   return geometry;
 }
 
+void require_use_of_chunks(const Contents& contents, const Geometry& geometry) {
+  const auto has_them = [&](const Entry& entry) {
+    return geometry.storing_of(entry).chunk.size() == geometry.chunks.size();
+  };
+  if (geometry.chunks.empty() || std::ranges::any_of(contents.entries, has_them)) return;
+  fail("chunks", geometry.chunks, " suits no tensor: none that takes space in the file has ",
+       geometry.chunks.size(), geometry.chunks.size() == 1 ? " dimension" : " dimensions");
+}
+
 std::string Geometry::to_text() const {
   std::ostringstream text;
   text.imbue(std::locale::classic());
@@ -126,7 +136,7 @@ std::string Geometry::to_text() const {
        << chunked.has_value() << ' ' << chunked.value_or(false);
   write_shape(text, chunks);
   write_shape(text, grid);
-  if (reordered_slab_bytes > 0) text << ' ' << reordered_slab_bytes;
+  text << ' ' << reordered_slab_bytes << ' ' << alignment;
   return text.str();
 }
 
@@ -141,7 +151,7 @@ std::optional<Geometry> Geometry::from_text(const std::string& text) {
   geometry.chunks = read_shape(words);
   geometry.grid = read_shape(words);
   if (!words) return std::nullopt;
-  words >> geometry.reordered_slab_bytes;
+  words >> geometry.reordered_slab_bytes >> geometry.alignment;
   return geometry;
 }
 

@@ -33,6 +33,8 @@ struct Geometry {
   /// The largest slab of a tensor that is not best cut in the file's order: one whose values come
   /// in another, or a field. With 0, as in release 1.0.0, the first is cut like any other.
   std::int64_t reordered_slab_bytes = 0;
+  /// For the report alone. It is 0 in a journal of release 1.1.0 or earlier.
+  std::int64_t alignment = 0;
 
   /// Collective. `ranks` may be those of a larger job that this team stands in for.
   static Geometry choose(const Contents& contents, const WriteOptions& options, const Team& team,
@@ -43,6 +45,9 @@ struct Geometry {
   Storing storing_of(const Entry& entry) const;
   Slabs slabs_of(const Entry& entry) const;
 };
+
+/// Throws if a chunk shape was given that no dataset would have.
+void require_use_of_chunks(const Contents& contents, const Geometry& geometry);
 
 /// The strides in whose order an entry's values come, if that is not row-major.
 const Shape* order_of_values(const Entry& entry);

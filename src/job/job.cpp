@@ -29,18 +29,9 @@ double checkpoint_interval(double elapsed, double cost) {
 
 /// Gives the output this rank's part of an entry without a recipe, and returns that part's digest.
 std::uint64_t hand_over(const Entry& entry, std::size_t index, Output& output) {
-  constexpr std::int64_t piece_bytes = std::int64_t{8} << 20;
-  const Slabs pieces = Slabs::boxes(
-      entry.box.extent, fitting_box(entry.box.extent, piece_bytes / element_size(entry.dtype)));
-  std::uint64_t digest = 0;
-  for (std::int64_t i = 0; i < pieces.count(); ++i) {
-    Box piece = pieces.slab(i)[0];
-    const Tensor values = on_host(alias(entry.local, piece));
-    for (std::size_t d = 0; d < piece.offset.size(); ++d) piece.offset[d] += entry.box.offset[d];
-    digest += digest_box(values.data_ptr(), entry.dtype, entry.sizes, piece);
-    output.take(index, piece, static_cast<const std::byte*>(values.data_ptr()));
-  }
-  return digest;
+  return digest_pieces(
+      entry.local, entry.box, entry.sizes,
+      [&](const Box& piece, const std::byte* values) { output.take(index, piece, values); });
 }
 
 std::uint64_t digest_on_host(const MadeSlab& made, const Entry& entry) {
@@ -172,6 +163,7 @@ double Job::checkpoint(Output& output) {
   const Stopwatch watch;
   output.sync();
   team_.agree([&] {
+    if (team_.is_first()) record_->journal->require_still_held();
     record_->journal->commit(complete_ && record_->is_named_at_once ? Journal::Durability::unsynced
                                                                     : Journal::Durability::synced);
   });

@@ -24,10 +24,17 @@ class Journal {
     std::optional<Geometry> geometry{};
     /// Describes the finished file that the job was told to replace, if there was one.
     std::string replaces{};
+    /// Where the job took its lock. Releases up to 1.1.0 did not record it.
+    std::string host{};
   };
 
   /// Forgets all slabs.
   void restart(const Header& header, bool sync);
+  /// Moves to a copy of the file, under this header. A job that still runs keeps the old file,
+  /// where its records do no harm, and finds that it has lost the name. Returns the old one.
+  Journal take_over(const Header& header);
+  /// Throws if another job has taken over.
+  void require_still_held() const;
   /// Nothing if the file is not Kindling's journal. Call it before find or note.
   std::optional<Header> read_header();
   bool has_progress() const;
@@ -38,6 +45,9 @@ class Journal {
   std::optional<std::int64_t> durable_length() const;
   /// Syncs too, so that no slab's slot can be durable before its chunks' places are.
   void record_durable_length(std::int64_t length);
+  /// How far a compressed job may be writing, which it records before it does.
+  std::optional<std::int64_t> reserved_length() const;
+  void record_reserved_length(std::int64_t length);
   /// The place in the file that follows the slots.
   static std::int64_t end_of_slots(std::int64_t slabs);
 
@@ -46,7 +56,7 @@ class Journal {
   enum class Durability : std::uint8_t { synced, unsynced };
   /// Holds a slab back until commit, which the caller makes once the data is durable.
   void note(std::int64_t slab, std::uint64_t digest);
-  std::size_t noted() const { return noted_slots_.size(); }
+  std::size_t noted() const { return noted_.size(); }
   void commit(Durability durability);
 
  private:
@@ -54,6 +64,9 @@ class Journal {
     std::uint64_t digest;
     std::uint64_t check;
   };
+  std::string text_of(const Header& header) const;
+  std::optional<std::int64_t> length_in(std::int64_t slot) const;
+  void put_length(std::int64_t slot, std::int64_t length) const;
   std::uint64_t check_for(std::int64_t slab, std::uint64_t digest) const;
 
   PosixFile file_;
@@ -61,8 +74,7 @@ class Journal {
   bool is_compressed_ = false;
   std::vector<Slot> window_;
   std::int64_t window_start_ = 0;
-  std::vector<std::int64_t> noted_slabs_;
-  std::vector<Slot> noted_slots_;
+  std::vector<std::pair<std::int64_t, std::uint64_t>> noted_;
 };
 
 }  // namespace kindling::detail

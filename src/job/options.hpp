@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/io/write_options.hpp>
+#include <kindling/job/write_options.hpp>
 #include <string_view>
 
 namespace kindling::detail {

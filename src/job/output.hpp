@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 
 namespace kindling::detail {
 

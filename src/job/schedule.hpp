@@ -20,12 +20,26 @@ struct Task {
   std::int64_t bytes;
   Slabs slabs;
   std::int64_t first_slab = 0;  ///< In the numbering of the whole job.
+  /// Where its work starts among the job's bytes, and how many of them each element stands for.
+  /// The tasks of a chain have both in common, so that one rank makes the same slab of each.
   std::int64_t first_byte = 0;
+  std::int64_t chain_element_bytes = 0;
+  /// In a chain: the task that is an input of this one, as which recipe, and the task that follows.
+  std::optional<std::size_t> previous{};
+  const Recipe* input = nullptr;
+  std::optional<std::size_t> next{};
+
+  std::int64_t chain_bytes() const { return bytes / element_bytes * chain_element_bytes; }
 };
 
 class Schedule {
  public:
   void add(std::size_t entry, const Shape& sizes, DType dtype, const Slabs& slabs);
+
+  /// Joins tasks into chains, in which each has the one before as a parameter. A slab can then be
+  /// made from the one just made, and need not make all that came before it again.
+  void find_chains(const Contents& contents);
+  bool has_chains() const;
 
   const std::vector<Task>& tasks() const { return tasks_; }
   std::int64_t bytes() const { return bytes_; }
@@ -37,6 +51,8 @@ class Schedule {
   std::int64_t bytes_in(const Slab& slab) const;
 
  private:
+  void place_chains();
+
   std::vector<Task> tasks_;
   std::int64_t bytes_ = 0;
   std::int64_t slab_count_ = 0;

@@ -9,8 +9,10 @@
 
 namespace kindling::detail {
 
-void Share::add(std::size_t task, const Shape& counts, const Box& box) {
-  if (product(box.extent) > 0) portions_.push_back({task, counts, box});
+void Share::add(const Schedule& schedule, std::size_t task, const Shape& counts, const Box& box) {
+  if (product(box.extent) == 0 || schedule.tasks()[task].previous) return;
+  Portion& portion = portions_.emplace_back(Portion{{}, counts, box});
+  for (std::optional t = task; t; t = schedule.tasks()[*t].next) portion.tasks.push_back(*t);
 }
 
 Share Share::of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t end) {
@@ -19,9 +21,9 @@ Share Share::of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t
     const Task& task = schedule.tasks()[t];
     const auto slabs_before = [&](std::int64_t byte) {
       return task.slabs.slabs_within(std::max<std::int64_t>(byte - task.first_byte, 0) /
-                                     task.element_bytes);
+                                     task.chain_element_bytes);
     };
-    share.add(t, {task.slabs.count()},
+    share.add(schedule, t, {task.slabs.count()},
               {{slabs_before(begin)}, {slabs_before(end) - slabs_before(begin)}});
   }
   return share;
@@ -40,7 +42,8 @@ Share Share::of_each_tensor(const Schedule& schedule, Place place) {
     const Task& task = schedule.tasks()[t];
     const Shape count{task.slabs.count()};
     // Turning the order keeps the first ranks from taking every odd slab.
-    share.add(t, count, block_of(count, {ranks}, (rank + ranks - task.first_slab % ranks) % ranks));
+    share.add(schedule, t, count,
+              block_of(count, {ranks}, (rank + ranks - task.first_slab % ranks) % ranks));
   }
   return share;
 }
@@ -49,7 +52,7 @@ Share Share::block(const Schedule& schedule, std::int64_t rank, const Shape& gri
   Share share;
   for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
     const Shape counts = schedule.tasks()[t].slabs.counts();
-    share.add(t, counts, block_of(counts, grid_for(grid, counts.size()), rank));
+    share.add(schedule, t, counts, block_of(counts, grid_for(grid, counts.size()), rank));
   }
   return share;
 }
@@ -58,9 +61,11 @@ std::optional<Slab> Share::next() {
   if (current_ == portions_.size()) return std::nullopt;
   const Portion& portion = portions_[current_];
   const Shape strides = row_major_strides(portion.counts);
-  const Slab slab{portion.task, dot(portion.box.offset, strides) +
-                                    dot(unravel(taken_, portion.box.extent), strides)};
-  if (++taken_ == product(portion.box.extent)) {
+  const std::int64_t tasks = std::ssize(portion.tasks);
+  const Slab slab{
+      portion.tasks[taken_ % tasks],
+      dot(portion.box.offset, strides) + dot(unravel(taken_ / tasks, portion.box.extent), strides)};
+  if (++taken_ == tasks * product(portion.box.extent)) {
     ++current_;
     taken_ = 0;
   }
@@ -76,7 +81,8 @@ Share share_for(const Schedule& schedule, const WriteOptions& options, Place pla
 std::vector<std::size_t> Share::tasks() const {
   std::vector<std::size_t> all;
   all.reserve(portions_.size());
-  for (const Portion& portion : portions_) all.push_back(portion.task);
+  for (const Portion& portion : portions_)
+    all.insert(all.end(), portion.tasks.begin(), portion.tasks.end());
   return all;
 }
 
@@ -91,7 +97,8 @@ Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& t
     while (const auto slab = scanned.next()) {
       if (journal.find(schedule.number_of(*slab))) continue;
       const Task& task = schedule.tasks()[slab->task];
-      const std::int64_t start = task.first_byte + task.bytes / task.slabs.count() * slab->index;
+      const std::int64_t start =
+          task.first_byte + task.chain_bytes() / task.slabs.count() * slab->index;
       missing[start / bin_bytes + 1] += schedule.bytes_in(*slab);
     }
   });

@@ -16,7 +16,8 @@ struct Place {
   std::int64_t ranks;
 };
 
-/// One rank's slabs, in ascending order. Its size does not depend on the number of ranks.
+/// One rank's slabs, task by task, though the tasks of a chain take turns. Its size does not depend
+/// on the number of ranks.
 class Share {
  public:
   /// The slabs within a range of the job's bytes.
@@ -31,14 +32,15 @@ class Share {
   std::vector<std::size_t> tasks() const;
 
  private:
-  /// A box of a task's slabs, numbered within `counts`.
+  /// A box of slabs, numbered within `counts`, of one task or of each in a chain.
   struct Portion {
-    std::size_t task;
+    std::vector<std::size_t> tasks;
     Shape counts;
     Box box;
   };
 
-  void add(std::size_t task, const Shape& counts, const Box& box);
+  /// A chain is added with its first task.
+  void add(const Schedule& schedule, std::size_t task, const Shape& counts, const Box& box);
 
   std::vector<Portion> portions_;
   std::size_t current_ = 0;

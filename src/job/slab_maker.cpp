@@ -7,11 +7,17 @@
 namespace kindling::detail {
 namespace {
 
+/// `input` is a parameter of the recipe whose values for the same boxes are in `of_input`.
 void materialize_boxes(const std::vector<Box>& boxes, const Recipe& recipe, Executor executor,
-                       std::byte* buffer) {
+                       std::byte* buffer, const Recipe* input = nullptr,
+                       std::byte* of_input = nullptr) {
   for_each_box(boxes, buffer, recipe.dtype(), [&](const Box& box, std::byte* values) {
     const Memory memory{values, recipe.dtype(), box.extent, row_major_strides(box.extent)};
-    materialize_as_stored(executor, memory, recipe.plan(), box);
+    if (input == nullptr) return materialize_as_stored(executor, memory, recipe.plan(), box);
+    const MadeInput made{
+        &input->plan(), box.offset, {of_input, input->dtype(), memory.sizes, memory.strides}};
+    materialize_as_stored(executor, memory, recipe.plan(), box, &made);
+    of_input += product(box.extent) * element_size(input->dtype());
   });
 }
 
@@ -59,11 +65,16 @@ void SlabMaker::ask(const Slab& slab) {
   const Entry& entry = contents_.entries[task.entry];
   const Plan& plan = entry.recipe.value().plan();
   plan.source->require_usable("write", device_);
-  if (std::exchange(series_task_, slab.task) != slab.task) series_.emplace(plan);
+  const std::optional<Slab> last = std::exchange(last_asked_, slab);
+  if (!last || last->task != slab.task) series_.emplace(plan);
   MadeSlab& made = asked_.emplace_back(MadeSlab{slab, task.slabs.slab(slab.index)});
   if (device_.is_gpu() && !plan.source->needs_host()) return make_on_gpu(made, entry, slot);
+  const bool has_input =
+      !device_.is_gpu() && last && last->task == task.previous && last->index == slab.index;
+  if (has_input) std::swap(slot.host, input_);
   made.values = host_buffer(slot);
-  materialize_boxes(made.boxes, *entry.recipe, {}, slot.host.data);
+  materialize_boxes(made.boxes, *entry.recipe, {}, slot.host.data, has_input ? task.input : nullptr,
+                    input_.data);
 }
 
 MadeSlab SlabMaker::take() {

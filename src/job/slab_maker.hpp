@@ -62,7 +62,9 @@ class SlabMaker {
   std::size_t taken_ = 0;
   /// Of the task whose slabs are being made.
   std::optional<Series> series_;
-  std::optional<std::size_t> series_task_;
+  std::optional<Slab> last_asked_;
+  /// In a chain, the slab before the one that is being made.
+  Allocation input_{};
 };
 
 /// Calls visit(box, its values) for each box of a slab's buffer.

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <vector>
 
 namespace kindling::detail {
@@ -22,6 +22,8 @@ class Slabs {
  public:
   static Slabs runs(const Shape& sizes, std::int64_t length) { return {sizes, {}, length}; }
   static Slabs boxes(const Shape& sizes, const Shape& extent);
+
+  bool operator==(const Slabs&) const = default;
 
   std::int64_t count() const;
   /// How many slabs lie along each dimension. Runs have one dimension.

@@ -1,8 +1,8 @@
 // Tensor's methods for asking for gradients, and for getting them.
 
-#include <kindling/autograd/grad_mode.hpp>
 #include <kindling/factories/factories.hpp>
 #include <kindling/ops/ops.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 
 #include "backend/profiling.hpp"
 #include "base/fail.hpp"

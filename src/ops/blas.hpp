@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 
 namespace kindling::detail {
 

@@ -1,7 +1,7 @@
 // equal and allclose.
 
-#include <kindling/autograd/grad_mode.hpp>
 #include <kindling/ops/comparisons.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 
 #include "base/fail.hpp"
 #include "tensor/tensor_impl.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <kindling/core/float16.hpp>
+#include <kindling/tensor/float16.hpp>
 #include <numbers>
 #include <span>
 

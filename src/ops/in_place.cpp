@@ -140,8 +140,8 @@ const Tensor& Tensor::masked_fill_(const Tensor& mask, const Scalar& value) cons
 const Tensor& Tensor::copy_(const Tensor& source) const {
   require_assignable("copy_", *this, source);
   detail::on_behalf_of("copy_", [&] {
-    assign(*this, "CopyBackwards",
-           source.impl().storage == impl_->storage ? source.clone() : source);
+    // By address, since two tensors may have borrowed the same View.
+    assign(*this, "CopyBackwards", may_overlap(*this, source) ? source.clone() : source);
   });
   return *this;
 }

@@ -2,9 +2,9 @@
 
 #include "ops/recording.hpp"
 
-#include <kindling/autograd/grad_mode.hpp>
 #include <kindling/factories/factories.hpp>
 #include <kindling/ops/ops.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 
 #include "base/fail.hpp"
 #include "fill/copy.hpp"

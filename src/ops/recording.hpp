@@ -3,7 +3,7 @@
 #pragma once
 
 #include <initializer_list>
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 #include <span>
 #include <string_view>
 #include <vector>

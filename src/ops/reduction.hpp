@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 #include <string_view>
 
 namespace kindling::detail {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/dtype.hpp>
-#include <kindling/core/float16.hpp>
+#include <kindling/tensor/dtype.hpp>
+#include <kindling/tensor/float16.hpp>
 
 namespace kindling::detail {
 

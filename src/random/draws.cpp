@@ -49,6 +49,8 @@ Draws draws_from(const Distribution& distribution, Key key) {
   });
 }
 
+void throw_error(const char* message) { throw Error(message); }
+
 Key key_for_pool(const Generator& generator) {
   return located("KeyedPool", [&] {
     const LockedState state(generator);

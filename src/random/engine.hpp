@@ -30,6 +30,8 @@ struct EngineRow {
   Numbering numbering = Numbering::row_major;
   /// Whether bernoulli compares a tensor of chances below float64 with float32 uniforms.
   bool narrow_bernoulli = false;
+  /// Whether bernoulli follows the memory order of `out` only where that of the chances agrees.
+  bool chances_affect_order = false;
   /// Whether it has no kernel for a GPU.
   bool needs_host = false;
   /// Whether each call has a key, from which a source can make values of its own.
@@ -103,6 +105,9 @@ class EngineState {
   virtual std::unique_ptr<Ticket> take_permutation(std::int64_t /*size*/) { return {}; }
   /// The inverse of Ticket::write_json, for a ticket of this engine and seed.
   virtual std::unique_ptr<Ticket> read_ticket(const Json& json) const = 0;
+
+  /// Goes to a place in its sequence that this random number chooses, with room to go on.
+  virtual void move_to(std::uint64_t place) = 0;
 
   /// The words of get_state() that follow the engine and the seed.
   virtual std::string text() const = 0;

@@ -42,6 +42,7 @@ constexpr EngineRow engine_table[] = {
      .repeats = true,
      .numbering = Numbering::memory_order,
      .narrow_bernoulli = true,
+     .chances_affect_order = true,
      .permutes = false,
      .draws_complex = false},
 };

@@ -6,6 +6,8 @@
 
 #include "base/fail.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
+#include "random/transforms/scalar.hpp"
 
 namespace kindling {
 namespace {
@@ -100,6 +102,12 @@ void Generator::set_state(std::string_view state) const {
   current.replace(std::move(read));
 }
 
+std::uint64_t detail::LockedState::place_for_child() const {
+  return scalar::lane_state(
+      key_of_seed(fingerprint(concat(impl_.state->seed(), ' ', impl_.state->text()))),
+      impl_.children++);
+}
+
 const Generator& default_generator() {
   static const Generator generator;
   return generator;
@@ -108,8 +116,6 @@ const Generator& default_generator() {
 const Generator& manual_seed(std::uint64_t seed) { return default_generator().manual_seed(seed); }
 std::uint64_t seed() { return default_generator().seed(); }
 std::uint64_t initial_seed() { return default_generator().initial_seed(); }
-
-void set_default_engine(Engine engine) { set_default_engine(engine, {}); }
 
 void set_default_engine(Engine engine, const EngineOptions& options) {
   const LockedState state(default_generator());

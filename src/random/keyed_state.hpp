@@ -27,6 +27,7 @@ class KeyedState : public EngineState {
                                     const Arrangement& tensor) override;
   std::unique_ptr<Ticket> take_permutation(std::int64_t size) override;
   std::unique_ptr<Ticket> read_ticket(const Json& json) const override;
+  void move_to(std::uint64_t place) override { calls_ = place; }
   std::string text() const override;
   void read_text(std::istream& words) override;
   std::unique_ptr<EngineState> fork(FunctionRef<Key(Key)> descend) const override;

@@ -39,11 +39,11 @@ double poisson_mass_in(const Bin& bin, double rate) {
   const double end = std::min(bin.is_last ? std::floor(bin.to) + 1 : std::ceil(bin.to),
                               rate + 40 * (deviation + 1));
   if (rate > 1e6) return normal_mass({.scale = deviation, .shift = rate}, first - 0.5, end - 0.5);
+  if (first >= end) return 0;
   double mass = 0;
-  for (auto count = static_cast<std::int64_t>(std::min(first, end));
-       static_cast<double>(count) < end; ++count)
+  for (auto count = static_cast<std::int64_t>(first); static_cast<double>(count) < end; ++count)
     mass += std::exp(scalar::log_poisson_mass(static_cast<double>(count), rate));
-  return first < end ? mass : 0;
+  return mass;
 }
 
 double mass_in(const Bin& bin, const Distribution& distribution) {

@@ -1,6 +1,6 @@
 // The checks before a recipe's values are made by id.
 
-#include <kindling/factories/recipe.hpp>
+#include <kindling/recipe/recipe.hpp>
 
 #include "backend/profiling.hpp"
 #include "backend/runtime.hpp"

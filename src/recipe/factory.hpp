@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/factories/call.hpp>
+#include <kindling/recipe/call.hpp>
 #include <optional>
 #include <span>
 #include <string>

@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "base/float_mode.hpp"
 #include "base/names.hpp"
+#include "random/json_fields.hpp"
 #include "recipe/plan.hpp"
 #include "recipe/sources/given.hpp"
 
@@ -28,11 +29,11 @@ std::string text_in(const Parameter& parameter, const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-Recipe read_recipe(const Json& json, FactoryFinder find_factory) {
+Recipe read_recipe(const Json& json, FactoryFinder find_factory, const Shape& strides = {}) {
   const auto factory_name = json.at("factory").get<std::string>();
   const Factory& factory =
       factory_name == given_values().name ? given_values() : find_factory(factory_name);
-  Call call{factory.name, json.at("size").get<std::vector<std::int64_t>>()};
+  Call call{.function = factory.name, .sizes = shape_in(json, "size"), .from_file = true};
   for (std::size_t p = 0; p < factory.parameters.size(); ++p) {
     const Parameter& parameter = factory.parameters[p];
     const Json& value = json.at(std::string(parameter.name));
@@ -49,6 +50,7 @@ Recipe read_recipe(const Json& json, FactoryFinder find_factory) {
   Plan plan = make_plan(factory, call, parse_dtype(json.at("dtype").get<std::string>()),
                         parse_layout(json.at("layout").get<std::string>()), {});
   plan.source->read_json(json, plan);
+  if (strides.size() == plan.sizes.size() && strides != plan.strides) plan.follow(strides);
   return Recipe(std::make_shared<const Plan>(std::move(plan)));
 }
 
@@ -72,7 +74,16 @@ Json write_recipe(const Plan& plan) {
 
 }  // namespace
 
-Recipe recipe_from_json(std::string_view text, FactoryFinder find_factory) {
+Recipe without_corrections(const Recipe& recipe) {
+  std::string text = recipe.to_json();
+  const std::string correction = concat(",\"", positive_key, "\":true");
+  if (text.find(correction) == std::string::npos) return recipe;
+  for (std::size_t at = 0; (at = text.find(correction, at)) != std::string::npos;)
+    text.erase(at, correction.size());
+  return Recipe::from_json(text);
+}
+
+Recipe recipe_from_json(std::string_view text, FactoryFinder find_factory, const Shape& strides) {
   // Deeper nesting, from a foreign file, could overflow the stack.
   const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
     if (depth > Plan::most_recipes + 1) fail("recipe", "it is nested too deeply");
@@ -80,7 +91,7 @@ Recipe recipe_from_json(std::string_view text, FactoryFinder find_factory) {
   };
   try {
     return in_standard_mode(
-        [&] { return read_recipe(Json::parse(text, limit_depth), find_factory); });
+        [&] { return read_recipe(Json::parse(text, limit_depth), find_factory, strides); });
   } catch (const Json::exception& error) {
     fail("recipe", "cannot read ", in_quotes(text), ": ", error.what());
   }

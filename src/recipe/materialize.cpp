@@ -14,12 +14,12 @@ namespace kindling::detail {
 namespace {
 
 void fill_pieces(Executor executor, const Memory& memory, const Plan& plan, const Box& box,
-                 void (Source::*fill)(const Destination&) const) {
+                 void (Source::*fill)(const Destination&) const, const MadeInput* input = nullptr) {
   if (product(memory.sizes) == 0) return;
   const StandardFloatMode float_mode;
   for_each_piece(plan.sizes, box, [&](const Box& piece, const Shape& start) {
     const Memory part{address_in(memory, start), memory.dtype, piece.extent, memory.strides};
-    (*plan.source.*fill)({executor, part, piece.offset, plan});
+    (*plan.source.*fill)({executor, part, piece.offset, plan, input});
   });
 }
 
@@ -37,8 +37,8 @@ void require_fillable(std::string_view function, Executor executor, const Memory
 }
 
 void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
-                           const Box& box) {
-  fill_pieces(executor, memory, plan, box, &Source::fill);
+                           const Box& box, const MadeInput* input) {
+  fill_pieces(executor, memory, plan, box, &Source::fill, input);
 }
 
 void materialize(Executor executor, const Memory& memory, const Plan& plan, const Box& box) {

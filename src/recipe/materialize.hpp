@@ -17,7 +17,7 @@ void require_fillable(std::string_view function, Executor executor, const Memory
 void materialize(Executor executor, const Memory& memory, const Plan& plan, const Box& box);
 /// The same, but with the zeros that a file stores for `empty`.
 void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
-                           const Box& box);
+                           const Box& box, const MadeInput* input = nullptr);
 
 void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box);
 

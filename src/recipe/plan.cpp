@@ -21,6 +21,10 @@ void take_inputs(Plan& plan) {
       fail(plan.function, "expected a ", name, " that is strided and real, got ", input->layout(),
            ' ', input->dtype());
     }
+    if (!input->is_reproducible() && !plan.from_file) {
+      fail(plan.function, name, " comes from a stock pool, which gives other values each time ",
+           "that they are made; use the engine xorshift64, or a tensor");
+    }
     const Shape& sizes = input->sizes();
     const auto fits = [](std::int64_t own, std::int64_t whole) { return own == 1 || own == whole; };
     if (sizes.size() > plan.sizes.size() ||
@@ -52,6 +56,7 @@ Plan make_plan(const Factory& factory, const Call& call, std::optional<DType> dt
   plan.sizes = call.sizes;
   plan.dtype = dtype ? *dtype : factory.default_dtype(call.arguments);
   plan.layout = layout;
+  plan.from_file = call.from_file;
   checked_numel(plan.function, plan.sizes);
   if (!plan.arguments.has_only_numbers()) take_inputs(plan);
   factory.rule(plan);

@@ -17,6 +17,8 @@ struct Plan : Arrangement {
   const Factory* factory = nullptr;
   Arguments arguments{};
   Layout layout = strided;
+  /// As the call's.
+  bool from_file = false;
   std::unique_ptr<Source> source;
   /// How many recipes it is made of: itself, and its inputs as often as they are used.
   int recipes = 1;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/factories/recipe.hpp>
+#include <kindling/recipe/recipe.hpp>
 #include <string>
 
 namespace kindling::detail {

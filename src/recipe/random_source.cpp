@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "random/generator.hpp"
+#include "random/json_fields.hpp"
 
 namespace kindling::detail {
 
@@ -21,9 +22,9 @@ void RandomSource::write_json(Json& json, const Arrangement& tensor) const {
 void RandomSource::read_json(const Json& json, Arrangement& tensor) {
   const EngineRow& row = row_of(parse_engine(json.at("engine").get<std::string>()));
   require_engine("recipe", row, tensor);
-  ticket_ = row.start(row, json.at("seed").get<std::uint64_t>())->read_ticket(json);
+  ticket_ = row.start(row, integer_in(json, "seed"))->read_ticket(json);
   if (row.numbering != Numbering::memory_order || !json.contains("strides")) return;
-  const Shape strides = json.at("strides").get<std::vector<std::int64_t>>();
+  const Shape strides = shape_in(json, "strides");
   if (strides.size() != tensor.sizes.size() || !is_dense(tensor.sizes, strides)) {
     fail("recipe", "expected strides without gaps for size ", tensor.sizes, ", got ", strides);
   }

@@ -1,7 +1,7 @@
 // Recipe's properties, and the checks before a box of it is made.
 
-#include <kindling/autograd/grad_mode.hpp>
-#include <kindling/factories/recipe.hpp>
+#include <kindling/recipe/recipe.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 
 #include "backend/gpu.hpp"
 #include "backend/profiling.hpp"

@@ -57,8 +57,6 @@ class Source {
   virtual bool follows_memory_order() const { return false; }
   /// Whether an element needs work on its neighbours, so that a thin box is slow.
   virtual bool reaches_neighbours() const { return false; }
-  /// What its user should know, though it stops nothing.
-  virtual std::optional<std::string> warning() const { return std::nullopt; }
   /// Whether only the host can make its values, so that on a GPU they are a copy.
   virtual bool needs_host() const { return false; }
   /// Throws if values cannot be made here and now on that device.

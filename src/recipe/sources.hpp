@@ -24,7 +24,8 @@ std::unique_ptr<Source> identity_source();
 std::unique_ptr<Source> draw_source(const Distribution& distribution);
 /// 0 to size - 1 in a random order.
 std::unique_ptr<Source> permutation_source(std::int64_t size);
-std::unique_ptr<Source> exponential_source(double rate);
+/// No value is below `least`.
+std::unique_ptr<Source> exponential_source(double rate, double least);
 std::unique_ptr<Source> poisson_source(double rate);
 std::unique_ptr<Source> field_source(const Field& field);
 /// A distribution whose parameters are other recipes. `standard` gives its values for a mean of 0

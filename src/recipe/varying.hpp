@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/factories/recipe.hpp>
+#include <kindling/recipe/recipe.hpp>
 #include <optional>
 
 #include "fill/destination.hpp"
@@ -17,6 +17,11 @@ struct Term {
   std::optional<Recipe> recipe{};
   double least = 0;
   double greatest = 0;
+  /// The result's dtype, if that is what limits the range.
+  std::optional<DType> limited_by{};
+
+  /// Throws for a value that is out of that range.
+  [[noreturn]] void refuse(std::string_view function, double value) const;
 };
 
 struct Varying {
@@ -30,6 +35,8 @@ struct Varying {
   Term second{};
   /// Of the standard values.
   DType standard_dtype = float32;
+  /// Of a bernoulli: whether it has no elements.
+  bool is_empty = false;
 };
 
 // In varying_kernels.cpp.

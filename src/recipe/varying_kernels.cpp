@@ -175,15 +175,20 @@ void combine_by(Rule rule, const Varying& varying, const Ingredients& from, cons
 
 }  // namespace
 
+void Term::refuse(std::string_view function, double value) const {
+  const bool overflows = limited_by && std::isfinite(value) && (value > greatest || least != 0);
+  fail(function, recipe ? "expected every " : "expected a ", name, " in [", least, ", ", greatest,
+       "], got ", Scalar(value),
+       overflows ? concat("; ", *limited_by, " cannot hold the values") : "");
+}
+
 void require_in_range(std::string_view function, const Term& term, Executor executor,
                       const Memory& values) {
   if (product(values.sizes) == 0) return;
   const Walk<1> walk(values.sizes, {&values.strides});
   const auto find = executor.kind == Executor::Kind::gpu ? outlier_on_gpu : outlier_on_host;
-  if (const auto outlier = find(term, executor, walk, {values.data, values.dtype})) {
-    fail(function, "expected every ", term.name, " in [", term.least, ", ", term.greatest,
-         "], got ", Scalar(*outlier));
-  }
+  if (const auto outlier = find(term, executor, walk, {values.data, values.dtype}))
+    term.refuse(function, *outlier);
 }
 
 void combine(const Varying& varying, const Ingredients& from, const Destination& to) {

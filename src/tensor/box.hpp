@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <string_view>
 
 #include "base/function_ref.hpp"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/dtype.hpp>
+#include <kindling/tensor/dtype.hpp>
 #include <optional>
 
 namespace kindling::detail {

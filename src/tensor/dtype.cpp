@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <kindling/core/dtype.hpp>
+#include <kindling/tensor/dtype.hpp>
 
 #include "base/fail.hpp"
 #include "base/names.hpp"

@@ -89,6 +89,12 @@ double largest_finite(DType floating_dtype) {
   return floating_dtype == float32 ? 0x1.fffffep127 : std::numeric_limits<double>::max();
 }
 
+double least_positive(DType floating_dtype) {
+  if (floating_dtype == float16) return 0x1p-24;
+  if (floating_dtype == bfloat16) return 0x1p-133;
+  return floating_dtype == float32 ? 0x1p-149 : 0x1p-1074;
+}
+
 int precision(DType floating_dtype) {
   if (floating_dtype == float16) return 11;
   if (floating_dtype == bfloat16) return 8;

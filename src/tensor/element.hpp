@@ -4,8 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <kindling/core/dtype.hpp>
-#include <kindling/core/scalar.hpp>
+#include <kindling/tensor/dtype.hpp>
+#include <kindling/tensor/scalar.hpp>
 #include <string_view>
 
 namespace kindling::detail {
@@ -117,6 +117,7 @@ RawElement cast_scalar(const Scalar& scalar, DType dtype);
 RawElement checked_cast(std::string_view function, const Scalar& scalar, DType dtype);
 
 double largest_finite(DType floating_dtype);
+double least_positive(DType floating_dtype);
 /// Significant bits, with the hidden one.
 int precision(DType floating_dtype);
 /// The nearest value that the dtype holds.

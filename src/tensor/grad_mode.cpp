@@ -1,6 +1,6 @@
 // Whether this thread records operations.
 
-#include <kindling/autograd/grad_mode.hpp>
+#include <kindling/tensor/grad_mode.hpp>
 #include <utility>
 
 namespace kindling {

@@ -1,6 +1,6 @@
 // The names of layouts and memory formats.
 
-#include <kindling/core/layout.hpp>
+#include <kindling/tensor/layout.hpp>
 #include <ostream>
 
 #include "base/names.hpp"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 #include <string>
 
 #include "base/function_ref.hpp"

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/dtype.hpp>
-#include <kindling/core/layout.hpp>
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/dtype.hpp>
+#include <kindling/tensor/layout.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <optional>
 #include <string_view>
 

@@ -1,6 +1,6 @@
 // A tensor's properties and single elements.
 
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 
 #include "backend/gpu.hpp"
 #include "backend/runtime.hpp"

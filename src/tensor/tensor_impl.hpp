@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/core/tensor.hpp>
+#include <kindling/tensor/tensor.hpp>
 #include <span>
 #include <string_view>
 #include <vector>

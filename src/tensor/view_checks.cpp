@@ -1,6 +1,6 @@
 // The checks behind as_view in <kindling/kokkos.hpp>.
 
-#include <kindling/core/view_checks.hpp>
+#include <kindling/tensor/view_checks.hpp>
 
 #include "backend/gpu_memory.hpp"
 #include "base/fail.hpp"

@@ -235,4 +235,12 @@ TEST(Sampler, RefusesOtherRecipesByName) {
   }
 }
 
+TEST(Sampler, NeedsARecipeAndOneIndexForEachDimension) {
+  const kd::Sampler<float> noise(kd::recipe::randn({4, 3}));
+  EXPECT_ERROR(noise(1, 0, 0), "one index for each dimension");
+  EXPECT_ERROR(noise(1), "one index for each dimension");
+  EXPECT_ERROR(kd::Sampler<float>()(), "without a recipe");
+  EXPECT_ERROR(kd::Sampler<float>()(0), "without a recipe");
+}
+
 }  // namespace by_id

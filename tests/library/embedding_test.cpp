@@ -1,5 +1,6 @@
 // Calls from inside an application's own parallel regions, and failures inside Kindling's.
 
+#include <pthread.h>
 #include <functional>
 #include <kindling/kokkos.hpp>
 
@@ -114,6 +115,42 @@ TEST(Embedding, TheBoxesOfARandpermFromTheApplicationsPoolAreOnePermutation) {
     std::sort(order.data<std::int64_t>(), order.data<std::int64_t>() + n);
     EXPECT_TRUE(same_bits(order, kd::arange(n)));
   }
+}
+
+TEST(Embedding, AThreadWithASmallStackMakesEveryKindOfValue) {
+  const auto work = [](void* result) -> void* {
+    const kd::Shape size{2, 40, 30, 20};
+    std::vector<kd::Recipe> recipes = recipes_of_every_kind(size);
+    std::ranges::copy(recipes_of_every_kind(size, kd::Engine::mt19937),
+                      std::back_inserter(recipes));
+    std::ranges::copy(recipes_of_further_kinds({40, 30, 20}), std::back_inserter(recipes));
+    recipes.push_back(kd::recipe::randn(size, {.generator = kd::Generator(1)}));
+    for (int depth = 1; depth < 64; ++depth)
+      recipes.back() = kd::recipe::normal(recipes.back(), 1, {.generator = kd::Generator(depth)});
+    Dice dice(1);
+    for (const kd::Recipe& recipe : recipes) {
+      const kd::Tensor out = scrambled(dice, recipe.sizes(), recipe.dtype());
+      kd::Recipe::from_json(recipe.to_json()).materialize_into(out, {.extent = recipe.sizes()});
+      *static_cast<std::string*>(result) += bytes_of(out);
+    }
+    const kd::Tensor x =
+        kd::randn(size, {.generator = kd::Generator(1), .memory_format = kd::channels_last});
+    *static_cast<std::string*>(result) +=
+        bytes_of((x * x.contiguous()).to(kd::float64).sum({.dim = {1}}));
+    return nullptr;
+  };
+  std::string wanted;
+  std::string found;
+  work(&wanted);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+#ifndef __SANITIZE_ADDRESS__  // whose frames are several times as large
+  pthread_attr_setstacksize(&attributes, 256 << 10);
+#endif
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, work, &found), 0);
+  pthread_join(thread, nullptr);
+  EXPECT_TRUE(found == wanted);
 }
 
 }  // namespace

@@ -198,4 +198,18 @@ TEST(Field, BadArgumentsAreRefusedByName) {
   EXPECT_EQ(kd::gaussian_field({3}, {.model = Covariance::matern, .len_scale = 1e-320}).numel(), 3);
 }
 
+TEST(Field, APeriodicOneWithTooMuchVarianceIsRefusedForASizeThatWouldDo) {
+  const kd::GaussianField field{.model = Covariance::exponential, .len_scale = 8, .periodic = true};
+  const std::string message = error_of([&] { kd::gaussian_field({8, 8}, field); });
+  const std::size_t at = message.rfind("size [");
+  ASSERT_NE(at, std::string::npos) << message;
+  const int side = std::stoi(message.substr(at + 6));
+  EXPECT_ERROR(kd::recipe::gaussian_field({side * 9 / 10, side * 9 / 10}, field),
+               "meets its own images");
+  kd::GaussianField of_rows = field;
+  of_rows.std = kd::ones({8});
+  EXPECT_ERROR(kd::recipe::gaussian_field({8, 8}, of_rows), "meets its own images");
+  EXPECT_EQ(kd::gaussian_field({side, side}, field).numel(), side * side);
+}
+
 }  // namespace

@@ -118,4 +118,17 @@ TEST(Mt19937, ARandpermThatCannotFitIsRefused) {
       "8 bytes");
 }
 
+TEST(Generator, ARecipesJsonMustHoldIntegersThatItsEngineCanReach) {
+  const std::string json =
+      kd::recipe::rand({999}, {.generator = kd::Generator(7, kd::Engine::mt19937)}).to_json();
+  const auto with = [&](const std::string& old, const std::string& text) {
+    return kd::Recipe::from_json(std::string(json).replace(json.find(old), old.size(), text));
+  };
+  for (const std::string word : {"18446744073709551610", "-1", "0.5", "1e30"})
+    EXPECT_ERROR(with(R"("word":0)", R"("word":)" + word), "expected an integer from 0");
+  EXPECT_ERROR(with(R"("word":0)", R"("word":9223372036854775800)").materialize(), "beyond 2^63");
+  EXPECT_ERROR(with(R"("seed":7)", R"("seed":7.5)"), "for seed");
+  EXPECT_ERROR(with("[999]", "[9.5]"), "for size");
+}
+
 }  // namespace

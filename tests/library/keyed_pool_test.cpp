@@ -110,4 +110,11 @@ TEST(KeyedPool, TakesOneCallOfTheDefaultEngine) {
   EXPECT_EQ(other.get_state(), before);
 }
 
+TEST(KeyedPool, OneWithoutAGeneratorCanOnlyBeAssignedTo) {
+  kd::KeyedPool pool;
+  EXPECT_ERROR(pool.get_state(0), "without a generator");
+  pool = kd::KeyedPool(5);
+  EXPECT_EQ(pool.get_state(7).urand64(), kd::KeyedPool(5).get_state(7).urand64());
+}
+
 }  // namespace keyed_pool

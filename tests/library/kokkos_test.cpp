@@ -161,4 +161,15 @@ TEST(Kokkos, ASparseTensorConvertsToAndFromCrsMatrix) {
 }
 #endif
 
+TEST(Kokkos, CopyingBetweenTwoTensorsOfOneViewReadsBeforeItWrites) {
+  const Kokkos::View<float**, Kokkos::LayoutRight> view("view", 65, 65);
+  const auto borrowed = [&] { return kd::from_view(view); };
+  const kd::Tensor before = borrowed().normal_().clone();
+  borrowed().copy_(borrowed().transpose(0, 1));
+  EXPECT_TRUE(same_bits(borrowed(), before.transpose(0, 1)));
+  borrowed().copy_(before);
+  borrowed().flatten().slice(0, 1) = borrowed().flatten().slice(0, 0, -1);
+  EXPECT_TRUE(same_bits(borrowed().flatten().slice(0, 1), before.flatten().slice(0, 0, -1)));
+}
+
 }  // namespace

@@ -71,4 +71,21 @@ TEST(Philox, ABoxMaySpanTheLaunchesOfAHugeTensor) {
   kd::detail::select_simd_target(kd::detail::simd_targets().front());
 }
 
+TEST(Philox, AnEmptyBernoulliLeavesTheOffset) {
+  const kd::Generator generator = on_card("h100", 5);
+  kd::bernoulli(kd::empty({0, 3}), {.generator = generator});
+  EXPECT_EQ(generator.get_state(), on_card("h100", 5).get_state());
+}
+
+TEST(Philox, BernoulliFollowsAnOrderInMemoryThatOutAndItsChancesShare) {
+  const kd::Tensor chances = kd::rand({9, 14}, {.generator = kd::Generator(1)});
+  const kd::Tensor wanted = kd::bernoulli(chances, {.generator = on_card("h100")});
+  const kd::Tensor out = kd::empty({9, 14}).transpose(0, 1);
+  kd::bernoulli(chances.transpose(0, 1), {.generator = on_card("h100"), .out = out});
+  EXPECT_TRUE(same_bits(out, wanted.transpose(0, 1)));
+  kd::bernoulli(chances.transpose(0, 1).contiguous(), {.generator = on_card("h100"), .out = out});
+  EXPECT_TRUE(same_bits(
+      out, kd::bernoulli(chances.transpose(0, 1).contiguous(), {.generator = on_card("h100")})));
+}
+
 }  // namespace

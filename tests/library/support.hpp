@@ -91,6 +91,14 @@ inline kd::Tensor scrambled(Dice& dice, const kd::Shape& sizes, kd::DType dtype)
   return kd::empty_strided(sizes, strides, {.dtype = dtype});
 }
 
+/// A recipe as a released file holds it, though a new call may be refused for the range of its
+/// values or the variance of its field.
+template <class Options>
+kd::Recipe as_stored(std::string_view factory, const kd::Shape& size,
+                     const kd::detail::Arguments& arguments, const Options& options) {
+  return kd::detail::build({factory, size, arguments, true}, options);
+}
+
 /// One of every way that release 1.0.0 had to fill a tensor of this size.
 inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
                                                      kd::Engine engine = kd::Engine::xorshift64) {
@@ -109,7 +117,7 @@ inline std::vector<kd::Recipe> recipes_of_every_kind(const kd::Shape& size,
   }
   all.push_back(recipe::normal(3, 1e-6, size, in(kd::float16)));
   all.push_back(recipe::normal(0, 1e-6, size, in(kd::float16)));
-  all.push_back(recipe::normal(0, 3e4, size, in(kd::float16)));
+  all.push_back(as_stored("normal", size, {0.0, 3e4}, in(kd::float16)));
   all.push_back(recipe::normal(0, 1e-39, size, in(kd::float32)));
   all.push_back(recipe::trunc_normal(0, 1, 6, 9, size, in(kd::float32)));
   for (const kd::DType dtype : {kd::int8, kd::int16, kd::int32, kd::float16})
@@ -134,7 +142,7 @@ inline std::vector<kd::Recipe> recipes_of_further_kinds(const kd::Shape& size) {
   const kd::Recipe row = recipe::linspace(0, 1, size.back());
   for (const kd::DType dtype : {kd::float16, kd::float32, kd::float64}) {
     const recipe::RandomOptions in{.generator = generator, .dtype = dtype};
-    all.push_back(recipe::log_normal(0.5, 3, size, in));
+    all.push_back(as_stored("log_normal", size, {0.5, 3.0}, in));
     all.push_back(recipe::exponential(0.3, size, in));
     all.push_back(recipe::poisson(3.5, size, in));
     all.push_back(recipe::poisson(1234.5, size, in));
@@ -149,8 +157,9 @@ inline std::vector<kd::Recipe> recipes_of_further_kinds(const kd::Shape& size) {
     all.push_back(recipe::gaussian_field(
         size, {.model = kd::Covariance::exponential, .len_scale = 3, .std = 2, .lognormal = true},
         in));
-    all.push_back(recipe::gaussian_field(
-        size, {.model = kd::Covariance::matern, .nu = 2.5, .len_scale = 4, .periodic = true}, in));
+    const kd::GaussianField periodic{
+        .model = kd::Covariance::matern, .nu = 2.5, .len_scale = 4, .periodic = true};
+    all.push_back(as_stored("gaussian_field", size, kd::detail::arguments_of(periodic), in));
   }
   return all;
 }

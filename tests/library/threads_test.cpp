@@ -1,10 +1,12 @@
 // How threads share work, and what memory they are given.
 
+#include <unistd.h>
 #include <atomic>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "backend/piece_ranges.hpp"
-#include "backend/thread_payoff.hpp"
 #include "backend/writing.hpp"
 #include "base/system_memory.hpp"
 #include "support.hpp"
@@ -60,18 +62,6 @@ TEST(Threads, OthersTakeOverFromASlowThreadButNotItsFirstTouch) {
   EXPECT_EQ(items_of_slow_caller(Sharing::even, items, items - 100), 100);
 }
 
-TEST(Threads, ShortWorkDoesWithoutThreadsForAWhileOnceTheyHaveLostTime) {
-  constexpr std::int64_t slab = 2 << 20;
-  kd::detail::ThreadPayoff payoff;
-  for (int region = 0; region < 100; ++region) payoff.note(-0.001, 0);
-  payoff.note(0.004, 0);
-  EXPECT_TRUE(payoff.is_worth_waking(slab, 0)) << "one delay among many savings";
-  for (int region = 0; region < 5; ++region) payoff.note(0.004, 0);
-  EXPECT_FALSE(payoff.is_worth_waking(slab, 0.1));
-  EXPECT_TRUE(payoff.is_worth_waking(1000 * slab, 0.1));
-  EXPECT_TRUE(payoff.is_worth_waking(slab, 1));
-}
-
 TEST(Threads, NewMemoryIsSharedEvenlyAndOnlyWhatExceedsTheCacheIsStreamed) {
   const std::int64_t bytes = 2 * kd::detail::last_cache_bytes();
   const kd::Tensor memory = kd::empty(bytes, {.dtype = kd::uint8, .device = "cpu"});
@@ -97,6 +87,37 @@ TEST(Threads, ResultsReuseTheirLikesPagesAndFactoriesGetNewOnes) {
   EXPECT_EQ(product.sum().item<double>(), 3.0 * count);
   (void)(x + x);
   EXPECT_EQ(kd::zeros_like(x).sum().item<double>(), 0);
+}
+
+TEST(ControlGroups, TheLeastRoomOfAnyAncestorCountsInEitherVersion) {
+  const std::string root = testing::TempDir() + "kindling-groups-" + std::to_string(getpid());
+  const auto put = [&](const std::string& path, const char* text) {
+    std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());
+    std::ofstream(root + path) << text;
+  };
+  put("/proc/meminfo", "MemTotal: 99 kB\nMemAvailable: 10 kB\n");
+  EXPECT_EQ(kd::detail::available_host_memory(root), 10240);
+  EXPECT_EQ(kd::detail::processor_quota(root), std::nullopt);
+
+  put("/proc/self/cgroup", "0::/job/step\n");
+  put("/sys/fs/cgroup/job/step/memory.max", "max\n");
+  put("/sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  put("/sys/fs/cgroup/job/memory.max", "9000\n");
+  put("/sys/fs/cgroup/job/memory.current", "5000\n");
+  put("/sys/fs/cgroup/job/memory.stat", "anon 4700\ninactive_file 100\nactive_file 200\n");
+  put("/sys/fs/cgroup/job/cpu.max", "250000 100000\n");
+  EXPECT_EQ(kd::detail::available_host_memory(root), 9000 - 4700);
+  EXPECT_EQ(kd::detail::processor_quota(root), 2.5);
+
+  put("/proc/self/cgroup", "5:cpu,cpuacct:/slurm\n4:memory:/slurm/job_7\n1:name=systemd:/\n");
+  put("/sys/fs/cgroup/memory/slurm/job_7/memory.limit_in_bytes", "3000\n");
+  put("/sys/fs/cgroup/memory/slurm/job_7/memory.usage_in_bytes", "2500\n");
+  put("/sys/fs/cgroup/memory/slurm/job_7/memory.stat", "active_file 1\ntotal_active_file 500\n");
+  put("/sys/fs/cgroup/cpu/slurm/cpu.cfs_quota_us", "50000\n");
+  put("/sys/fs/cgroup/cpu/slurm/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(kd::detail::available_host_memory(root), 1000);
+  EXPECT_EQ(kd::detail::processor_quota(root), 0.5);
+  std::filesystem::remove_all(root);
 }
 
 }  // namespace

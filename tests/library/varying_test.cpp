@@ -132,7 +132,9 @@ TEST(Logspace, PowersThatADoubleHoldsAreExact) {
   std::vector<double> tens{1};
   while (tens.size() < 23) tens.push_back(10 * tens.back());
   EXPECT_EQ(values_of(kd::logspace(0, 22, 23, {.dtype = kd::float64})), tens);
-  const auto twos = values_of(kd::logspace(-1080, 1030, 2111, 2, {.dtype = kd::float64}));
+  const auto twos = values_of(
+      as_stored("logspace", {}, {-1080, 1030, 2111, 2.0}, kd::recipe::Options{.dtype = kd::float64})
+          .materialize());
   for (int i = 0; i < 2111; ++i) {
     if (i != 5) {  // 2^-1075 lies halfway to zero
       ASSERT_EQ(twos[i], std::ldexp(1.0, i - 1080)) << i;
@@ -180,6 +182,45 @@ TEST(ExactMath, ThePoissonMassKeepsItsPrecisionAtLargeRates) {
   }
   EXPECT_NEAR(log_poisson_mass(1e15 + 1e8, 1e15), -5 - 0.5 * std::log(2e15 * std::numbers::pi),
               1e-6);
+}
+
+TEST(Varying, AParameterFromAStockPoolIsRefused) {
+  const kd::Recipe drawn =
+      kd::recipe::rand({9}, {.generator = kd::Generator(1, kd::Engine::xorshift64_pool)});
+  EXPECT_ERROR(kd::recipe::normal(drawn, 0), "mean comes from a stock pool");
+  EXPECT_ERROR(kd::recipe::poisson(drawn), "comes from a stock pool");
+}
+
+TEST(Exponential, NoValueRoundsToZeroButInARecipeOfAnEarlierRelease) {
+  const kd::recipe::RandomOptions in{.generator = kd::Generator(1), .dtype = kd::float16};
+  const kd::Recipe now = kd::recipe::exponential(1e5, {5000}, in);
+  in.generator.value().manual_seed(1);
+  const kd::Tensor earlier = as_stored("exponential", {5000}, {1e5}, in).materialize();
+  ASSERT_EQ(earlier.min().item<double>(), 0);
+  EXPECT_TRUE(same_bits(now.materialize(), earlier.clamp(0x1p-24)));
+  EXPECT_TRUE(same_bits(kd::Recipe::from_json(now.to_json()).materialize(), now.materialize()));
+}
+
+TEST(Ranges, ValuesThatTheDtypeCannotHoldAreRefusedAndMoveNoGenerator) {
+  const std::string before = kd::default_generator().get_state();
+  const kd::RandomOptions half{.dtype = kd::float16};
+  const char* cause = "cannot hold the values";
+  EXPECT_ERROR(kd::gaussian_field({9}, {.mean = 100, .lognormal = true}), cause);
+  EXPECT_ERROR(kd::gaussian_field({9}, {.mean = -120, .lognormal = true}), cause);
+  EXPECT_ERROR(kd::gaussian_field({9}, {.mean = kd::full({9}, 100.0), .lognormal = true}), cause);
+  EXPECT_ERROR(kd::log_normal(12, 1, {9}, half), cause);
+  EXPECT_ERROR(kd::normal(0, 3e4, {999}, half), cause);
+  EXPECT_ERROR(kd::normal(kd::full({9}, 1e5), 1, {9}, half), cause);
+  EXPECT_ERROR(kd::poisson(1e6, {9}, half), cause);
+  EXPECT_ERROR(kd::poisson(kd::full({9}, 1e6), {9}, half), cause);
+  EXPECT_ERROR(kd::exponential(1e-6, {9}, half), cause);
+  EXPECT_ERROR(kd::exponential(1e9, {9}, half), cause);
+  EXPECT_ERROR(kd::logspace(0, 30, 4, {.dtype = kd::int64}), cause);
+  EXPECT_ERROR(kd::logspace(40, 0, 4), cause);
+  EXPECT_ERROR(kd::arange(0, 1e5, 1e3, {.dtype = kd::float16}), cause);
+  EXPECT_EQ(kd::default_generator().get_state(), before);
+  EXPECT_EQ(kd::logspace(0, 18, 2, {.dtype = kd::int64}).at<double>({1}), 1e18);
+  EXPECT_LT(kd::poisson(6e4, {999}, half).max().item<double>(), 65504);
 }
 
 }  // namespace

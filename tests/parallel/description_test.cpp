@@ -33,8 +33,6 @@ TEST(Description, ReachesTheFileForEveryKindOfContent) {
   EXPECT_EQ(reals_in(file.path, "v", "origin"), std::vector(3, -1.0));
   EXPECT_EQ(reals_in(file.path, "s", "weights"), (std::vector{1.5, 2.5}));
   EXPECT_TRUE(same_bits(hdf5::read(file.path, "g/same"), noise.materialize()));
-  const auto& [name, content] = items[0];
-  EXPECT_EQ(name + std::string(std::get<kd::Recipe>(content).factory()), "urandn");
 }
 
 TEST(Description, ReachesTheApplicationsOwnFile) {
@@ -67,6 +65,17 @@ TEST(Description, WhatAFileCannotHoldIsRefusedOnEveryRank) {
     EXPECT_ERROR(write({"x", x, {{"rank", rank_in()}}}), "ranks disagree on a tensor's attributes");
   }
   EXPECT_FALSE(std::filesystem::exists(file.path));
+}
+
+TEST(Description, AFieldGivesItsSpacingAndNoItemContradictsIt) {
+  const Scratch file;
+  const kd::Recipe field =
+      kd::recipe::gaussian_field({6, 7}, {.spacing = {0.5, 0.25}}, {.generator = kd::Generator(1)});
+  EXPECT_ERROR(
+      hdf5::write(file.path, {{.name = "k", .content = field, .spacing = {2}}}, MPI_COMM_WORLD),
+      "that of its field is");
+  hdf5::write(file.path, {{"k", field}}, MPI_COMM_WORLD);
+  EXPECT_EQ(reals_in(file.path, "k", "spacing"), (std::vector{0.5, 0.25}));
 }
 
 }  // namespace

@@ -197,4 +197,19 @@ TEST(Digest, ChangesWithAnyFlippedBitAndWithPosition) {
   }
 }
 
+TEST(Hdf5, APlainTensorThatDiffersBetweenRanksIsRefusedOnAll) {
+  if (world_size() == 1) GTEST_SKIP();
+  const Scratch file;
+  const kd::Tensor own = kd::ones({50, 70});
+  if (is_last()) own[49][69] = 2;
+  for (const kd::Tensor& tensor : {own, own[49][69], own.to_sparse()})
+    EXPECT_ERROR(hdf5::write(file.path, {{"x", tensor}}, MPI_COMM_WORLD), "as a DistributedTensor");
+  EXPECT_FALSE(std::filesystem::exists(file.path) ||
+               std::filesystem::exists(file.path + ".partial"));
+}
+
+TEST(Hdf5, ANameOfAnotherFormatIsRefused) {
+  EXPECT_ERROR(hdf5::write("x.safetensors", {{"x", kd::ones({2})}}, MPI_COMM_WORLD), "name it .h5");
+}
+
 }  // namespace

@@ -3,6 +3,7 @@
 //   FAULT_ERRNO=NUMBER  with this error, or with 0 are dropped while reporting success.
 //   FAULT_CALL=N        its Nth write, sync or rename of *.partial or *.journal fails likewise,
 //   FAULT_KILL=1        or kills it instead.
+//   FAULT_READS=N       its first N large reads of *.partial fail with EIO.
 //   FAULT_RANK=RANK     confines those to one rank.
 //   FAULT_NO_LOCKS=1    flock and fcntl's locks are unsupported.
 //   FAULT_DELAY=MICROSECONDS  for each MiB or less of a large write, so that a test can interrupt.
@@ -114,6 +115,19 @@ ssize_t pwritev(int descriptor, const iovec* parts, int count, off_t offset) {
   std::size_t bytes = 0;
   for (int i = 0; i < count; ++i) bytes += parts[i].iov_len;
   return write_or_fail("pwritev", descriptor, parts, count, offset, bytes);
+}
+
+ssize_t pread(int descriptor, void* data, std::size_t bytes, off_t offset) {
+  static long left = is_chosen_rank() ? setting("FAULT_READS", 0) : 0;
+  if (left == 0 || bytes < 65536 || !path_of(descriptor).ends_with(".partial"))
+    return real<ssize_t(int, void*, std::size_t, off_t)>("pread")(descriptor, data, bytes, offset);
+  --left;
+  errno = EIO;
+  return -1;
+}
+
+ssize_t pread64(int descriptor, void* data, std::size_t bytes, off_t offset) {
+  return pread(descriptor, data, bytes, offset);
 }
 
 int fsync(int descriptor) {

@@ -1,6 +1,7 @@
 // Preloaded into the program, to append what it asks of MPI to the file that MPI_LOG names:
 //   init
 //   open new|old KEY=VALUE...    of a file on disk, with its hints and Open MPI's components
+// With MPI_CREATES_FIRST set, a new file exists before it is opened, as under OMPIO on Lustre.
 
 #include <mpi.h>
 #include <unistd.h>
@@ -58,6 +59,8 @@ int MPI_File_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_
     return PMPI_File_open(comm, path, mode, info, file);
   append((access(path, F_OK) == 0 ? "open old" : "open new") + hints_in(info) + component("pml") +
          component("fcoll") + component("sharedfp"));
+  if ((mode & MPI_MODE_CREATE) != 0 && std::getenv("MPI_CREATES_FIRST") != nullptr)
+    std::ofstream(path, std::ios::app).flush();
   return PMPI_File_open(comm, path, mode, info, file);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

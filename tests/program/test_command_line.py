@@ -39,6 +39,7 @@ def test_every_factory_is_a_subcommand():
     assert len(listed) == 31
     for name in listed:
         operands = "in.h5:/x" if name.endswith("_like") else "3" if name == "randperm" else "2 3"
+        operands = "2x3" if name == "exponential" else operands
         assert run(
             f"{name} {operands} {needs.get(name.removesuffix('_like'), '')}"
         ).stdout.startswith("tensor([")

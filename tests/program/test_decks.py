@@ -1,6 +1,7 @@
 import unicodedata
 from pathlib import Path
 
+import h5py
 import pytest
 from driver import ROOT, deck, digests, files, refusal, report, run
 
@@ -19,8 +20,7 @@ AS_SAVED = {
     "CRCRLF": CLEAN.replace("\n", "\r\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
-    "UTF-16LE without a mark": CLEAN.encode("utf-16-le"),
+    "UTF-32": CLEAN.encode("utf-32"),
     "UTF-16BE": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "Latin-1 comment": CLEAN.encode() + b"# gr\xf6\xdfe\n",
 }
@@ -114,20 +114,27 @@ def test_python_agrees_on_which_names_are_in_normal_form():
         assert "NFC" in refusal(f"rand 3 --stream {name} --discard")
 
 
-# The signs for ohm and angstrom, and Bengali's "ko" in two pieces, with what 1.0.0 gave them.
-RELEASED_SPELLINGS = {
-    "\u2126": "515d4ce44df8174c",
-    "\u212b": "51d0a74946bbcd65",
-    "\u0995\u09c7\u09be": "532167d16c35feae",
-}
+# The signs for ohm and angstrom, and Bengali's "ko" in two pieces.
+@pytest.mark.parametrize("name", ["\u2126", "\u212b", "\u0995\u09c7\u09be"])
+def test_every_name_that_looks_like_another_is_refused(name):
+    assert "NFC" in refusal(f"run {deck({'name': name, 'factory': 'rand', 'size': 3})} --discard")
 
 
-@pytest.mark.parametrize("name", RELEASED_SPELLINGS)
-def test_a_name_that_was_released_in_another_form_keeps_its_values_and_gets_a_note(name):
-    assert not unicodedata.is_normalized("NFC", name)
-    job = f"run {deck({'name': name, 'factory': 'rand', 'size': 3})} --discard"
-    assert digests(job) == {name: RELEASED_SPELLINGS[name]}
-    assert run(job, ranks=2).stderr.count("note: deck.toml:3: name:") == 1
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le"])
+def test_utf_16_without_a_mark_is_named(encoding):
+    Path("deck.toml").write_bytes(CLEAN.encode(encoding))
+    assert "UTF-16 without a byte-order mark" in refusal("run deck.toml --discard")
+
+
+def test_names_that_are_numbers_mean_the_same_in_the_stored_deck():
+    means = {"name": "{1..2}", "factory": "rand", "size": [9]}
+    deck(means, {"name": "around{1..2}", "factory": "normal", "mean": "{1..2}", "size": [9]})
+    made = digests("run deck.toml -o x.h5")
+    with h5py.File("x.h5") as file:
+        Path("stored.toml").write_text(file.attrs["deck"])
+    assert digests("run stored.toml --discard") == made
+    deck(means, {"name": "around", "factory": "normal", "mean": "1", "size": [9]})
+    assert "may be a number or the tensor" in refusal("run deck.toml --discard")
 
 
 def test_ranges_advance_together_and_settings_override():

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from driver import IS_OPEN_MPI, deck, files, io_layers, mounting, refusal, run
+from driver import IS_OPEN_MPI, deck, files, io_layers, mounting, refusal, report, run
 
 JOB = "randn 4096 2048 -o x.h5"
 LAYERS = io_layers()
@@ -122,3 +122,19 @@ def test_the_orders_of_a_nodes_ranks_must_fit_together():
     assert files() == ["meminfo"]
     run(job, ranks=2, prefix=prefix)
     assert "3 on one node need" in refusal("verify x.h5", ranks=3, prefix=prefix)
+
+
+@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true"])
+def test_a_failure_to_read_the_file_back_costs_no_work(flags):
+    job = f"run {deck({'name': 'x', 'factory': 'randn', 'size': [4096, 2048]})} -o x.h5 {flags}"
+    run(job, ranks=2, faults={"reads": 1, "rank": 1})
+    os.remove("x.h5")
+    message = refusal(job, status=1, ranks=2, faults={"reads": 99, "rank": 1})
+    assert "could not be read back" in message and "x.h5" not in files()
+    assert report(f"{job} --resume", ranks=2)["generated_bytes"] == 0
+    run("verify x.h5")
+
+
+def test_hdf5s_own_locks_stop_no_compressed_job():
+    for _ in range(8):
+        run("randn 999 -o x.h5 --force --compress", ranks=4, env={"HDF5_USE_FILE_LOCKING": "TRUE"})

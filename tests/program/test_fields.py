@@ -77,8 +77,8 @@ def field_value(key, model, nu, lengths, periods, cell):
     ("model", "nu", "sizes", "lengths", "periodic"),
     [
         ("gaussian", 1, [9, 40, 30], [1.2, 7, 20], [False, True, False]),
-        ("exponential", 1, [40, 35], [3, 50], [False, True]),
-        ("exponential", 1, [5, 6, 7], [2, 1, 0.1], [True, False, True]),
+        ("exponential", 1, [40, 35], [50, 10], [False, True]),
+        ("exponential", 1, [7, 6, 7], [2, 1, 0.1], [True, False, True]),
         ("matern", 1.5, [9000], [100], [False]),
         ("matern", 7, [300], [9], [True]),
         ("matern", 25, [1, 50], [4, 4], [True, True]),
@@ -130,7 +130,7 @@ FIELD = {"name": "k", "factory": "gaussian_field", "size": [70, 50, 90], "model"
 
 
 def test_a_field_is_the_same_on_any_ranks_slabs_and_chunks():
-    deck(FIELD | {"len_scale": [9, 2, 30], "lognormal": True, "periodic": [True, False, True]})
+    deck(FIELD | {"len_scale": [9, 2, 25], "lognormal": True, "periodic": [True, False, True]})
     wanted = digests("run deck.toml -o x.h5")
     values = contents("x.h5")
     for ranks, flags in [
@@ -174,7 +174,7 @@ def test_a_thin_field_takes_no_more_than_the_stated_memory(size):
 
 def test_the_subcommand_takes_lists_as_people_type_them():
     field = {"name": "tensor", "factory": "gaussian_field", "size": [9, 8], "stream": False}
-    deck(field | {"len_scale": [4, 1.5], "periodic": [True, False]}, top="spacing = 0.5")
+    deck(field | {"len_scale": [4, 1.5], "periodic": [False, True]}, top="spacing = 0.5")
     for lengths in ["8x3", "[8,3]", "8.0,3", "(8, 3)"]:
         typed = [
             "gaussian_field",
@@ -182,7 +182,7 @@ def test_the_subcommand_takes_lists_as_people_type_them():
             8,
             "--len-scale",
             lengths,
-            "--periodic=true,false",
+            "--periodic=false,true",
             "--discard",
         ]
         assert digests(typed) == digests("run deck.toml --discard")
@@ -194,4 +194,4 @@ def test_the_subcommand_takes_lists_as_people_type_them():
         ("--periodic=maybe", "expected true or false"),
     ]:
         assert part in refusal(f"gaussian_field 9 8 {flags}")
-    assert "add 129% to its variance" in run("gaussian_field 8 --len-scale 9.16 --periodic").stderr
+    assert "add 129% to its variance" in refusal("gaussian_field 8 --len-scale 9.16 --periodic")

@@ -90,7 +90,7 @@ def test_a_node_local_folder_is_refused_and_left_empty(cluster):
 @pytest.mark.parametrize("again", ["--force", "--resume"])
 def test_a_stopped_job_that_each_host_has_a_copy_of_is_refused(cluster, again, flags):
     job = f"{JOB} -o {cluster.local}/x.h5 {flags}"
-    run(f"{JOB} -o x.h5 {flags} --time-limit 0s", status=75)
+    run(f"{JOB} -o x.h5 {flags} --time-limit 0s", status=75, ranks=cluster.launcher("host1"))
     for host in HOSTS:
         for name in files():
             shutil.copy2(name, cluster.disk_of(host))

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from driver import IS_OPEN_MPI, deck, files, preloading, refusal, run
+from driver import IS_OPEN_MPI, deck, files, preloading, refusal, report, run
 
 LOGGED = preloading("mpi_log", ["MPI_LOG=mpi.log"])
 IN_SCRIPT = {"SLURM_JOB_ID": "7", "SLURM_PROCID": "0", "SLURM_NTASKS": "3"}
@@ -33,8 +33,10 @@ def job_with(hints=""):
         IN_STEP | {"SLURM_STEP_NUM_TASKS": "1"},
         IN_STEP | {"SLURM_STEP_ID": "4294967290"},
         IN_STEP | {"KINDLING_MPI": "off"},
+        IN_SCRIPT | {"SLURM_STEP_ID": "-5", "SLURM_STEPID": "-5"},
+        IN_STEP | {"SLURM_PTY_PORT": "4000", "SLURM_TASK_PID": "1"},
     ],
-    ids=["shell", "batch script", "step of one task", "salloc", "task farm"],
+    ids=["shell", "batch script", "step of one task", "salloc", "task farm", "Slurm 26", "pty"],
 )
 def test_a_process_by_itself_starts_no_mpi(env):
     for arguments in [job_with(), "verify x.h5", "randn 9 --discard"]:
@@ -69,6 +71,20 @@ def test_tasks_that_mpi_does_not_join_are_refused(env, cure):
     assert files() == []
 
 
+@pytest.mark.parametrize("inherited", [{}, {"PMI_SIZE": "1"}])
+@pytest.mark.parametrize(
+    "rank", ["FLUX_TASK_RANK", "PALS_RANKID", "MV2_COMM_WORLD_RANK", "JSM_NAMESPACE_RANK"]
+)
+@open_mpi_only
+def test_a_later_task_of_another_mpis_launcher_does_not_do_the_whole_job(rank, inherited):
+    assert "at least 3 tasks" in refusal("randn 9 -o x.h5", env=inherited | {rank: "2"})
+    assert files() == []
+
+
+def test_an_inherited_count_of_one_does_not_part_the_ranks():
+    assert report("randn 9 --discard", ranks=2, env={"PMI_SIZE": "1"})["ranks"] == 2
+
+
 def test_runs_side_by_side_succeed_in_silence():
     def messages(number):
         os.mkdir(f"{number}")
@@ -90,6 +106,17 @@ def test_the_file_comes_into_being_with_its_hints(ranks, no_locks):
     )
     first = next(line for line in Path("mpi.log").read_text().splitlines() if "open" in line)
     assert first.startswith("open new") and "striping_factor=4" in first
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_hints_work_where_mpi_io_creates_a_file_before_it_opens_it(ranks):
+    calls = asked_of_mpi(
+        job_with("striping_factor = 4"), ranks=ranks, env={"MPI_CREATES_FIRST": "1"}
+    )
+    first = next(call for call in calls if call[0] == "open")
+    assert ("stripe_width=4" in first) == IS_OPEN_MPI
+    assert files() == ["deck.toml", "mpi.log", "x.h5"]
+    run("verify x.h5")
 
 
 def test_romios_hints_are_the_sites_or_the_decks_before_ours():

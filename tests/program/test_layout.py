@@ -22,19 +22,6 @@ LAYERS = [
     "deck",
     "app",
 ]
-# The public headers keep their released paths. The first match gives a header's layer.
-PUBLIC_LAYERS = {
-    "core/error": "base",
-    "core/(device|runtime)": "backend",
-    "core/|autograd/": "tensor",
-    "random/": "random",
-    "factories/(arguments|call|options|recipe)\\.": "recipe",
-    "factories/": "factories",
-    "ops/|kindling|kokkos|sampler": "ops",
-    "distributed": "distributed",
-    "io/": "job",
-    "hdf5": "hdf5",
-}
 
 
 def code_in(folder):
@@ -50,10 +37,11 @@ CODE = PRIVATE | code_in("include")
 
 
 def layer_of(name):
-    folder, rest = name.split("/", 1)
-    if folder == "kindling":
-        folder = next(layer for pattern, layer in PUBLIC_LAYERS.items() if re.match(pattern, rest))
-    return LAYERS.index(folder)
+    folder = name.removeprefix("kindling/").split("/")[0].removesuffix(".hpp")
+    if folder in LAYERS:
+        return LAYERS.index(folder)
+    # The headers that users include, and those in kindling/kokkos/, only build on the layers.
+    return max(layer_of(other) for other in includes_of(name) if other in CODE)
 
 
 def includes_of(name):

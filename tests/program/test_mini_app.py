@@ -76,7 +76,7 @@ def test_another_digest_fails_and_is_named(flags):
 
 @pytest.mark.parametrize(
     "flags",
-    ["--seed 1", "--seed random", "--set tensor.x.size=[3]", "--engine mt19937", "--as-rank 0/2"],
+    ["--seed 1", "--seed random", "--engine mt19937", "--as-rank 0/2"],
 )
 def test_other_values_are_not_checked(known, flags):
     assert "nothing was checked" in verdict(f"run deck.toml --discard {flags}")
@@ -154,6 +154,50 @@ def test_the_phases_add_up_to_the_job(flags):
 def test_a_slow_disk_shows_in_the_phase_that_waits_for_it():
     phases = report("randn 1000 1000 -o x.h5", faults={"sync": 200_000})["phases"]
     assert phases["sync"]["seconds"]["mean"] > 0.2 > phases["wait"]["seconds"]["mean"]
+
+
+def test_setting_one_tensor_leaves_the_others_checked(known):
+    changed = "run deck.toml --discard --set tensor.x.size=[3]"
+    assert verdict(changed).endswith("passed, with the expected digests for 2 of 3 tensors")
+    assert report(changed)["checked_tensors"] == 2
+    deck(X, Y | {"digest": [WRONG, WRONG]})
+    assert verdict(changed, status=1).startswith("verdict: failed")
+
+
+def test_a_quiet_job_prints_its_verdict_alone(known):
+    assert re.fullmatch("verdict: passed.*\n", run("run deck.toml --discard -q").stdout)
+
+
+def test_a_verdict_says_what_rests_on_an_earlier_run(known):
+    job = "run deck.toml -o x.h5 --resume --set io.slab_size=64KiB"
+    run(f"{job} --time-limit 0s", status=75)
+    assert re.search("passed, .* rest on an earlier run", verdict(job))
+    with h5py.File("x.h5", "r+") as file:
+        file["x"][...] = 0
+    assert "nothing was checked, since an earlier run" in verdict(job)
+    assert report(job)["verdict"] == "unchecked"
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_failed_verdict_leaves_the_good_file_and_keeps_the_new_one(known, ranks):
+    run("run deck.toml -o x.h5 --xdmf")
+    good = Path("x.h5").read_bytes(), Path("x.xdmf").read_bytes()
+    failing = f"run deck.toml -o x.h5 --force --xdmf --set digest={WRONG} --set tensor.x.size=[3]"
+    for name in ["x.failed.h5", "x.failed-2.h5"]:
+        assert verdict(failing, status=1, ranks=ranks).endswith(f"the new file is {name}")
+        with h5py.File(name) as file:
+            assert file["x"].shape == (3,)
+    assert (Path("x.h5").read_bytes(), Path("x.xdmf").read_bytes()) == good
+
+
+def test_settings_that_would_not_be_used_are_refused():
+    job = f"run {deck(X)} -o x.h5"
+    assert "suits no tensor" in refusal(f"{job} --set io.chunks=[2,2,2]")
+    assert files() == ["deck.toml"]
+    run(f"{job} --set io.chunks=[10,100] --set io.slab_size=64KiB --time-limit 0s", status=75)
+    assert "in chunks of [10, 100]" in refusal(f"{job} --resume --set io.chunks=[20,100]")
+    used = report(f"{job} --resume --set io.slab_size=1MiB")["io"]
+    assert used["chunks"] == [10, 100] and used["slab_size"] <= 65536
 
 
 def test_the_report_tells_the_circumstances():

@@ -95,3 +95,42 @@ def test_a_stored_deck_is_read_however_long():
     with h5py.File("x.h5") as file:
         assert Path("own.toml").write_text(file.attrs["deck"]) > 2**24
     assert report("run own.toml --discard")["tensors"] == made
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("mesh.xdmf", "xdmf mesh.h5"),
+        ("new.xdmf", "randn 4 5 -o new.h5 --xdmf"),
+        ("notes.toml", "randn 4 5 --discard --report notes.toml"),
+        ("notes.json", "verify mesh.h5 --report notes.json"),
+        ("logo.svg", "inspect mesh.h5 --plot logo.svg"),
+    ],
+)
+def test_only_our_own_side_file_is_replaced_without_force(name, command):
+    run("randn 4 5 -o mesh.h5")
+    foreign = '<?xml version="1.0"?>\n<Xdmf Version="3.0"/>\n'
+    Path(name).write_text(foreign)
+    assert "--force" in refusal(command)
+    assert Path(name).read_text() == foreign and set(files()) == {"mesh.h5", name}
+    run(f"{command} --force")
+    assert Path(name).read_text() != foreign
+    Path("new.h5").unlink(missing_ok=True)
+    run(command)
+
+
+def test_a_sidecar_of_another_file_or_with_a_users_edit_is_not_ours():
+    run("randn 4 5 -o x.h5 --xdmf")
+    run("randn 4 5 -o x.hdf5")
+    assert "--force" in refusal("xdmf x.hdf5")
+    edited = Path("x.xdmf").read_text().replace("  </Domain>", '<Time Value="3"/>\n  </Domain>')
+    Path("x.xdmf").write_text(edited)
+    assert "--force" in refusal("xdmf x.h5")
+    run("randn 9 -o x.h5 --force")
+    assert Path("x.xdmf").read_text() == edited
+
+
+def test_a_replaced_file_leaves_no_stale_sidecar():
+    run("randn 4 5 -o x.h5 --xdmf")
+    run("randn 9 9 9 -o x.h5 --force")
+    assert files() == ["x.h5"]

@@ -158,8 +158,12 @@ def test_attributes_keep_their_types_in_the_file_in_inspect_and_in_the_stored_de
 def test_they_change_no_value_but_a_resumed_job_must_have_the_same():
     written(DESCRIBED)
     assert "already complete" in run("run deck.toml -o x.h5 --resume").stdout
-    for change in ["tensor.u.attributes={units='m'}", "spacing=1", "tensor.tied/0.alias=line"]:
-        assert "other attributes" in refusal(f"run deck.toml -o x.h5 --resume --set {change}")
+    for change, cause in [
+        ("tensor.u.attributes={units='m'}", "other attributes"),
+        ("spacing=1", "another grid"),
+        ("tensor.tied/0.alias=line", "no alias of 'line'"),
+    ]:
+        assert cause in refusal(f"run deck.toml -o x.h5 --resume --set {change}")
     values = contents("x.h5")
     run("run deck.toml -o x.h5 --force --set tensor.u.attributes={} --set origin=7")
     assert contents("x.h5") == values

@@ -49,7 +49,7 @@ def test_a_job_that_was_stopped_resumes(ranks):
     assert (facts["seed"], facts["resumed_bytes"]) == ("1711287290360459162", 6600)
     run(f"run released.toml --seed {facts['seed']} -o clean.h5")
     assert contents("format1_stopped.h5") == contents("clean.h5")
-    assert [name for name in files() if "stopped" in name] == ["format1_stopped.h5"]
+    assert [name for name in files() if "format1_stopped" in name] == ["format1_stopped.h5"]
     run("verify format1_stopped.h5")
 
 

@@ -227,3 +227,19 @@ def test_an_older_copy_of_the_partial_file_is_refused(flags):
     shutil.copy("older", "x.h5.partial")
     assert "--force to start again" in refusal(f"{JOB} {flags} --resume", ranks=2)
     assert filecmp.cmp("older", "x.h5.partial", shallow=False)
+
+
+@pytest.mark.parametrize("again", ["--resume", "--force"])
+@pytest.mark.parametrize("flags", ["", "--compress"])
+def test_without_locks_a_suspended_job_that_wakes_spoils_nothing(flags, again):
+    tensor = {"name": "x", "factory": "randn", "size": [8192, 2048]}
+    job = f"run {deck(tensor)} -o x.h5 --set io.slab_size=256KiB {flags}"
+    first = start(job, faults={"no_locks": 1, "delay": 60_000})
+    wait_until(lambda: has_progress("x.h5"))
+    first.send_signal(signal.SIGSTOP)
+    run(f"{job} {again}", ranks=2, faults={"no_locks": 1})
+    finished = Path("x.h5").read_bytes()
+    first.send_signal(signal.SIGCONT)
+    assert "kindling: x.h5." in first.communicate()[1] and first.returncode == 1
+    assert files() == ["deck.toml", "x.h5"] and Path("x.h5").read_bytes() == finished
+    run("verify x.h5")

@@ -70,3 +70,26 @@ def test_a_kokkos_of_debians_that_is_out_of_range_is_named(version):
     tool("apt-cache", f"echo 'Version: 1:{version}+ds-2'")
     Path("bin/dpkg").symlink_to(shutil.which("dpkg"))
     assert f"now has Kokkos {version}, and Kindling needs 4.5 to 5.x" in refusal_of("setup")
+
+
+@pytest.mark.parametrize(
+    "header", sorted(path.name for path in ROOT.glob("include/kindling/*.hpp"))
+)
+def test_an_older_language_standard_gets_one_error(header):
+    command = ["c++", "-std=c++17", "-fsyntax-only", f"-I{ROOT}/include", "-xc++", "-"]
+    source = f"#include <kindling/{header}>"
+    messages = subprocess.run(command, input=source, capture_output=True, text=True).stderr
+    assert messages.count("error:") == 1 and "needs C++20" in messages
+
+
+@pytest.mark.parametrize("backend", ["THREADS", "SYCL"])
+def test_a_backend_that_would_not_work_is_refused_when_configuring(backend):
+    Path("KokkosConfig.cmake").write_text(
+        f"add_library(Kokkos::kokkos INTERFACE IMPORTED)\nset(Kokkos_ENABLE_{backend} ON)"
+    )
+    Path("KokkosConfigVersion.cmake").write_text(
+        "set(PACKAGE_VERSION 5.0)\nset(PACKAGE_VERSION_COMPATIBLE ON)"
+    )
+    command = ["cmake", "-S", ROOT, "-B", "build", f"-DKokkos_DIR={Path.cwd()}"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 1 and backend in result.stderr, result.stderr

@@ -57,7 +57,9 @@ def test_the_reference_page_is_that_of_the_headers():
     )
     assert written == (ROOT / "docs/reference.md").read_text(), "run scripts/write_reference.py"
     assert (
-        "XdmfReport write_xdmf(const std::string& path);" in written and "private:" not in written
+        "XdmfReport write_xdmf(const std::string& path, const XdmfOptions& options = {});"
+        in written
+        and "private:" not in written
     )
 
 

@@ -1,10 +1,11 @@
 """Values as people type them are taken where they have one reading, and refused where two."""
 
+import os
 import shlex
 
 import h5py
 import pytest
-from driver import deck, refusal, report, run
+from driver import deck, generated, refusal, report, run
 
 SIZES = {
     "1_000": [1000],
@@ -64,11 +65,33 @@ def test_thousands_in_a_deck_get_advice():
     assert "without commas" in refusal("run deck.toml --discard")
 
 
-def test_parameters_in_pytorchs_order_get_a_note():
-    result = run("normal 0 1 5")
-    assert result.stdout == "tensor([], size=(0, 1, 5))\n"
-    assert "note: " in result.stderr and "--mean and --std" in result.stderr
-    assert run("normal 0 1 5 --std 2").stderr == run("randn 0 1 5").stderr == ""
+@pytest.mark.parametrize(
+    ("typed", "meanings"),
+    [
+        ("normal 5 2 100", ["--mean 5 --std 2 100", "5x2x100"]),
+        ("normal 0 1 5", ["--mean 0 --std 1 5", "0x1x5"]),
+        ("uniform 1 10 100", ["--low 1 --high 10 100", "1x10x100"]),
+        ("exponential 2 100", ["--lambd 2 100", "2x100"]),
+        ("gaussian_field 8 8 --len-scale 8 2", ["--len-scale 8x2"]),
+        ("gaussian_field --len-scale 8 2 8 8", ["--len-scale 8x2"]),
+        ("randn 8 8 --compress 4 -o x.h5", ["--compress=4"]),
+        ("randn -o x.h5 --compress 4 8 8", ["--compress=4"]),
+        ("gaussian_field 8 8 --periodic 0", ["--periodic=false"]),
+        ("randn 8 --seed 1 8", ["splits the size"]),
+        ("ones 2 2 -o x.h5 --origin -0,5", ["-0.5", "-0x5"]),
+        ("gaussian_field 8 8 8 --len-scale 1,5x2", ["1.5", "1x5"]),
+    ],
+)
+def test_a_number_with_two_meanings_is_refused_and_both_are_offered(typed, meanings):
+    message = refusal(typed)
+    assert all(meaning in message for meaning in meanings) and not os.listdir()
+
+
+def test_the_spellings_that_are_offered_have_one_meaning():
+    assert generated("normal 5x2x100").shape == generated("randn 5 2 100").shape == (5, 2, 100)
+    assert generated("normal --mean 5 --std 2 100").shape == (100,)
+    assert generated("normal 5 2 100 --std 2").shape == (5, 2, 100)
+    assert report("randn 8 8 --compress=4 -o x.h5")["io"]["compression"] == 4
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The factories and their tensors, against NumPy."""
 
 import copy
+import ctypes
 import gc
 import inspect
 import pickle
@@ -104,6 +105,20 @@ def test_an_odd_array_is_read_rightly_and_never_written(cause):
     ("call", "error", "words"),
     [
         ("kd.zeros()", TypeError, "missing required argument 'size'"),
+        ("kd.randint(low=5, high=10)", TypeError, r"takes \(high, size\) or"),
+        ("kd.randint(low=5, size=(3,))", TypeError, r"got \(low=, size=\)"),
+        ("kd.randint(5, 10)", TypeError, "'size' must be a tuple"),
+        ("kd.randint_like(np.ones(2), low=5)", TypeError, "takes"),
+        ("kd.normal(5)", TypeError, "missing the required argument 'size'"),
+        ("kd.zeros_like((2, 3))", TypeError, "not tuple"),
+        ("kd.arange(start=5)", TypeError, "takes"),
+        ("kd.ones(2) == 1", TypeError, "numpy.asarray"),
+        ("kd.ones(1) != [1]", TypeError, "numpy.asarray"),
+        ("bool(kd.recipe.zeros(2))", kd.Error, "one element"),
+        ("kd.normal(np.ma.masked_less([0.0, 1.0], 1), 1.0)", TypeError, "masked"),
+        ("kd.randn(2, out=np.ma.masked_all(2))", TypeError, "masked"),
+        ("kd.tensor([1.0, np.ma.masked])", TypeError, "masked"),
+        ("kd.gaussian_field((8, 8), len_scale=8, periodic=True)", kd.Error, "own images"),
         ("kd.zeros(2.5)", TypeError, "'size' must be an int, not float"),
         ("kd.zeros(2, generator=kd.Generator())", TypeError, "keyword argument 'generator'"),
         ("kd.zeros(2, size=3)", TypeError, "keyword argument 'size'"),
@@ -140,3 +155,58 @@ def test_tensors_recipes_and_generators_pickle(engine):
     assert kd.rand(9, generator=twin).tolist() == kd.rand(9, generator=generator).tolist()
     assert pickle.loads(pickle.dumps(recipe))[1:].tolist() == recipe[1:].tolist()
     assert pickle.loads(pickle.dumps(recipe[...][:, ::2])).tolist() == recipe[:, ::2].tolist()
+
+
+def twins_of(value):
+    return [pickle.loads(pickle.dumps(value)), copy.deepcopy(value)]
+
+
+def test_a_pickle_keeps_a_tensors_properties():
+    image = kd.randn(2, 3, 4, 5, memory_format=kd.channels_last, requires_grad=True)
+    repeated = kd.from_dlpack(np.lib.stride_tricks.as_strided(np.arange(3), (2, 3), (0, 8)))
+    for x in [image, image[:, 1, ::2], repeated, kd.ones(0, 3), kd.zeros(2, 3, device="meta")]:
+        for twin in twins_of(x):
+            assert (twin.stride(), twin.requires_grad) == (x.stride(), x.requires_grad)
+            assert repr(twin) == repr(x)
+    for layout in (kd.sparse_coo, kd.sparse_csr):
+        for twin in twins_of(kd.zeros(10**6, 3, layout=layout)):
+            assert (twin.layout, twin.shape) == (layout, (10**6, 3))
+    for twin in twins_of(kd.recipe.randn_like(image)):
+        assert twin.materialize().stride() == image.stride()
+
+
+def test_single_values_compare_by_value():
+    x = kd.tensor([1.0, 0.1])
+    assert x[0] == 1 and x[0] != 2 and 1 == x[0] and x[1] == 0.1 and x[0] == np.float16(1)  # noqa: SIM300
+    assert x[0] == kd.ones(1) == kd.recipe.ones(1) != x[1] and not kd.recipe.zeros(1)
+    assert 3 in kd.arange(5) and 5 not in kd.arange(5)
+    assert (x == np.ones(2)).tolist() == [True, False]
+    assert x not in (None, "text") and x in {x}
+
+
+def test_numpys_numbers_and_arrays_are_taken_as_pythons():
+    def field(**keywords):
+        return kd.recipe.gaussian_field((40, 30), generator=kd.Generator(1), **keywords)
+
+    wanted = field(len_scale=[1, 2], periodic=True, spacing=0.5, lognormal=False)
+    given = field(
+        len_scale=np.array([1, 2]), periodic=np.True_, spacing=np.float32(0.5), lognormal=np.False_
+    )
+    assert given.to_json() == wanted.to_json()
+    assert np.dtype(given.dtype) == np.float32 and not hasattr(kd.bfloat16, "dtype")
+    out = np.empty((2, 3), np.float32)
+    given.materialize_into(out, np.array([5, 6]))
+    assert np.array_equal(out, wanted[5:7, 6:9])
+
+
+def test_a_capsule_is_shared_and_a_copy_says_that_it_is_one():
+    x = kd.ones(3)
+    assert kd.from_dlpack(x.__dlpack__()).data_ptr() == x.data_ptr()
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    for copies, flags in [(False, 0), (True, 2)]:
+        capsule = x.__dlpack__(max_version=(1, 0), copy=copies)
+        address = pointer_in(capsule, b"dltensor_versioned")
+        assert ctypes.c_uint64.from_address(address + 24).value == flags
+        assert (kd.from_dlpack(capsule).data_ptr() != x.data_ptr()) == copies

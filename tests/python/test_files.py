@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import h5py
@@ -90,6 +92,8 @@ def test_ranks_share_the_work_and_their_failures(script):
             kd.write("bad.h5", {"w": "text" if comm.rank == 1 else kd.ones(2)}, comm=comm)
         with pytest.raises(kd.Error, match="disagree"):
             kd.write("bad.h5", {"w": block if comm.rank else kd.ones(2)}, comm=comm)
+        with pytest.raises(kd.Error, match="as a Block"):
+            kd.write("bad.h5", {"w": np.full(3, comm.rank)}, comm=comm)
         with pytest.raises((IndexError, kd.Error), match="out of bounds"):
             kd.read("many.h5", "b", 3 * comm.rank, comm=comm)
         """,
@@ -102,3 +106,58 @@ def test_ranks_share_the_work_and_their_failures(script):
     assert np.array_equal(
         kd.read("deck.h5", "w"), kd.randn(40, 30, generator=kd.Generator(3).fork("w"))
     )
+
+
+@pytest.mark.parametrize(
+    "value",
+    [2**63 + 1, [2**53 + 1, 0.5], [True, False], [1, "a"], [[1]], 1j, None, b"x", Fraction(1, 3)],
+)
+def test_an_attribute_that_cannot_be_stored_exactly_is_refused_by_name(value):
+    with pytest.raises((TypeError, OverflowError), match="attribute 'odd'"):
+        kd.write("a.h5", {"x": kd.Item(kd.ones(1), {"fine": 1, "odd": value})})
+    assert not os.listdir()
+
+
+def test_integer_attributes_keep_all_their_bits():
+    attributes = {"one": 2**63 - 1, "list": np.array([-(2**63), 2**53 + 1])}
+    kd.write("a.h5", {"x": kd.Item(kd.ones(1), attributes, spacing=np.float32(0.5))})
+    with h5py.File("a.h5") as file:
+        assert int(file["x"].attrs["one"]) == 2**63 - 1
+        assert file["x"].attrs["list"].tolist() == [-(2**63), 2**53 + 1]
+
+
+def test_a_field_is_written_with_its_spacing_as_a_deck_does():
+    field = kd.recipe.gaussian_field((6, 7), spacing=[0.5, 2])
+    with pytest.raises(kd.Error, match="that of its field"):
+        kd.write("a.h5", {"k": kd.Item(field, spacing=0.1)})
+    kd.write("a.h5", {"k": field})
+    with h5py.File("a.h5") as file:
+        assert file["k"].attrs["spacing"].tolist() == [0.5, 2]
+
+
+def test_what_would_be_written_wrongly_is_refused():
+    with pytest.raises(kd.Error, match="name it .h5"):
+        kd.write("x.safetensors", {"x": kd.ones(2)})
+    with pytest.raises(TypeError, match="masked"):
+        kd.write("a.h5", {"x": np.ma.masked_less([0, 1], 1)})
+    with pytest.raises(TypeError, match="True or False"):
+        kd.run(INPUTS / "quickstart.toml", "a.h5", force="no")
+    assert not os.listdir()
+
+
+@pytest.mark.parametrize("index", [..., 0, [1, 0], np.s_[:, :2]])
+def test_an_unfinished_file_is_not_read(index):
+    shutil.copy(Path(__file__).with_name("data") / "release_1_1_stopped.h5.partial", "a.partial")
+    with pytest.raises(kd.Error, match="unfinished"):
+        kd.read("a.partial", "k", index)
+
+
+@pytest.mark.parametrize("chunks", [(1, 30), (7, 4), (200, 30)])
+def test_columns_of_scattered_rows_are_those_of_numpy(chunks):
+    recipe = kd.recipe.randn(200, 30)
+    kd.write("a.h5", {"x": recipe}, compression=1, chunks=chunks)
+    rows = np.random.default_rng(1).integers(-200, 200, 90)
+    for columns in (np.s_[:16], np.s_[::-3], 5):
+        assert np.array_equal(
+            kd.read("a.h5", "x", (rows, columns)), np.asarray(recipe)[rows, columns]
+        )

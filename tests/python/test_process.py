@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 import kindling as kd
 
@@ -97,3 +98,81 @@ def test_threads_get_their_own_values_and_files():
     with ThreadPoolExecutor(4) as threads:
         for seed, made in enumerate(threads.map(make, range(16))):
             assert np.array_equal(made, kd.recipe.randn(1 << 19, generator=kd.Generator(seed)))
+
+
+@pytest.mark.parametrize("engine", ["xorshift64", "mt19937", "philox"])
+def test_no_forked_child_repeats_another_or_its_parent_and_a_seed_repeats_them_all(script, engine):
+    script(
+        f"""
+        import multiprocessing, kindling as kd
+        kd.set_default_engine("{engine}")
+        def draw(_=None):
+            return tuple(kd.rand(4).tolist())
+        def two_epochs():
+            kd.manual_seed(3)
+            drawn = []
+            for _ in range(4):
+                with multiprocessing.get_context("fork").Pool(1) as pool:
+                    drawn += pool.map(draw, range(2))
+            return [*drawn, draw(), draw()]
+        drawn = two_epochs()
+        assert len(set(drawn)) == 10 and drawn == two_epochs()
+        kd.manual_seed(3)
+        assert drawn[-2:] == [draw(), draw()]
+        """
+    )
+
+
+def test_a_fork_beside_a_drawing_thread_does_not_hang(script):
+    script(
+        """
+        import os, signal, threading, warnings, kindling as kd
+        warnings.simplefilter("ignore")
+        def draw():
+            while True:
+                kd.randn(1)
+        for _ in range(2):
+            threading.Thread(target=draw, daemon=True).start()
+        for _ in range(400):
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(kd.randn(3).numel() - 3)
+            assert os.wait()[1] == 0
+        """
+    )
+
+
+@pytest.mark.parametrize(
+    "call", ["kd.randn(1 << 20)", "kd.write('x.h5', {'x': kd.recipe.randn(1 << 27)}, force=True)"]
+)
+def test_the_interpreter_exits_cleanly_under_a_daemon_thread(script, call):
+    for _ in range(15):
+        printed = script(
+            f"""
+            import threading, time, kindling as kd
+            def work():
+                while True:
+                    {call}
+            threading.Thread(target=work, daemon=True).start()
+            time.sleep(0.03)
+            """
+        )
+        assert printed == ""
+
+
+def test_a_signal_handler_that_writes_during_a_write_gets_an_error(script):
+    script(
+        """
+        import os, signal, pytest, kindling as kd
+        def handler(*_):
+            if os.path.exists("slow.h5.partial"):
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                kd.write("other.h5", {"x": kd.ones(1)})
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        with pytest.raises(kd.Error, match="signal handler"):
+            kd.write("slow.h5", {"x": kd.recipe.poisson(20.0, (1 << 26,))})
+        kd.write("other.h5", {"x": kd.ones(1)})
+        """,
+        threads=1,
+    )

@@ -4,6 +4,7 @@ import pickle
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -37,3 +38,25 @@ def test_pickles_load():
     assert tensor.tolist() == [0, 1, 2, 3, 4, 5]
     assert recipe[:].tolist() == kd.randn(3, generator=again).tolist()
     assert generator.get_state() == again.get_state()
+
+
+def test_a_stopped_write_resumes_from_its_stored_recipes():
+    with h5py.File("release_1_1_stopped.h5.partial") as file:
+        stored = {name: kd.Recipe.from_json(file[name].attrs["recipe"]) for name in recipes()}
+    assert kd.write("release_1_1_stopped.h5", stored, resume=True) == kd.write(
+        "release_1_1.h5", recipes(), resume=True
+    )
+
+
+# The signs for ohm and angstrom, and Bengali's "ko" in two pieces, with what a deck of 1.0.0 gave.
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("\u2126", "515d4ce44df8174c"),
+        ("\u212b", "51d0a74946bbcd65"),
+        ("\u0995\u09c7\u09be", "532167d16c35feae"),
+    ],
+)
+def test_a_name_that_decks_now_refuse_keeps_its_values_in_a_fork(name, digest):
+    recipe = kd.recipe.rand(3, generator=kd.Generator(0).fork(name))
+    assert kd.write("a.h5", {"x": recipe}) == {"x": digest}

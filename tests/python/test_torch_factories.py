@@ -1,5 +1,7 @@
 """kindling.torch against live PyTorch."""
 
+import itertools
+
 import pytest
 
 import kindling as kd
@@ -218,3 +220,20 @@ def test_either_may_be_imported_first_and_workers_do_not_hang(script, order):
         assert all(torch.equal(a, b) for a, b in zip(loader, wanted, strict=True))
         """
     )
+
+
+def test_bernoulli_fills_an_out_in_pytorchs_order():
+    chances = torch.rand(6, 7, 5)
+    for of_chances, of_out in itertools.product(itertools.permutations(range(3)), repeat=2):
+        given = torch.empty_permuted(chances.shape, of_chances).copy_(chances)
+        ours, theirs = (torch.empty_permuted(chances.shape, of_out) for _ in range(2))
+        kt.bernoulli(given, out=ours, generator=kd.Generator(3, "mt19937"))
+        torch.bernoulli(given, out=theirs, generator=torch.Generator().manual_seed(3))
+        assert torch.equal(ours, theirs)
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of MaskedTensors")
+def test_a_masked_tensor_is_refused():
+    masked = torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False]))
+    with pytest.raises(TypeError, match="masked"):
+        kd.tensor(masked)

@@ -66,7 +66,11 @@ inline void print_line(const Case& each, kd::Engine engine, kd::DType dtype) {
   try {
     const kd::Recipe made = each.make({.generator = generator, .dtype = dtype});
     const std::string json = made.to_json();
-    const std::string texts = json + generator.get_state();
+    std::string texts = json + generator.get_state();
+    // Since 1.2.0, an exponential that could round to 0 records that it does not.
+    const std::string_view correction = R"(,"positive":true)";
+    if (const auto at = texts.find(correction); at != std::string::npos)
+      texts.erase(at, correction.size());
     std::printf(" %016" PRIx64 " %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n",
                 hash_of_box(made, {.extent = made.sizes()}),
                 hash_of_box(made, inner_box(made.sizes())),

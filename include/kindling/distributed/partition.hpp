@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include <kindling/core/shape.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <string>
 
 namespace kindling {

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include <kindling/core/view_checks.hpp>
 #include <kindling/distributed/distributed_tensor.hpp>
+#include <kindling/tensor/view_checks.hpp>
 
 namespace kindling {
 

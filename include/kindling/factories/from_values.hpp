@@ -3,7 +3,7 @@
 #pragma once
 
 #include <initializer_list>
-#include <kindling/factories/call.hpp>
+#include <kindling/recipe/call.hpp>
 #include <vector>
 
 namespace kindling {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/factories/options.hpp>
+#include <kindling/recipe/options.hpp>
 
 namespace kindling::init {
 

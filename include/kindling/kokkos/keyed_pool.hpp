@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <concepts>
+#include <kindling/kokkos/kernel_error.hpp>
 #include <kindling/random/detail/draws.hpp>
 #include <kindling/random/generator.hpp>
 
@@ -104,16 +105,18 @@ class KeyedPool {
  public:
   using generator_type = KeyedGenerator;
 
-  /// Without a key, to be assigned to.
+  /// Without a key, to be assigned to. It cannot be drawn from.
   KeyedPool() = default;
   /// Moves the generator on, as any random call does. Its engine must be xorshift64.
-  explicit KeyedPool(const Generator& generator) : key_(detail::key_for_pool(generator)) {}
+  explicit KeyedPool(const Generator& generator)
+      : key_(detail::key_for_pool(generator)), has_key_(true) {}
   /// The first call on Generator(seed).
   explicit KeyedPool(std::uint64_t seed) : KeyedPool(Generator(seed)) {}
 
   /// Any 64 bits are an id.
   template <std::integral Id>
   KOKKOS_INLINE_FUNCTION KeyedGenerator get_state(Id id) const {
+    if (!has_key_) detail::fail_in_kernel("KeyedPool: it was constructed without a generator");
     return {key_, static_cast<std::uint64_t>(id)};
   }
   /// Without an id, the values would follow the thread schedule.
@@ -123,6 +126,7 @@ class KeyedPool {
 
  private:
   detail::Key key_;
+  bool has_key_ = false;
 };
 
 }  // namespace kindling

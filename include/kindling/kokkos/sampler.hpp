@@ -4,8 +4,9 @@
 
 #include <Kokkos_Core.hpp>
 #include <concepts>
-#include <kindling/factories/recipe.hpp>
+#include <kindling/kokkos/kernel_error.hpp>
 #include <kindling/random/detail/draws.hpp>
+#include <kindling/recipe/recipe.hpp>
 
 namespace kindling {
 
@@ -14,7 +15,7 @@ namespace kindling {
 template <class T>
 class Sampler {
  public:
-  /// Without a recipe, to be assigned to.
+  /// Without a recipe, to be assigned to. It cannot be drawn from.
   Sampler() = default;
 
   /// Of a normal, uniform, integer or Bernoulli recipe of the engine xorshift64, with at most 8
@@ -25,15 +26,19 @@ class Sampler {
     for (std::size_t d = 0; d < rank_; ++d) sizes_[d] = recipe.sizes()[d];
   }
 
-  /// The element at one index for each dimension. Kokkos' bounds checking covers them.
+  /// The element at one index for each dimension. Any other number of them is an error, and
+  /// Kokkos' bounds checking covers their range.
   template <std::integral... Indices>
   KOKKOS_INLINE_FUNCTION T operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) <= most_dimensions, "kindling::Sampler: too many indices");
     std::uint64_t number = 0;
     [[maybe_unused]] std::size_t d = 0;
+    if (sizeof...(Indices) != rank_) {
+      detail::fail_in_kernel(rank_ == no_recipe
+                                 ? "Sampler: it was constructed without a recipe"
+                                 : "Sampler: expected one index for each dimension of the recipe");
+    }
 #ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
-    if (sizeof...(Indices) != rank_)
-      Kokkos::abort("kindling::Sampler: expected one index for each of the recipe's dimensions");
     if (!(true && ... && (static_cast<std::uint64_t>(indices) < sizes_[d++])))
       Kokkos::abort("kindling::Sampler: an index is out of range");
     d = 0;
@@ -51,6 +56,7 @@ class Sampler {
 
  private:
   static constexpr std::size_t most_dimensions = 8;
+  static constexpr std::size_t no_recipe = SIZE_MAX;
 
   template <class Real>
   KOKKOS_INLINE_FUNCTION Real real_at(std::uint64_t number) const {
@@ -63,7 +69,7 @@ class Sampler {
   }
 
   detail::Draws draws_{};
-  std::size_t rank_ = 0;
+  std::size_t rank_ = no_recipe;
   std::uint64_t sizes_[most_dimensions] = {};
 };
 

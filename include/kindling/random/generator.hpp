@@ -5,7 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
-#include <kindling/core/runtime.hpp>
+#include <kindling/backend/runtime.hpp>
 #include <memory>
 #include <optional>
 #include <string>
@@ -113,8 +113,6 @@ std::uint64_t seed();
 /// The default generator's.
 std::uint64_t initial_seed();
 /// Restarts the default generator from its seed, on another engine.
-void set_default_engine(Engine engine);
-/// The same, with options for that engine.
-void set_default_engine(Engine engine, const EngineOptions& options);
+void set_default_engine(Engine engine, const EngineOptions& options = {});
 
 }  // namespace kindling

@@ -6,12 +6,18 @@
 
 #include "base/fail.hpp"
 #include "fill/runs.hpp"
+#include "random/json_fields.hpp"
 #include "random/mt19937/torch_call.hpp"
 #include "random/mt19937/torch_order.hpp"
 #include "random/permutation.hpp"
 
 namespace kindling::detail {
 namespace {
+
+void require_room(const MtPosition& position, std::uint64_t words) {
+  if (position.word > INT64_MAX || words > INT64_MAX - position.word)
+    fail("mt19937", "a generator cannot go beyond 2^63 words");
+}
 
 class MtTicket final : public Ticket {
  public:
@@ -20,6 +26,7 @@ class MtTicket final : public Ticket {
 
   void draw(const Distribution& distribution, const Destination& to) const override {
     const TorchCall call{distribution, to.whole.reals(), to.whole.contiguous};
+    require_room(start_, call.word_use().words);  // it may have come from JSON
     const std::int64_t parts = is_complex(to.whole.dtype) ? 2 : 1;
     fill_on_host(to, [&](const Destination& on_host) {
       fill_from_runs(traverse(on_host, row().numbering), RunOrder::ascending,
@@ -64,10 +71,12 @@ class MtState final : public EngineState {
   }
 
   std::unique_ptr<Ticket> read_ticket(const Json& json) const override {
-    MtPosition start{json.at("word").get<std::uint64_t>()};
-    if (json.contains("spare")) start.spare = json.at("spare").get<std::uint64_t>();
+    MtPosition start{integer_in(json, "word", INT64_MAX)};
+    if (json.contains("spare")) start.spare = integer_in(json, "spare", start.word);
     return std::make_unique<MtTicket>(*this, start);
   }
+
+  void move_to(std::uint64_t place) override { position_ = {place / 4}; }
 
   // The released text starts with three numbers that only the keyed engines use.
 
@@ -90,9 +99,7 @@ class MtState final : public EngineState {
     const bool takes_spare = use.paired_normals > 0 && position_.spare;
     const std::uint64_t normals = use.paired_normals - (takes_spare ? 1 : 0);
     const std::uint64_t words = use.words + 4 * ((normals + 1) / 2);
-    if (position_.word > INT64_MAX || words > INT64_MAX - position_.word) {
-      fail("mt19937", "a generator cannot go beyond 2^63 words");
-    }
+    require_room(position_, words);
     auto ticket =
         std::make_unique<MtTicket>(*this, takes_spare ? position_ : MtPosition{position_.word});
     position_.word += words;

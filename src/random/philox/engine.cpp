@@ -7,6 +7,7 @@
 #include "backend/simd.hpp"
 #include "base/fail.hpp"
 #include "fill/runs.hpp"
+#include "random/json_fields.hpp"
 #include "random/philox/cards.hpp"
 #include "random/philox/kernels.hpp"
 
@@ -87,12 +88,14 @@ class PhiloxState final : public EngineState {
   }
 
   std::unique_ptr<Ticket> read_ticket(const Json& json) const override {
-    const auto offset = json.at("offset").get<std::uint64_t>();
+    const auto offset = integer_in(json, "offset");
     if (offset % words_a_block != 0)
       fail("recipe", "expected an offset that is a multiple of 4, got ", offset);
     return std::make_unique<PhiloxTicket>(*this, parse_card(json.at("card").get<std::string>()),
                                           offset);
   }
+
+  void move_to(std::uint64_t place) override { offset_ = place / 8 * words_a_block; }
 
   std::string text() const override { return concat(card_.name, ' ', offset_); }
 

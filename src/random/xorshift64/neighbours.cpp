@@ -45,12 +45,14 @@ namespace short_vector {
 
 HWY_EXPORT(draw_neighbours);
 
-inline auto chosen_kernel() { return &HWY_DYNAMIC_DISPATCH(draw_neighbours); }
+inline void dispatch(const Draws& draws, std::uint64_t first, double* values) {
+  HWY_DYNAMIC_DISPATCH(draw_neighbours)(draws, first, values);
+}
 
 }  // namespace short_vector
 
 void draw_neighbours(const Draws& draws, std::uint64_t first, double* values) {
-  short_vector::chosen_kernel()(draws, first, values);
+  short_vector::dispatch(draws, first, values);
 }
 
 }  // namespace kindling::detail

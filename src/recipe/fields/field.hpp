@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <kindling/factories/arguments.hpp>
+#include <kindling/recipe/arguments.hpp>
 #include <vector>
 
 #include "recipe/fields/axis_filter.hpp"

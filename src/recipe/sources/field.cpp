@@ -30,12 +30,6 @@ class FieldSource final : public KeyedSource {
                          .exponentiated = field_.scaling.lognormal});
   }
 
-  std::optional<std::string> warning() const override {
-    if (field_.variance < 1.05) return std::nullopt;
-    return concat("the periodic field is small beside its len_scale, so its images add ",
-                  std::round(100 * (field_.variance - 1)), "% to its variance");
-  }
-
  private:
   Field field_;
 };

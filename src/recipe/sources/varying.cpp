@@ -5,7 +5,7 @@
 #include "backend/scratch.hpp"
 #include "fill/tiling.hpp"
 #include "random/chances.hpp"
-#include "recipe/materialize.hpp"
+#include "recipe/plan.hpp"
 #include "recipe/random_source.hpp"
 #include "recipe/sources.hpp"
 
@@ -25,31 +25,44 @@ Box part_of(const Shape& sizes, const Shape& offset, const Shape& extent) {
 /// A term's values for the tiles of one fill.
 class TermValues {
  public:
-  TermValues(const Varying& varying, const Term& term, Executor executor, const Shape& extent)
+  TermValues(const Varying& varying, const Term& term, const Destination& to, const Shape& extent)
       : factory_(varying.factory),
         term_(term),
-        executor_(executor),
-        scratch_(executor, term.recipe
-                               ? product(part_of(term.recipe->sizes(), extent, extent).extent) *
-                                     element_size(term.recipe->dtype())
-                               : 0) {}
+        executor_(to.executor),
+        given_(term.recipe && to.input != nullptr && to.input->whole == &term.recipe->plan()
+                   ? to.input
+                   : nullptr),
+        scratch_(executor_, term.recipe && given_ == nullptr
+                                ? product(part_of(term.recipe->sizes(), extent, extent).extent) *
+                                      element_size(term.recipe->dtype())
+                                : 0) {}
 
   Memory at(const Shape& offset, const Shape& extent) {
     if (!term_.recipe) return {nullptr, float64, extent, Shape::filled(extent.size(), 0)};
+    if (given_ != nullptr) return given_at(offset, extent);
     const Box box = part_of(term_.recipe->sizes(), offset, extent);
     const Memory made{scratch_.data(), term_.recipe->dtype(), box.extent,
                       row_major_strides(box.extent)};
     if (std::exchange(held_, box) != box) {
-      materialize_as_stored(executor_, made, term_.recipe->plan(), box);
+      term_.recipe->plan().source->fill({executor_, made, box.offset, term_.recipe->plan()});
       require_in_range(factory_, term_, executor_, made);
     }
     return {made.data, made.dtype, extent, broadcast_strides(made.sizes, made.strides, extent)};
   }
 
  private:
+  Memory given_at(Shape offset, const Shape& extent) const {
+    for (std::size_t d = 0; d < offset.size(); ++d) offset[d] -= given_->offset[d];
+    Memory part{address_in(given_->memory, offset), given_->memory.dtype, extent,
+                given_->memory.strides};
+    require_in_range(factory_, term_, executor_, part);
+    return part;
+  }
+
   std::string_view factory_;
   const Term& term_;
   Executor executor_;
+  const MadeInput* given_;
   Scratch scratch_;
   std::optional<Box> held_;
 };
@@ -82,24 +95,19 @@ class VaryingSource final : public Source {
     const std::int64_t most = to.on_gpu() ? 1 << 24 : 1 << 20;
     const Shape extent = reaches_neighbours() ? thick_box(to.memory.sizes, most)
                                               : box_in_order(to.memory.sizes, most, to.whole);
-    const Arrangement whole = as_standard(to.whole);
     const bool counts = varying_.kind == Varying::Kind::poisson;
-    const Scratch scratch(to.executor, counts ? 0 : product(extent) * element_size(whole.dtype));
-    TermValues first(varying_, varying_.first, to.executor, extent);
-    TermValues second(varying_, varying_.second, to.executor, extent);
+    const Scratch scratch(to.executor,
+                          counts ? 0 : product(extent) * element_size(varying_.standard_dtype));
+    // Recipes nest 64 deep on a thread's stack, so this frame holds as little as it can.
+    const auto first = std::make_unique<TermValues>(varying_, varying_.first, to, extent);
+    const auto second = std::make_unique<TermValues>(varying_, varying_.second, to, extent);
     const Tiling tiles(to.memory.sizes, extent);
     for (std::int64_t t = 0; t < tiles.count(); ++t) {
       Box box = tiles.tile(t);
-      const Memory out{address_in(to.memory, box.offset), to.memory.dtype, box.extent,
-                       to.memory.strides};
+      void* const place = address_in(to.memory, box.offset);
       for (std::size_t d = 0; d < extent.size(); ++d) box.offset[d] += to.offset[d];
-      const Ingredients from{
-          {scratch.data(), whole.dtype, box.extent, strides_in_order(box.extent, out.strides)},
-          first.at(box.offset, box.extent),
-          second.at(box.offset, box.extent),
-          counts ? static_cast<const KeyedSource&>(*standard_).key() : Key{}};
-      if (!counts) standard_->fill({to.executor, from.standard, box.offset, whole});
-      combine(varying_, from, {to.executor, out, box.offset, to.whole});
+      fill_tile(to, box, place, scratch.data(), first->at(box.offset, box.extent),
+                second->at(box.offset, box.extent));
     }
   }
 
@@ -116,9 +124,6 @@ class VaryingSource final : public Source {
     return varying_.kind != Varying::Kind::bernoulli && standard_->follows_memory_order();
   }
   bool needs_host() const override { return standard_->needs_host(); }
-  std::optional<std::string> warning() const override {
-    return standard_ ? standard_->warning() : std::nullopt;
-  }
   void require_usable(std::string_view function, Device device) const override {
     for (const Source* source : sources()) source->require_usable(function, device);
   }
@@ -142,9 +147,24 @@ class VaryingSource final : public Source {
   }
 
   /// As for bernoulli of a Tensor, the engine decides how wide the uniforms are.
+  [[gnu::noinline]] void fill_tile(const Destination& to, const Box& box, void* place,
+                                   void* scratch, const Memory& first, const Memory& second) const {
+    const bool counts = varying_.kind == Varying::Kind::poisson;
+    const Memory out{place, to.memory.dtype, box.extent, to.memory.strides};
+    const Ingredients from{
+        {scratch, varying_.standard_dtype, box.extent, strides_in_order(box.extent, out.strides)},
+        first,
+        second,
+        counts ? static_cast<const KeyedSource&>(*standard_).key() : Key{}};
+    if (!counts) standard_->fill({to.executor, from.standard, box.offset, as_standard(to.whole)});
+    combine(varying_, from, {to.executor, out, box.offset, to.whole});
+  }
+
   void choose_units(const EngineRow& engine) {
     if (varying_.kind != Varying::Kind::bernoulli) return;
-    const Distribution units = units_for_chances(engine, varying_.first.recipe.value().dtype());
+    Distribution units = units_for_chances(engine, varying_.first.recipe.value().dtype());
+    // Without a kernel to launch, PyTorch moves its generator no more than for any empty tensor.
+    units.against_chances = !varying_.is_empty;
     varying_.standard_dtype = units.dtype;
     standard_ = draw_source(units);
   }

@@ -42,6 +42,8 @@ struct Draws {
 /// Takes one call from a generator of the default engine.
 Key key_for_pool(const Generator& generator);
 
+[[noreturn]] void throw_error(const char* message);
+
 struct NormalPair {
   double first;
   double second;

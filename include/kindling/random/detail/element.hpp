@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/core/float16.hpp>
 #include <kindling/random/detail/key.hpp>
 #include <kindling/random/detail/tile.hpp>
+#include <kindling/tensor/float16.hpp>
 #include <type_traits>
 
 namespace kindling::detail::scalar {

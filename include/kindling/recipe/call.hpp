@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <kindling/factories/arguments.hpp>
+#include <kindling/recipe/arguments.hpp>
 #include <string_view>
 
 namespace kindling::detail {
@@ -44,6 +44,9 @@ struct Call {
   std::string_view function;
   Shape sizes{};
   Arguments arguments{};
+  /// Whether a file records the call. Its release may have lacked a check or a correction that
+  /// came after 1.1.0, so those are left out.
+  bool from_file = false;
 };
 
 inline Arguments arguments_of(const Kaiming& given) {

@@ -22,7 +22,7 @@ class ScopeGuard {
   bool started_ = false;
 };
 
-/// Of the library, such as "1.1.0".
+/// Of the library, such as "1.2.0".
 std::string_view version();
 
 /// Waits for the work that Kindling has queued on the GPU. Does nothing in a CPU-only build.

@@ -5,13 +5,12 @@
 #include <kindling/distributed/distributed_tensor.hpp>
 #include <map>
 #include <string>
-#include <tuple>
 #include <variant>
 #include <vector>
 
 namespace kindling::hdf5 {
 
-/// A Recipe or Tensor must be the same on every rank that writes it.
+/// A Recipe or Tensor must be the same on every rank that writes it, which is checked.
 using Content = std::variant<Recipe, Tensor, DistributedTensor>;
 
 /// Text is UTF-8, and a list has at most 2048 values.
@@ -25,7 +24,7 @@ struct Item {
   /// Under any names but those of Kindling's format.
   std::map<std::string, Attribute> attributes{};
   /// Of its grid: one number for all axes, or one for each. With one fewer, a last dimension of 3
-  /// is a vector.
+  /// is a vector. A field that has a spacing gives its own.
   std::vector<double> spacing{};
   /// Where its first element lies, given likewise.
   std::vector<double> origin{};
@@ -33,23 +32,4 @@ struct Item {
   std::vector<std::string> aliases{};
 };
 
-/// For the library's own use: `auto& [name, content] = item`, however many fields it has.
-template <std::size_t Place, class Given>
-  requires std::same_as<std::remove_cvref_t<Given>, Item>
-auto&& get(Given&& item) {
-  if constexpr (Place == 0) {
-    return std::forward<Given>(item).name;
-  } else {
-    return std::forward<Given>(item).content;
-  }
-}
-
 }  // namespace kindling::hdf5
-
-/// For the library's own use.
-template <>
-struct std::tuple_size<kindling::hdf5::Item> : std::integral_constant<std::size_t, 2> {};
-/// For the library's own use.
-template <std::size_t Place>
-struct std::tuple_element<Place, kindling::hdf5::Item>
-    : std::tuple_element<Place, std::tuple<std::string, kindling::hdf5::Content>> {};

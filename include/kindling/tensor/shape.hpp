@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <iosfwd>
 #include <iterator>
-#include <kindling/core/error.hpp>
+#include <kindling/base/error.hpp>
 #include <string>
 #include <type_traits>
 #include <vector>

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include <kindling/core/tensor.hpp>
 #include <kindling/random/generator.hpp>
+#include <kindling/tensor/tensor.hpp>
 #include <optional>
 
 namespace kindling {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <initializer_list>
-#include <kindling/factories/recipe.hpp>
+#include <kindling/recipe/recipe.hpp>
 #include <variant>
 #include <vector>
 

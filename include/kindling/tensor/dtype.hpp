@@ -6,7 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
-#include <kindling/core/float16.hpp>
+#include <kindling/tensor/float16.hpp>
 #include <string_view>
 #include <type_traits>
 

@@ -6,7 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
-#include <kindling/core/dtype.hpp>
+#include <kindling/tensor/dtype.hpp>
 #include <variant>
 
 namespace kindling {

@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <iosfwd>
-#include <kindling/core/device.hpp>
-#include <kindling/core/dtype.hpp>
-#include <kindling/core/layout.hpp>
-#include <kindling/core/scalar.hpp>
-#include <kindling/core/shape.hpp>
+#include <kindling/backend/device.hpp>
+#include <kindling/tensor/dtype.hpp>
+#include <kindling/tensor/layout.hpp>
+#include <kindling/tensor/scalar.hpp>
+#include <kindling/tensor/shape.hpp>
 #include <limits>
 #include <memory>
 #include <optional>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <iosfwd>
-#include <kindling/core/runtime.hpp>
-#include <kindling/factories/options.hpp>
+#include <kindling/backend/runtime.hpp>
+#include <kindling/recipe/options.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
