@@ -120,6 +120,8 @@ def main() -> None:
     study = Study(options)
     if not study.points:
         parser.error("--max-workers leaves no point")
+    if study.kind == "weak" and not options.collect:
+        study.require_growth()
     study.folder.mkdir(parents=True, exist_ok=True)
     if options.write_jobs:
         write_jobs(study)

@@ -35,7 +35,7 @@ def draw_measured(axes: Any, study: Study, rows: list[Row], quantity: str) -> No
         own = [row for row in rows if row["threads"] == threads]
         below = [row[quantity] - row[f"{quantity}_min"] for row in own]
         above = [row[f"{quantity}_max"] - row[quantity] for row in own]
-        axes.errorbar(
+        bars = axes.errorbar(
             [place(study, row) for row in own],
             [row[quantity] for row in own],
             [below, above],
@@ -43,6 +43,16 @@ def draw_measured(axes: Any, study: Study, rows: list[Row], quantity: str) -> No
             markersize=4,
             capsize=4,
             label=f"{threads} thread{'s' * (threads > 1)} a rank",
+        )
+        unchecked = [row for row in own if row["verdict"] != "passed"]
+        axes.plot(
+            [place(study, row) for row in unchecked],
+            [row[quantity] for row in unchecked],
+            "o",
+            markersize=5,
+            markerfacecolor="white",
+            markeredgecolor=bars[0].get_color(),
+            zorder=3,
         )
 
 
@@ -84,9 +94,10 @@ def plot(study: Study, heading: list[str], rows: list[Row]) -> None:
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(9, 0.9 + 3.1 * len(works)), layout="constrained")
         figure.suptitle("\n".join(heading), fontsize=11, wrap=True)
-        figure.supxlabel(
-            "Points are medians. Bars reach from the least to the greatest run.", fontsize=9
-        )
+        key = "Points are medians. Bars reach from the least to the greatest run."
+        if any(row["verdict"] != "passed" for row in rows):
+            key += " Hollow points have values that no expected digest has checked."
+        figure.supxlabel(key, fontsize=9)
         for work, pair in zip(works, figure.subplots(len(works), 2, squeeze=False), strict=True):
             own = [row for row in rows if row["work"] == work]
             for axes, (quantity, label) in zip(pair, QUANTITIES.items(), strict=True):

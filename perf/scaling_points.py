@@ -9,9 +9,12 @@ import shlex
 import sys
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from launch import ROOT
+from launch import ROOT, output_of
+
+# The keys of a deck that give a tensor's first size.
+GROWING_KEYS = ("size", "n", "steps")
 
 
 class Point(NamedTuple):
@@ -27,20 +30,11 @@ class Point(NamedTuple):
         return f"{self.work} on {self.ranks} ranks x {self.threads} threads"
 
 
-def sizes_in(deck: Path) -> dict[str, list[int]]:
-    """By the key that --set gives each."""
+def tensors_in(deck: Path) -> dict[str, dict[str, Any]]:
     try:
-        return {
-            f"tensor.{json.dumps(t['name'], ensure_ascii=False)}.size": list(
-                map(math.trunc, t["size"])
-            )
-            for t in tomllib.loads(deck.read_text("utf-8-sig"))["tensor"]
-            if "size" in t
-        }
+        return {t["name"]: t for t in tomllib.loads(deck.read_text("utf-8-sig"))["tensor"]}
     except (OSError, ValueError, LookupError, TypeError) as error:
-        sys.exit(
-            f"a weak study needs a UTF-8 deck whose sizes are lists of numbers; {deck}: {error}"
-        )
+        sys.exit(f"a weak study needs a deck in UTF-8 and plain TOML; {deck}: {error}")
 
 
 def typed_size(text: str) -> list[int]:
@@ -55,18 +49,39 @@ def typed_size(text: str) -> list[int]:
 
 def grown(deck: Path, settings: list[str], factor: int) -> list[str]:
     """The settings, with others that multiply the first size of each tensor."""
-    sizes = sizes_in(deck)
+    tensors = tensors_in(deck)
     others = []
     for setting in settings:
         key, _, value = setting.partition("=")
-        if key.strip().lower().endswith(".size"):
-            name = key.strip()[len("tensor.") : -len(".size")].strip("\"'")
-            sizes[f"tensor.{json.dumps(name, ensure_ascii=False)}.size"] = typed_size(value)
+        name, _, which = key.strip()[len("tensor.") :].rpartition(".")
+        if which.lower() in GROWING_KEYS:
+            tensors.setdefault(name.strip("\"'"), {})[which.lower()] = value
         else:
             others.append(setting)
-    return [
-        f"{key}={[factor * n for n in size[:1]] + size[1:]}" for key, size in sizes.items()
-    ] + others
+    sizes = {
+        name: {key: typed_size(str(table[key])) for key in GROWING_KEYS if key in table}
+        for name, table in tensors.items()
+        if table.get("factory") not in ("arange", "eye")
+    }
+
+    def is_broadcast(name: str) -> bool:
+        """Whether it is another tensor's parameter, and is repeated along that one's first axis."""
+        own = next(iter(sizes[name].values()), [])
+        return any(
+            own[:1] != whole[:1] or len(own) < len(whole)
+            for user, table in tensors.items()
+            if user != name and name in (table.get(key) for key in ("mean", "std", "p", "rate"))
+            if (whole := sizes.get(user, {}).get("size"))
+        )
+
+    assignments = []
+    for name, keys in sizes.items():
+        times = 1 if is_broadcast(name) else factor
+        for key, size in keys.items():
+            larger = [times * n for n in size[:1]] + size[1:]
+            quoted = json.dumps(name, ensure_ascii=False)
+            assignments.append(f"tensor.{quoted}.{key}={larger if key == 'size' else larger[0]}")
+    return assignments + others
 
 
 class Study:
@@ -114,12 +129,29 @@ class Study:
             ]
         return words + ["--gpu-bind=none"] * bool(self.options.gpus_per_node)
 
+    def settings(self, point: Point) -> list[str]:
+        given = self.options.set
+        every = grown(self.deck, given, point.workers) if self.kind == "weak" else given
+        return [f"--set={setting}" for setting in every]
+
+    def planned_bytes(self, point: Point) -> int:
+        words = ["--dry-run", "--device", "cpu", "--as-rank", f"0/{point.ranks}"]
+        plan = output_of([self.options.program, "run", self.deck, *words, *self.settings(point)])
+        return int(re.findall(r"\((\d+) bytes\) to generate", plan)[-1])
+
+    def require_growth(self) -> None:
+        """Ends a weak study in which the work of a worker would not stay the same."""
+        by_workers = {point.workers: point for point in self.points}
+        shares = {n: self.planned_bytes(point) / n for n, point in sorted(by_workers.items())}
+        if min(shares.values()) < 0.95 * max(shares.values()) or not any(shares.values()):
+            listed = ", ".join(f"{share:.0f} on {n}" for n, share in shares.items())
+            sys.exit(
+                f"{self.deck} does not grow with the workers, as a weak study needs; the bytes of each would be {listed}"
+            )
+
     def command(self, point: Point, mpirun_placement: list[str]) -> list[str]:
         """All but --report."""
         options = self.options
-        settings = (
-            grown(self.deck, options.set, point.workers) if self.kind == "weak" else options.set
-        )
         words = [
             options.launcher,
             "-n",
@@ -136,7 +168,7 @@ class Study:
             ),
             "--quiet",
             f"--kokkos-num-threads={point.threads}",
-            *(f"--set={setting}" for setting in settings),
+            *self.settings(point),
         ]
         return [str(word) for word in words]
 

@@ -59,25 +59,32 @@ def rounded(values: dict[str, float]) -> dict[str, float]:
     return {name: float(f"{value:.4g}") for name, value in values.items()}
 
 
+def verdict_of(reports: list[Any]) -> str:
+    """A weak study's larger jobs have no expected digests, and one that --set changes has fewer."""
+    if any(report["verdict"] != "passed" for report in reports):
+        return "unchecked"
+    tensors = len(reports[0]["tensors"])
+    checked = reports[0].get("checked_tensors", tensors)
+    return "passed" if checked == tensors else f"passed for {checked} of {tensors}"
+
+
 def row_of(study: Study, point: Point, reports: Reports) -> dict[str, Any]:
     base = next(other for other in reports if other.work == point.work)
     times, base_times = (
         [report["job_seconds"] for report in reports[each]] for each in (point, base)
     )
     ideal = point.workers / base.workers
-    speedup = (
-        statistics.median(base_times)
-        / statistics.median(times)
-        * (ideal if study.kind == "weak" else 1)
-    )
     first = reports[point][0]
+    # In a weak study, by the bytes that the jobs really had.
+    growth = first["generated_bytes"] / max(reports[base][0]["generated_bytes"], 1)
+    speedup = statistics.median(base_times) / statistics.median(times) * growth
     gibibytes = first["written_bytes" if point.work == "write" else "generated_bytes"] / 2**30
     return (
         point._asdict()
         | {"bytes": first["generated_bytes"]}
         | rounded(spread("seconds", times) | {"speedup": speedup, "efficiency": speedup / ideal})
         | rounded(spread("gib_per_second", [gibibytes / time for time in times]))
-        | {"nodes": first.get("nodes"), "runs": len(times)}
+        | {"nodes": first.get("nodes"), "runs": len(times), "verdict": verdict_of(reports[point])}
     )
 
 

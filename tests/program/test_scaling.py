@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from driver import PROGRAM, ROOT, deck
+from driver import PROGRAM, ROOT, deck, report
 
 FOLDER = Path("my $study")
 
@@ -101,9 +101,9 @@ def test_jobs_take_the_options_of_the_site():
 def test_the_plot_names_the_problem_and_the_machine():
     pytest.importorskip("matplotlib")
     study("strong --ranks 1 --work generate")
-    report = json.loads((FOLDER / "strong-generate-1x1-0.json").read_text())
+    real = json.loads((FOLDER / "strong-generate-1x1-0.json").read_text())
     for nodes in [1, 2, 64]:
-        measured = report | {"nodes": nodes, "ranks": 4 * nodes, "job_seconds": 30 / nodes**0.9}
+        measured = real | {"nodes": nodes, "ranks": 4 * nodes, "job_seconds": 30 / nodes**0.9}
         (FOLDER / f"strong-generate-{4 * nodes}x1-0.json").write_text(json.dumps(measured))
     study("strong --collect --nodes 1 2 8 64 --ranks-per-node 4 --work generate --machine <$a$&>")
     labels = {
@@ -119,3 +119,33 @@ def test_the_plot_names_the_problem_and_the_machine():
     } <= labels and "8" not in labels
     assert "Strong scaling of deck.toml: 31.25 KiB of float32 randn" in labels
     assert any(label.startswith("<$a$&>, ") for label in labels)
+
+
+def test_a_weak_study_grows_every_kind_of_size_but_a_broadcast_one():
+    deck(
+        {"name": "order", "factory": "randperm", "n": 1000},
+        {"name": "ramp", "factory": "linspace", "start": 0, "end": 1, "steps": 500},
+        {"name": "profile", "factory": "linspace", "start": 0, "end": 1, "steps": 5},
+        {"name": "scale", "factory": "rand", "size": [100, 1]},
+        {"name": "u", "factory": "normal", "size": [100, 5], "mean": "profile", "std": "scale"},
+    )
+    study("weak --work generate --ranks 1 3")
+    tensors = json.loads((FOLDER / "weak-generate-3x1-0.json").read_text())["tensors"]
+    assert [t["shape"] for t in tensors] == [[3000], [1500], [5], [300, 1], [300, 5]]
+    study(f"weak --write-jobs --ranks 1 2 64 --deck {ROOT}/inputs/shear_layer.toml")
+    job = (FOLDER / "weak-write-64x1.sbatch").read_text()
+    assert '"velocity/u".size=[16384, 129, 512]' in job and '"profile/speed".size=[1, 129' in job
+
+
+def test_a_weak_study_that_cannot_grow_writes_no_job():
+    deck({"name": "x", "factory": "arange", "end": 1000})
+    assert "8000 on 1, 4000 on 2" in study("weak --write-jobs", status=1).stderr
+    assert not FOLDER.exists()
+
+
+def test_points_that_no_digest_has_checked_are_marked():
+    tensor = {"name": "x", "factory": "randn", "size": [8, 1000]}
+    digest = report(f"run {deck(tensor, top='seed = 1')} --discard")["digest"]
+    deck(tensor, top=f'seed = 1\ndigest = "{digest}"')
+    study("weak --work generate")
+    assert column("weak", "verdict") == ["passed", "unchecked"]
