@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kindling VERSION 1.1.0 LANGUAGES C CXX
+project(kindling VERSION 1.2.0 LANGUAGES C CXX
   DESCRIPTION "PyTorch's tensor factories on Kokkos, with the same bits at any scale")
 
 option(KINDLING_ENABLE_IO "Build the MPI and HDF5 library, and the kindling program" ON)

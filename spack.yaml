@@ -3,10 +3,10 @@ spack:
   repos:
     kindling: spack_repo/kindling
   specs:
-    - kindling@1.1.0 +openmp
+    - kindling@1.2.0 +openmp
   develop:
     kindling:
-      spec: kindling@1.1.0
+      spec: kindling@1.2.0
       path: .
   concretizer:
     unify: true

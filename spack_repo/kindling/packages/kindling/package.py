@@ -31,7 +31,8 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
 
     license("BSD-3-Clause")
 
-    version("1.1.0", branch="main")
+    version("1.2.0", branch="main")
+    version("1.1.0", commit="ba8e0a828f67a86f1bfb390601deb8180774e6bc")
     version("1.0.0", commit="a455f7b997b93e2f94df495eaa2907393babd5c6")
 
     variant("openmp", default=True, description="Use OpenMP threads on the host")
@@ -43,6 +44,7 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.22:", type="build")
     depends_on("highway@1.0.3:")
+    depends_on("highway@:1.2", when="@1.1")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("mpi", when="+io")
     depends_on("hdf5@1.10.7:1.10,1.12.1: +mpi", when="+io")
