@@ -26,7 +26,7 @@ Make = Callable[[str, tuple[Any, ...] | None, tuple[Any, ...], Array, Any], Resu
 _ABSENT: Any = object()
 
 
-def _sequence(function: str, size: Shape) -> tuple[Shape]:
+def _sequence(function: str, size: Size) -> tuple[Shape]:
     """As in PyTorch, a size that stands among other numbers cannot be a number itself."""
     if not isinstance(size, tuple | list):
         raise TypeError(
@@ -123,7 +123,7 @@ class Factories(Generic[Result]):
         # PyTorch takes a number in that place for a probability.
         sizes = (
             _if_given(size)
-            if size is None or isinstance(input, float)
+            if size is None or isinstance(input, int | float)
             else _sequence("bernoulli", size)
         )
         return self._make("bernoulli", sizes, (input,), None, options)

@@ -44,10 +44,15 @@ nb::object numpy_dtype(DType dtype) {
 }
 
 void bind_enumerations(nb::module_& module) {
-  bind_constants<DType>(module, "dtype", "The type of a tensor's elements.", all_dtypes)
-      .def_prop_ro("itemsize", [](DType dtype) { return element_size(dtype); })
-      .def_prop_ro("dtype", numpy_dtype, "NumPy's dtype, which numpy.dtype() looks for.")
-      .def_prop_ro("__numpy_dtype__", numpy_dtype);
+  auto dtypes =
+      bind_constants<DType>(module, "dtype", "The type of a tensor's elements.", all_dtypes);
+  dtypes.def_prop_ro("itemsize", [](DType dtype) { return element_size(dtype); });
+  // What numpy.dtype() looks for, and what zarr asks of a dtype.
+  for (const char* property : {"dtype", "__numpy_dtype__"})
+    dtypes.def_prop_ro(property, numpy_dtype);
+  for (const char* property : {"kind", "byteorder"})
+    dtypes.def_prop_ro(property,
+                       [=](DType dtype) { return nb::getattr(numpy_dtype(dtype), property); });
   bind_constants<Layout>(module, "layout", "Dense, or one of the sparse layouts.",
                          std::array{strided, sparse_coo, sparse_csr});
   bind_constants<MemoryFormat>(

@@ -24,6 +24,9 @@ void bind_properties(nb::class_<Array>& type) {
                raise_as(PyExc_TypeError, "len() of a tensor of no dimensions");
              return self.sizes()[0];
            })
+      .def(
+          "ravel", [](nb::handle self) { return self.attr("__array__")().attr("ravel")(); },
+          "Its values as a NumPy array of one dimension, which is how zarr takes them.")
       .def("__bool__", truth_of)
       .def(
           "__eq__", [](nb::handle self, nb::handle other) { return compare(self, other, true); },

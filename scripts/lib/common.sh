@@ -108,6 +108,6 @@ conda_environment() {
 # A Python with PyTorch, and what its tests and GPT-2 need, in .deps/torch.
 prepare_torch() {
   conda_environment "$deps/torch" python=3.13 pytorch-cpu=2.14.1 numpy h5py pytest pip
-  [[ -e $deps/torch/.with-pip ]] || "$deps/torch/bin/pip" install --quiet --root-user-action=ignore expecttest transformers >&2
+  [[ -e $deps/torch/.with-pip ]] || "$deps/torch/bin/pip" install --quiet --root-user-action=ignore expecttest transformers dask zarr >&2
   touch "$deps/torch/.with-pip"
 }

@@ -25,8 +25,11 @@ void require_dtype_holds_draws(const Plan& plan, bool positive) {
   const double above = expected_in(held.greatest, INFINITY);
   const double below = expected_in(-INFINITY, held.least);
   if (!(above + below > tolerated_chance)) return;
-  fail(plan.function, plan.dtype, " cannot hold the values: of ", plan.reals(), ", about ",
-       above + below, " would lie outside [", held.least, ", ", held.greatest, ']');
+  const double outside = above + below;
+  fail(plan.function, plan.dtype, " cannot hold the values: ",
+       outside < 1 ? concat("in about ", std::round(100 * outside), " of 100 such tensors, one")
+                   : concat("about ", std::llround(outside), " of the ", plan.reals()),
+       " would lie outside [", held.least, ", ", held.greatest, ']');
 }
 
 void require_dtype_holds(const Plan& plan, double value) {

@@ -190,8 +190,13 @@ Handle open_known_format(const std::string& path) {
 
 void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry) {
   constexpr std::size_t many_attributes = 1024;
+  constexpr std::size_t most_attributes = 65'000;  // HDF5 keeps their order in 16 bits
   std::set<std::string_view> with_many;
   for (const Description& description : contents.descriptions) {
+    if (description.attributes.size() > most_attributes) {
+      fail(description.name, "a tensor may have ", most_attributes, " attributes at most, got ",
+           description.attributes.size());
+    }
     if (description.attributes.size() > many_attributes) with_many.insert(description.name);
   }
   for (const SparseGroup& group : contents.groups)

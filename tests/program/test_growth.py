@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from driver import contents, deck, digests, refusal, report, run
+from driver import contents, deck, digests, files, refusal, report, run
 
 X = {"name": "x", "factory": "randn", "size": [50, 1000]}
 
@@ -74,3 +74,10 @@ def test_a_chain_has_the_values_of_its_recipes_however_it_is_stopped_and_shared(
     with h5py.File("x.h5") as file, h5py.File("last.h5", "w") as last:
         file.copy("t6", last)
     assert report("verify last.h5")["tensors"][0]["checked"] == "values"
+
+
+def test_more_attributes_than_hdf5_can_index_are_refused():
+    lines = "".join(f"key{i} = 1\n" for i in range(65_001))
+    Path("deck.toml").write_text(f"{Path(deck(X)).read_text()}[tensor.attributes]\n{lines}")
+    assert "65000 attributes at most" in refusal("run deck.toml -o x.h5")
+    assert files() == ["deck.toml"]

@@ -67,3 +67,12 @@ def test_a_box_wraps_into_an_array():
 def test_a_bad_index_is_an_index_error(index):
     with pytest.raises(IndexError):
         kd.recipe.randn(4, 4)[index]
+
+
+@pytest.mark.parametrize("dtype", [kd.float32, kd.int16, kd.bool])
+def test_dask_and_zarr_read_a_recipe(dtype):
+    arrays, zarr = pytest.importorskip("dask.array"), pytest.importorskip("zarr")
+    recipe = kd.recipe.randint(2, (100, 50), dtype=dtype)
+    assert np.array_equal(arrays.from_array(recipe, chunks=(30, 20)).compute(), recipe)
+    assert np.array_equal(zarr.from_array({}, data=recipe, chunks=(30, 20))[...], recipe)
+    assert np.array_equal(zarr.array(recipe)[...], recipe)
