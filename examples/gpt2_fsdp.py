@@ -7,14 +7,13 @@ torchrun --standalone --nproc-per-node 4 gpt2_fsdp.py       # under FSDP2, on th
 
 import hashlib
 
-import torch
 import torch.distributed as dist
 from torch.distributed.fsdp import fully_shard
 from transformers import GPT2Config, GPT2LMHeadModel
 
 import kindling.torch as kt
 
-with torch.device("meta"):
+with kt.deferred():
     model = GPT2LMHeadModel(GPT2Config())
 if dist.is_torchelastic_launched():
     dist.init_process_group("gloo")

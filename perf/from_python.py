@@ -5,6 +5,7 @@ It needs kindling, torch and transformers. A ratio is taken within each round.
 """
 
 import argparse
+import functools
 import os
 import statistics
 import tempfile
@@ -39,29 +40,41 @@ def factory_races(library: Any) -> Iterator[Race]:
         torch.from_dlpack(zeros)[::1024].fill_(1)
 
     name = library.__name__
-    yield Race(f"{name}.randn", lambda: library.randn(LARGE), lambda: torch.randn(LARGE), 5)
+    yield Race(f"{name}.randn", lambda: library.randn(LARGE), lambda: torch.randn(LARGE), 6)
     yield Race(
         f"{name}.zeros, each page then written",
         lambda: touched(library.zeros(LARGE)),
         lambda: touched(torch.zeros(LARGE)),
         3,
     )
-    for factory in ("zeros", "randn"):
-        yield small_race(name, getattr(library, factory), getattr(torch, factory))
+    yield sized_race(library, "randn", 16, 0.5)
+    yield sized_race(library, "randn", 4096, 3)
 
 
-def small_race(library: str, ours: Any, theirs: Any) -> Race:
-    work = f"{library}.{theirs.__name__}(2, 3)"
-    return Race(work, lambda: ours(2, 3), lambda: theirs(2, 3), 0.5, calls=20_000)
+def sized_race(library: Any, factory: str, count: int, target: float, **options: Any) -> Race:
+    given = torch.ones(count) if factory.endswith("_like") else count
+    # A Python function around so short a call would hide part of the difference.
+    ours, theirs = (
+        functools.partial(getattr(each, factory), given, **options) for each in (library, torch)
+    )
+    work = f"{library.__name__}.{factory} of {count}{' with a dtype' * bool(options)}"
+    return Race(work, ours, theirs, target, calls=max(1, 20_000_000 // (count + 1000)))
 
 
-def empty_gpt2() -> Any:
-    with torch.device("meta"):
+def zeros_races() -> Iterator[Race]:
+    for factory in ("zeros", "zeros_like"):
+        yield sized_race(kt, factory, 16, 0.7, dtype=torch.float64)
+        for power in (4, 12, 18, 21, 22, 23, 26):
+            yield sized_race(kt, factory, 2**power, 0.7)
+
+
+def empty_gpt2(context: Any) -> Any:
+    with context:
         return GPT2LMHeadModel(GPT2Config())
 
 
 def drawn_once_by_pytorch() -> None:
-    model = empty_gpt2().to_empty(device="cpu")
+    model = empty_gpt2(torch.device("meta")).to_empty(device="cpu")
     model.tie_weights()
     for name, parameter in model.named_parameters():
         if parameter.ndim == 2:
@@ -72,7 +85,7 @@ def drawn_once_by_pytorch() -> None:
 
 def model_races(folder: Path) -> Iterator[Race]:
     def initialised() -> Any:
-        return kt.init_module(empty_gpt2(), seed=1)
+        return kt.init_module(empty_gpt2(kt.deferred()), seed=1)
 
     yield Race(
         "GPT-2, against its constructor", initialised, lambda: GPT2LMHeadModel(GPT2Config()), 4
@@ -112,7 +125,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
     rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory() as folder:
-        races = [*factory_races(kd), *factory_races(kt), *model_races(Path(folder))]
+        races = [*factory_races(kd), *factory_races(kt), *zeros_races(), *model_races(Path(folder))]
         rows = [row_of(race, rounds) for race in races]
     print(markdown_table([["Work", "Seconds", "Ratio", "Target", ""], *rows]))
 

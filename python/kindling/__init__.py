@@ -46,6 +46,7 @@ full = _factories.full
 randint = _factories.randint
 randperm = _factories.randperm
 normal = _factories.normal
+embedding = _factories.embedding
 uniform = _factories.uniform
 bernoulli = _factories.bernoulli
 trunc_normal = _factories.trunc_normal

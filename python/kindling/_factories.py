@@ -28,14 +28,14 @@ _ABSENT: Any = object()
 
 def _sequence(function: str, size: Size) -> tuple[Shape]:
     """As in PyTorch, a size that stands among other numbers cannot be a number itself."""
-    if not isinstance(size, tuple | list):
+    if not isinstance(size, (tuple, list)):
         raise TypeError(
             f"{function}(): argument 'size' must be a tuple of ints, not {type(size).__name__}"
         )
     return (size,)
 
 
-def _if_given(size: Size | None) -> tuple[Size] | None:
+def _if_given(size: Any) -> tuple[Any] | None:
     return None if size is None else (size,)
 
 
@@ -110,6 +110,17 @@ class Factories(Generic[Result]):
         sizes = None if size is None else _sequence("normal", size)
         return self._make("normal", sizes, (mean, std), None, options)
 
+    def embedding(
+        self,
+        mean: float,
+        std: float,
+        padding_idx: int,
+        size: Size,
+        **options: Unpack[RandomOptions],
+    ) -> Result:
+        """Normals, but for a row of zeros."""
+        return self._make("embedding", (size,), (mean, std, padding_idx), None, options)
+
     def uniform(
         self, low: float, high: float, size: Size, **options: Unpack[RandomOptions]
     ) -> Result:
@@ -117,16 +128,27 @@ class Factories(Generic[Result]):
         return self._make("uniform", (size,), (low, high), None, options)
 
     def bernoulli(
-        self, input: Array, size: Size | None = None, **options: Unpack[RandomOptions]
+        self,
+        input: Array,
+        size: Size | float | None = None,
+        *,
+        p: float | None = None,
+        **options: Unpack[RandomOptions],
     ) -> Result:
-        """Ones with the probabilities in input, a tensor or a number, and otherwise zeros."""
-        # PyTorch takes a number in that place for a probability.
-        sizes = (
-            _if_given(size)
-            if size is None or isinstance(input, int | float)
-            else _sequence("bernoulli", size)
-        )
-        return self._make("bernoulli", sizes, (input,), None, options)
+        """Ones with the probabilities in input, a tensor or a number, and otherwise zeros.
+
+        As in PyTorch, bernoulli(tensor, p) has the probability p and that tensor's properties.
+        """
+        if hasattr(input, "shape") and p is None and isinstance(size, (int, float)):
+            p, size = size, None
+        if p is None:
+            return self._make("bernoulli", _if_given(size), (input,), None, options)
+        if size is not None or not hasattr(input, "shape"):
+            raise TypeError("bernoulli() takes p only after a tensor, and then no size")
+        options.setdefault("dtype", input.dtype)
+        if str(getattr(input, "device", "cpu")) != "cpu":
+            options.setdefault("device", input.device)
+        return self._make("bernoulli", (input.shape,), (p,), None, options)
 
     def trunc_normal(
         self,

@@ -212,6 +212,13 @@ def describe(path: Path, names: Sequence[str]) -> dict[str, Tensor]:
         return _core.describe_each(path, names)
 
 
+def names_in(path: Path) -> list[str]:
+    """Those of the file's tensors."""
+    _require_io()
+    with _naming_missing(path):
+        return _core.list_tensors(path)
+
+
 def read(path: Path, name: str, index: Any = ..., *, comm: Communicator = None) -> Tensor:
     """Reads a dataset of any HDF5 file, or only the part that an index such as numpy.s_[8:16] names.
 

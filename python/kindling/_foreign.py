@@ -91,6 +91,12 @@ def to_share(value: Any) -> Tensor:
 
 
 def to_write(value: Any) -> Tensor:
+    if (
+        _is_torch(value)
+        and value.is_inference()
+        and not sys.modules["torch"].is_inference_mode_enabled()
+    ):
+        raise Error("out is an inference tensor, which only inference mode may write")
     if _is_torch(value) and not sys.modules["torch"].is_grad_enabled():
         value = value.detach()
     return to_share(value)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypedDict
 
-from ._core import Generator
-
 Shape = Sequence[SupportsIndex]
 Size = SupportsIndex | Shape
 # Ours, PyTorch's, NumPy's, or a name.
 Constant = Any
 # A Tensor, a Recipe, or another library's array.
 Array = Any
+# Ours, or for kindling.torch also PyTorch's.
+Generator = Any
 
 
 class TensorOptions(TypedDict, total=False):
@@ -30,11 +30,11 @@ class Options(LikeOptions, total=False):
 
 
 class RandomLikeOptions(LikeOptions, total=False):
-    generator: Generator | None
+    generator: Generator
 
 
 class RandomOptions(Options, total=False):
-    generator: Generator | None
+    generator: Generator
 
 
 class SizedOptions(Options, total=False):

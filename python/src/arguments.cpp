@@ -105,6 +105,10 @@ DType dtype_from(nb::handle value) {
 
 Layout layout_from(nb::handle value) { return constant_from(value, parse_layout); }
 
+MemoryFormat memory_format_from(nb::handle value) {
+  return constant_from(value, parse_memory_format);
+}
+
 Device device_from(nb::handle value) {
   start_kokkos_once();
   return text_of(value);
@@ -134,8 +138,7 @@ Keywords::Keywords(std::string_view function, const nb::dict& given, Offered off
     if (is("out", offered.out)) out = value;
     if (is("size", offered.size)) size = value;
     if (is("layout", offered.layout)) options.layout = layout_from(value);
-    if (is("memory_format", offered.layout))
-      options.memory_format = constant_from(value, parse_memory_format);
+    if (is("memory_format", offered.layout)) options.memory_format = memory_format_from(value);
     if (is("device", offered.placement)) options.device = device_from(value);
     if (is("requires_grad", offered.placement)) options.requires_grad = truth_from(argument, value);
     if (is("pin_memory", offered.placement)) options.pin_memory = truth_from(argument, value);

@@ -29,6 +29,7 @@ Shape shape_from(Argument argument, nb::handle value);
 // Ours, PyTorch's, NumPy's or a name.
 DType dtype_from(nb::handle value);
 Layout layout_from(nb::handle value);
+MemoryFormat memory_format_from(nb::handle value);
 Device device_from(nb::handle value);
 
 nb::tuple tuple_of(const Shape& shape);

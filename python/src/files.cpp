@@ -12,6 +12,7 @@
 #include "deck/report.hpp"
 #include "exchange.hpp"
 #include "hdf5/format.hpp"
+#include "hdf5/listing.hpp"
 #include "hdf5/read.hpp"
 #include "hdf5/write_file.hpp"
 #include "selection.hpp"
@@ -202,6 +203,15 @@ std::map<std::string, Tensor> describe_each(const Path& path,
   });
 }
 
+std::vector<std::string> list_tensors(const Path& path) {
+  return on_files([&] {
+    detail::Listing listing = detail::list_datasets(detail::open_known_format(path));
+    for (const auto* more : {&listing.other_datasets, &listing.sparse_groups, &listing.links})
+      listing.numeric.insert(listing.numeric.end(), more->begin(), more->end());
+    return listing.numeric;
+  });
+}
+
 Tensor read_part(const Path& path, const std::string& name, const Tensor& described,
                  nb::handle index) {
   if (index.is(nb::ellipsis()))
@@ -248,6 +258,7 @@ void bind_files(nb::module_& module) {
       }));
   module.def("write_items", write_items, "path"_a, "items"_a, "comm"_a.none(), "options"_a);
   module.def("run_deck", run_deck, "deck"_a, "flags"_a, "overrides"_a, "comm"_a.none());
+  module.def("list_tensors", list_tensors);
   module.def("describe_each", describe_each);
   module.def("read_part", read_part, "path"_a, "name"_a, "described"_a, "index"_a.none());
   module.def("read_into", read_into);

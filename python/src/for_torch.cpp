@@ -36,9 +36,9 @@ void fill_dense(std::uintptr_t address, detail::Plan& plan, const RandomOptions&
                 bool is_pinned) {
   const std::span memory =
       memory_at(address, detail::product(plan.sizes) * element_size(plan.dtype));
-  // A few constants take less time than handing over the GIL.
+  // A few values take less time than handing over the GIL.
   std::optional<ReleasedGil> released;
-  if (memory.size() > 4096 || !plan.source->constant()) released.emplace();
+  if (memory.size() > 16384) released.emplace();
   const detail::Region region(plan.function);
   detail::bind_for(Device(), plan, options.generator);
   ask_for_huge_pages(memory);
@@ -50,17 +50,22 @@ void fill_dense(std::uintptr_t address, detail::Plan& plan, const RandomOptions&
 /// It looks up what it needs of PyTorch once: a small tensor's time is mostly Python's.
 class TorchMaker {
  public:
-  /// `dtypes` are PyTorch's, in the order of ours.
-  TorchMaker(nb::module_ torch, nb::tuple dtypes)
-      : torch_(std::move(torch)), dtypes_(std::move(dtypes)) {}
+  /// `dtypes` are PyTorch's, in the order of ours. `new_key` gives one int64 on the CPU.
+  TorchMaker(nb::module_ torch, nb::tuple dtypes, nb::callable new_key)
+      : torch_(std::move(torch)), dtypes_(std::move(dtypes)), new_key_(std::move(new_key)) {}
 
+  /// Without a generator, a random call takes a key from PyTorch's. That suits only xorshift64,
+  /// so under another default engine this returns None. Without `fills`, it only allocates.
+  template <bool fills>
   nb::object make(std::string_view function, nb::handle sizes, const nb::tuple& arguments,
                   nb::handle input, const nb::dict& given, const nb::dict& placement,
-                  bool is_meta) const {
+                  bool is_meta) {
     const DType usual = ours(get_default_dtype_());
     start_kokkos_once();
-    const PythonCall made(PythonCall::Gives::tensor, function, sizes, arguments, input, given);
-    const RandomOptions& options = made.keywords.options;
+    PythonCall made(PythonCall::Gives::tensor, function, sizes, arguments, input, given);
+    RandomOptions& options = made.keywords.options;
+    const bool needs_key = fills && made.factory.random && !options.generator;
+    if (needs_key && default_generator().engine() != Engine::xorshift64) return nb::none();
     detail::Plan plan = [&] {
       const detail::DefaultDtypeScope scope(usual);
       return plan_of(made, is_meta);
@@ -68,13 +73,36 @@ class TorchMaker {
     if (options.requires_grad) detail::require_differentiable(function, plan.dtype);
 
     nb::object result = allocate(plan, usual, placement);
-    if (plan.layout == strided && !function.starts_with("empty"))
-      fill(result, plan, options, placement);
+    if (fills && plan.layout == strided && !function.starts_with("empty")) {
+      const bool is_cpu = nb::cast<bool>(result.attr(is_cpu_));
+      if (is_cpu || !nb::cast<bool>(result.attr("is_meta"))) {
+        if (needs_key) options.generator.emplace(draw_key());
+        fill(result, is_cpu, plan, options, placement);
+      }
+    }
     if (options.requires_grad) result.attr("requires_grad_")();
     return result;
   }
 
  private:
+  /// A tensor's random_ method, and its element.
+  using Key = std::pair<nb::object, const std::uint64_t*>;
+
+  /// What torch.randint(2**62) would give, in less time.
+  std::uint64_t draw_key() {
+    // PyTorch lets go of the GIL, so each thread that is drawing needs a tensor of its own.
+    if (spare_keys_.empty()) {
+      const nb::object tensor = new_key_();
+      const auto element = memory_at(nb::cast<std::uintptr_t>(tensor.attr(data_ptr_)()), 8);
+      spare_keys_.emplace_back(tensor.attr("random_"),
+                               reinterpret_cast<std::uint64_t*>(element.data()));
+    }
+    Key key = std::move(spare_keys_.back());
+    spare_keys_.pop_back();
+    key.first();
+    return *spare_keys_.emplace_back(std::move(key)).second % (1ULL << 62);
+  }
+
   DType ours(nb::handle dtype) const {
     for (std::size_t number = 0; number < dtypes_.size(); ++number)
       if (dtype.is(dtypes_[number])) return static_cast<DType>(number);
@@ -94,14 +122,14 @@ class TorchMaker {
                                : empty_strided_(sizes, strides, "dtype"_a = dtype);
   }
 
-  void fill(nb::handle result, detail::Plan& plan, const RandomOptions& options,
+  void fill(nb::handle result, bool is_cpu, detail::Plan& plan, const RandomOptions& options,
             const nb::dict& placement) const {
-    // A subclass, such as a tracer's FakeTensor, may say that it is on the CPU and have no memory.
-    if (result.type().is(tensor_type_) && nb::cast<bool>(result.attr(is_cpu_))) {
+    // A subclass that a mode has put in its place may say that it is on the CPU, and have no
+    // memory.
+    if (is_cpu && result.type().is(tensor_type_)) {
       return fill_dense(nb::cast<std::uintptr_t>(result.attr(data_ptr_)()), plan, options,
                         !placement.empty() && placement.contains("pin_memory"));
     }
-    if (nb::cast<bool>(result.attr("is_meta"))) return;
     const Tensor staged = detail::allocate_for(plan, plan.sizes, plan.strides, {Device()});
     fill_dense(reinterpret_cast<std::uintptr_t>(staged.data_ptr()), plan, options, false);
     result.attr("copy_")(torch_.attr("from_dlpack")(staged));
@@ -109,6 +137,8 @@ class TorchMaker {
 
   nb::module_ torch_;
   nb::tuple dtypes_;
+  nb::callable new_key_;
+  std::vector<Key> spare_keys_;
   nb::object tensor_type_ = torch_.attr("Tensor");
   nb::object empty_strided_ = torch_.attr("empty_strided");
   nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
@@ -116,13 +146,43 @@ class TorchMaker {
   nb::object data_ptr_ = nb::steal(PyUnicode_InternFromString("data_ptr"));
 };
 
+/// Whether a call has no `out` and few elements, given its sizes or its input. A symbolic size is
+/// not looked into, since a tracer would take that for a condition.
+bool is_small(nb::handle sizes, const nb::dict& options) {
+  static const nb::handle numel = PyUnicode_InternFromString("numel");
+  const auto count_in = [](nb::handle size) {
+    double count = INFINITY;
+    if (PyLong_CheckExact(size.ptr())) nb::try_cast(size, count);
+    return count;
+  };
+  double count = 1;
+  if (PyTuple_Check(sizes.ptr())) {
+    const auto given = nb::borrow<nb::tuple>(sizes);
+    const bool is_nested = given.size() == 1 && is_sequence(given[0]);
+    for (const nb::handle size : is_nested ? nb::tuple(nb::handle(given[0])) : given)
+      count *= count_in(size);
+    if (given.empty()) return false;
+  } else {
+    count = count_in(sizes.attr(numel)());
+  }
+  return count < 1 << 22 && (options.empty() || !options.contains("out"));
+}
+
 }  // namespace
 
 void bind_for_torch(nb::module_& module) {
   nb::class_<TorchMaker>(module, "TorchMaker")
-      .def(nb::init<nb::module_, nb::tuple>())
-      .def("make", &TorchMaker::make, "function"_a, "sizes"_a.none(), "arguments"_a,
+      .def(nb::init<nb::module_, nb::tuple, nb::callable>())
+      .def("make", &TorchMaker::make<true>, "function"_a, "sizes"_a.none(), "arguments"_a,
+           "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a)
+      .def("make_blank", &TorchMaker::make<false>, "function"_a, "sizes"_a.none(), "arguments"_a,
            "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a);
+  module.def("is_small", is_small);
+  module.def("constant_named", [](std::string_view keyword, nb::handle value) {
+    return keyword == "dtype"    ? name(dtype_from(value))
+           : keyword == "layout" ? name(layout_from(value))
+                                 : name(memory_format_from(value));
+  });
   module.def("ask_for_huge_pages", [](std::uintptr_t address, std::size_t bytes) {
     ask_for_huge_pages(memory_at(address, bytes));
   });

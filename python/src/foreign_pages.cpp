@@ -2,13 +2,19 @@
 
 #include <sys/mman.h>
 
+#include <unistd.h>
 #include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <memory>
 
 #include "backend/allocation.hpp"
 
 namespace kindling::python {
 namespace {
+
+/// Below this, malloc reuses warm memory.
+constexpr std::size_t least_fresh_bytes = 32 << 20;
 
 std::span<std::byte> whole_huge_pages(std::span<std::byte> memory) {
   constexpr std::size_t page = 2 << 20;
@@ -25,12 +31,17 @@ bool advise(std::span<std::byte> pages, int advice) {
 }  // namespace
 
 void ask_for_huge_pages(std::span<std::byte> memory) {
-  advise(whole_huge_pages(memory), MADV_HUGEPAGE);
+  if (whole_huge_pages(memory).empty()) return;
+  // Advice keeps a mapping from merging with its neighbours, and a process may have only 65,530.
+  static std::atomic<int> small_ones_left = 8192;
+  if (memory.size() < least_fresh_bytes && (small_ones_left <= 0 || --small_ones_left < 0)) return;
+  // All the pages that it touches, since advice on a part of a mapping splits that in three.
+  const auto before = reinterpret_cast<std::uintptr_t>(memory.data()) % getpagesize();
+  advise({memory.data() - before, before + memory.size()}, MADV_HUGEPAGE);
 }
 
 bool zero_by_new_pages(std::span<std::byte> memory) {
-  // Below this, malloc reuses warm memory.
-  if (memory.size() < 32 << 20) return false;
+  if (memory.size() < least_fresh_bytes) return false;
   const std::span pages = whole_huge_pages(memory);
   // Only private, anonymous memory comes back as zeros, and MADV_FREE refuses any other.
   if (!advise(pages, MADV_FREE) || !advise(pages, MADV_DONTNEED)) return false;

@@ -105,9 +105,14 @@ conda_environment() {
   touch "$1/.complete"
 }
 
-# A Python with PyTorch, and what its tests and GPT-2 need, in .deps/torch.
+# prepare_torch [FOLDER VERSION]: a Python with PyTorch and what its tests need, by default in .deps/torch.
 prepare_torch() {
-  conda_environment "$deps/torch" python=3.13 pytorch-cpu=2.14.1 numpy h5py pytest pip
-  [[ -e $deps/torch/.with-pip ]] || "$deps/torch/bin/pip" install --quiet --root-user-action=ignore expecttest transformers dask zarr >&2
-  touch "$deps/torch/.with-pip"
+  local folder=${1:-$deps/torch}
+  conda_environment "$folder" python=3.13 "pytorch-cpu=${2:-2.14.1}" numpy h5py pytest pip
+  [[ ! -e $folder/timm ]] || return 0
+  local install=("$folder/bin/pip" install --quiet --root-user-action=ignore)
+  "${install[@]}" expecttest transformers dask zarr >&2
+  # conda-forge has no torchvision for the newest PyTorch. PyPI's would stop transformers from loading,
+  # so it lies apart, where tests/python/architectures.py finds it.
+  "${install[@]}" --no-deps --target "$folder/timm" timm torchvision pillow >&2
 }

@@ -146,6 +146,18 @@ void normal(Plan& plan) {
   draw_normals(plan, normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)));
 }
 
+void embedding(Plan& plan) {
+  const std::int64_t rows = plan.sizes.empty() ? 0 : plan.sizes[0];
+  const auto row = plan.arguments[2].to<std::int64_t>();
+  if (row < -rows || row >= rows)
+    fail(plan.function, "expected a padding_idx among the rows of size ", plan.sizes, ", got ",
+         row);
+  plan.source =
+      padded_source(normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)),
+                    row < 0 ? row + rows : row);
+  require_dtype_holds_draws(plan);
+}
+
 void log_normal(Plan& plan) {
   require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
   if (has_input(plan)) {

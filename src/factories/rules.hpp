@@ -29,6 +29,7 @@ void randn(Plan& plan);
 void randint(Plan& plan);
 void randperm(Plan& plan);
 void normal(Plan& plan);
+void embedding(Plan& plan);
 void uniform(Plan& plan);
 void bernoulli(Plan& plan);
 void trunc_normal(Plan& plan);

@@ -22,6 +22,8 @@ std::unique_ptr<Source> powers_source(double base, const RealSteps& exponents);
 std::unique_ptr<Source> identity_source();
 /// Independent values of a distribution.
 std::unique_ptr<Source> draw_source(const Distribution& distribution);
+/// The same, but for a row of zeros.
+std::unique_ptr<Source> padded_source(const Distribution& distribution, std::int64_t row);
 /// 0 to size - 1 in a random order.
 std::unique_ptr<Source> permutation_source(std::int64_t size);
 /// No value is below `least`.

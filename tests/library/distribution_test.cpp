@@ -250,4 +250,21 @@ TEST(StockPools, DrawNormalsThatDifferBetweenBoxesAndCalls) {
   }
 }
 
+TEST(PaddedNormals, AnEmbeddingIsNormalButForItsPaddingRowInAnyBox) {
+  const kd::Shape size{40, 3, 50};
+  const kd::Tensor wanted = kd::normal(0.5, 2, size, {.generator = kd::Generator(3)});
+  wanted[33] = 0;
+  const kd::Recipe recipe = kd::Recipe::from_json(
+      kd::recipe::embedding(0.5, 2, -7, size, {.generator = kd::Generator(3)}).to_json());
+  Dice dice(1);
+  for (int round = 0; round < 20; ++round) {
+    const kd::Box box = dice.box_in(size);
+    const kd::Tensor out = scrambled(dice, box.extent, kd::float32);
+    recipe.materialize_into(out, box);
+    EXPECT_TRUE(same_bits(out, slice_of(wanted, box)));
+  }
+  EXPECT_ERROR(kd::embedding(0, 1, 40, size), "padding_idx among the rows");
+  EXPECT_ERROR(kd::embedding(0, 1, 0, kd::Shape()), "padding_idx among the rows");
+}
+
 }  // namespace

@@ -34,9 +34,14 @@ def test_every_factory_is_a_subcommand():
     with h5py.File("in.h5", "w") as file:
         file["x"] = [[1.0, 2.0]]
     listed = re.findall(r"^  (\w+) ", run("--help").stdout.split("Factories:")[1], re.MULTILINE)
-    needs = {"full": "--fill-value 1", "randint": "--high 5", "poisson": "--rate 2"}
+    needs = {
+        "full": "--fill-value 1",
+        "randint": "--high 5",
+        "poisson": "--rate 2",
+        "embedding": "--padding-idx 1",
+    }
     needs |= dict.fromkeys(["linspace", "logspace"], "--steps 2")
-    assert len(listed) == 31
+    assert len(listed) == 32
     for name in listed:
         operands = "in.h5:/x" if name.endswith("_like") else "3" if name == "randperm" else "2 3"
         operands = "2x3" if name == "exponential" else operands

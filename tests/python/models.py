@@ -3,6 +3,8 @@
 import torch
 from torch import nn
 
+import kindling.torch as kt
+
 
 class Mixed(nn.Module):
     def __init__(self):
@@ -28,6 +30,11 @@ class Mixed(nn.Module):
         nn.init.sparse_(third, 0.4)
         nn.init.zeros_(self.head.weight[20])
         self.frequencies = 2.0 ** -torch.arange(8.0)
+
+
+def recorded(make):
+    with kt.deferred():
+        return make()
 
 
 def on_meta(make):

@@ -1,7 +1,9 @@
 """Run by each gloo rank: gathered shards must equal the unsharded model."""
 
+import dataclasses
 import os
 
+import architectures
 import models
 import pytest
 import torch
@@ -45,7 +47,7 @@ def local_elements(model):
 
 
 def assert_gathers_to(model, whole):
-    wanted = models.tensors_of(whole)
+    wanted = whole.state_dict() | dict(whole.named_buffers())
     for name, tensor in models.tensors_of(model).items():
         assert torch.equal(
             tensor.full_tensor() if isinstance(tensor, DTensor) else tensor, wanted[name]
@@ -54,7 +56,7 @@ def assert_gathers_to(model, whole):
 
 def check_model(shard, dtype=torch.float32, rules=None):
     def make():
-        return models.on_meta(models.Mixed).to(dtype)
+        return models.recorded(models.Mixed).to(dtype)
 
     whole = kt.init_module(make(), 7, rules)
     path = f"whole{dist.get_rank()}.h5"
@@ -72,7 +74,9 @@ def check_model(shard, dtype=torch.float32, rules=None):
 
 
 def tensor_parallel(model, mesh):
-    return parallelize_module(model, mesh, {"up": ColwiseParallel(), "down": RowwiseParallel()})
+    return parallelize_module(
+        model, mesh, {"up": ColwiseParallel(), "down": RowwiseParallel(), "head": ColwiseParallel()}
+    )
 
 
 def check_placements(mesh, placements, shape):
@@ -81,6 +85,44 @@ def check_placements(mesh, placements, shape):
     model = nn.ParameterDict({"w": nn.Parameter(torch.zeros_like(wanted))})
     kt.init_module(model, 1, {"w": nn.init.normal_})
     assert torch.equal(model.w.to_local(), wanted.to_local()), placements
+
+
+def check_uneven_over_tensor_parallel(mesh, rows):
+    def make():
+        return nn.Sequential(nn.Linear(4, rows))
+
+    model = parallelize_module(models.recorded(make), mesh["tensor"], {"0": ColwiseParallel()})
+    fully_shard(model, mesh=mesh["data"])
+    assert_gathers_to(kt.init_module(model, 1), kt.init_module(make(), 1))
+
+
+def check_shard_order(mesh):
+    """Rows that the second mesh dimension has cut first."""
+    shard = distribute_tensor(torch.zeros(8, 3), mesh, [Shard(0), Shard(0)], src_data_rank=None)
+    if not hasattr(shard._spec, "shard_order"):
+        return
+    entry = shard._spec.shard_order[0]._replace(mesh_dims=(1, 0))
+    model = nn.ParameterDict({"w": nn.Parameter(shard)})
+    model.w._spec = dataclasses.replace(shard._spec, shard_order=(entry,))
+    kt.init_module(model, 1, {"w": nn.init.normal_})
+    row, column = mesh.get_coordinate()
+    whole = kt.randn(8, 3, generator=kd.Generator(1).fork("w"))
+    assert torch.equal(model.w.to_local(), whole.chunk(2)[column].chunk(2)[row])
+
+
+def check_like(mesh):
+    x = distribute_tensor(torch.ones(7, 3), mesh, [Shard(0)], src_data_rank=None)
+    assert kt.zeros_like(x).placements == x.placements and not kt.zeros_like(x).to_local().any()
+    noise = kt.randn_like(x, generator=kd.Generator(1)).full_tensor()
+    assert torch.equal(noise, kt.randn(7, 3, generator=kd.Generator(1)))
+
+
+def check_architecture(name, mesh):
+    make = architectures.constructor_of(name)
+    model = models.recorded(make)
+    scalars = {each for each in model.parameters() if each.ndim == 0}
+    fully_shard(model, mesh=mesh, **({"ignored_params": scalars} if scalars else {}))
+    assert_gathers_to(kt.init_module(model, 3), kt.init_module(models.recorded(make), 3))
 
 
 def check_refusal(mesh, placement, words):
@@ -112,6 +154,11 @@ check_model(lambda model: fully_shard(model, mesh=line))
 check_model(lambda model: fully_shard(model, mesh=line), torch.bfloat16, {"gates": nn.init.normal_})
 check_model(lambda model: tensor_parallel(model, line))
 check_training(line)
+check_like(line)
+if ranks > 1 and architectures.TIMM.exists():
+    for kind in ("llama", "mixtral", "mamba", "bert"):
+        check_architecture(f"transformers/{kind}", line)
+    check_architecture("timm/vision_transformer", line)
 for placement in (Replicate(), Shard(0), Shard(1)):
     check_placements(line, [placement], (5, 3))
 check_placements(line, [_StridedShard(0, split_factor=3)], (24, 3))
@@ -124,6 +171,9 @@ if ranks == 4:
         lambda model: fully_shard(tensor_parallel(model, square["tensor"]), mesh=square["data"])
     )
     check_model(lambda model: fully_shard(model, mesh=square))
+    for rows in (5, 6, 7, 9, 10, 11):
+        check_uneven_over_tensor_parallel(square, rows)
+    check_shard_order(square)
     for placements in ([Shard(0), Shard(0)], [Shard(1), Shard(0)]):
         check_placements(square, placements, (7, 5))
 dist.destroy_process_group()

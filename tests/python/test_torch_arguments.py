@@ -9,7 +9,8 @@ import warnings
 import numpy as np
 import pytest
 
-torch = pytest.importorskip("torch")
+# Earlier releases differ from it in a few of these calls.
+torch = pytest.importorskip("torch", minversion="2.14")
 kt = pytest.importorskip("kindling.torch")
 
 CALLS = int(os.environ.get("KINDLING_ODD_CALLS", 1500))
@@ -138,7 +139,9 @@ def odd_call(dice, function):
 
 
 def outcome(library, function, arguments, keywords):
-    library.manual_seed(7)
+    torch.manual_seed(7)
+    if library is kt and re.search("rand|normal|bernoulli", function):
+        keywords = keywords | {"generator": kt.Generator(7, "mt19937")}
     try:
         with warnings.catch_warnings(action="ignore"):
             return getattr(library, function)(*arguments, **keywords)
@@ -201,7 +204,6 @@ def check(function, arguments, keywords):
 
 @pytest.mark.parametrize("function", SIGNATURES)
 def test_odd_arguments_give_pytorchs_result_or_are_refused_by_both(function):
-    kt.set_default_engine("mt19937")
     dice = random.Random(function)
     compared = 0
     for _ in range(CALLS):

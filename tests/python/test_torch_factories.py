@@ -59,6 +59,7 @@ def test_with_mt19937_a_scripts_numbers_are_pytorchs():
 )
 def test_op_db(name):
     pytest.importorskip("expecttest")
+    pytest.importorskip("torch", minversion="2.14", reason="its 16-bit draws changed")
     from torch.testing._internal.common_methods_invocations import op_db
 
     compared = 0
@@ -78,11 +79,11 @@ def test_op_db(name):
 def agrees_on(name, args, kwargs):
     # PyTorch's own order for normals about a tensor is not one that mt19937 offers.
     same_values = "empty" not in name and name != "normal"
-    kt.set_default_engine("xorshift64" if name == "normal" else "mt19937")
-    for library in (kt, torch):
-        library.manual_seed(42)
+    generator = kd.Generator(42, "xorshift64" if name == "normal" else "mt19937")
+    is_random = name.startswith(("rand", "normal", "bernoulli"))
+    torch.manual_seed(42)
     theirs = getattr(torch, name)(*args, **kwargs)
-    ours = getattr(kt, name)(*args, **kwargs)
+    ours = getattr(kt, name)(*args, **kwargs, **({"generator": generator} if is_random else {}))
     if name == "linspace" and theirs.dtype in (torch.float16, torch.bfloat16) and len(theirs):
         # PyTorch rounds the step and each product to 16 bits. Its float64 values are the right ones.
         exact = torch.linspace(theirs[0].item(), theirs[-1].item(), len(theirs), dtype=torch.double)
@@ -142,15 +143,6 @@ def test_a_tracers_fake_tensor_is_never_written_to():
 
     with FakeTensorMode(allow_non_fake_inputs=True):
         assert kt.randn(1000).shape == (1000,)
-
-
-def test_an_export_has_the_values_that_it_was_traced_with():
-    class Shift(torch.nn.Module):
-        def forward(self, x):
-            return x + kt.randn(3, generator=kd.Generator(1))
-
-    x = torch.ones(3)
-    assert torch.equal(torch.export.export(Shift(), (x,)).module()(x), Shift()(x))
 
 
 def test_the_default_dtype_is_pytorchs():

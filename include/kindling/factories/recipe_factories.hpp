@@ -70,6 +70,12 @@ inline Recipe normal(const NumberOrTensor& mean, const NumberOrTensor& std,
   return detail::build(detail::call_with_tensors("normal", {mean, std}), options);
 }
 
+/// The values of normal, but for a row of zeros, as torch.nn.Embedding starts with a padding_idx.
+inline Recipe embedding(double mean, double std, std::int64_t padding_idx, const Shape& size,
+                        const RandomOptions& options = {}) {
+  return detail::build({"embedding", size, {mean, std, padding_idx}}, options);
+}
+
 /// Uniform reals in [low, high).
 inline Recipe uniform(double low, double high, const Shape& size,
                       const RandomOptions& options = {}) {

@@ -8,8 +8,8 @@ import torch
 
 from .. import _core, _files
 from .._core import Error
-from . import _init, _rules, _slots
-from ._steps import Draw
+from . import _boxes, _init, _slots, _starts
+from ._steps import Draw, Replay, Values
 
 
 def _table(keys: dict[str, Any]) -> str:
@@ -21,11 +21,44 @@ def _table(keys: dict[str, Any]) -> str:
     return "\n[[tensor]]\n" + "".join(f"{key} = {value}\n" for key, value in spelt.items())
 
 
+def _keys_of_constant(values: Values) -> dict[str, Any] | None:
+    """Of one number, or of integers that count up."""
+    tensor = torch.empty(values.shape, dtype=values.dtype, device="cpu")
+    Replay(0, {}, _boxes.Staging()).write(values, tensor, values.box)
+    flat = tensor.flatten()
+    first = flat[0].item() if len(flat) else 0
+    if isinstance(first, complex):
+        return None
+    if (flat == first).all():
+        return {"factory": "full", "fill_value": first}
+    if type(first) is int and torch.equal(
+        flat, torch.arange(first, first + len(flat), device="cpu")
+    ):
+        return {"factory": "arange", "start": first, "end": first + len(flat)}
+    return None
+
+
+def _keys_of(values: Values) -> dict[str, Any] | None:
+    """Those of the one factory that gives these values, if there is one."""
+    match values.steps:
+        case [Draw(box=values.box) as draw]:
+            _, arguments = draw.call_for(values.shape)
+            names = _core.catalog()[draw.factory]
+            return {"factory": draw.factory, **dict(zip(names, arguments, strict=True))}
+        case [
+            Draw(box=values.box, factory="normal", arguments=(mean, std)),
+            Draw(box=(rows, *rest), factory="zeros")
+            | Draw(box=(rows, *rest), factory="full", arguments=(0,)),
+        ] if len(rows) == 1 and rest == [*values.box[1:]]:
+            return {"factory": "embedding", "mean": mean, "std": std, "padding_idx": rows.start}
+    return None if values.is_random else _keys_of_constant(values)
+
+
 def write_deck(
     model: torch.nn.Module,
     path: _files.Path,
     seed: int,
-    rules: _rules.Rules | None = None,
+    rules: _starts.Rules | None = None,
     *,
     force: bool = False,
 ) -> None:
@@ -33,25 +66,28 @@ def write_deck(
 
     The model may be on meta, and is not changed. Each tensor must be one factory's values.
     """
+    model, seed = _slots.unwrapped(model), _core.Generator(seed).initial_seed()
     slots = _slots.slots_of(model)
-    stored = [slot for slot in slots if slot.is_persistent]
-    steps = _rules.steps_of(model, slots, rules or {}, stored)
-    _init.prepare(steps, seed)
-    parameters_of = _core.catalog()
-    text = f'seed = "{_core.Generator(seed).initial_seed()}"\n'
-    for slot, own in steps.items():
-        step = own[0] if own else Draw((), "zeros", ())
-        if len(own) > 1 or not isinstance(step, Draw):
+    stored = [slot for slot in slots if slot.stored_names]
+    starts = _starts.starts_of(model, slots, seed, rules, wanted=stored)
+    _init.check_draws(starts)
+    text = f'seed = "{seed}"\n'
+    for slot in stored:
+        values = starts[slot].values if slot in starts else Values.of(slot.tensor.detach())
+        streams = [stream for _, stream in values.streams()]
+        keys = _keys_of(values)
+        if keys is None or any(stream.seed is not None or stream.call for stream in streams):
             raise Error(
-                f"{slot.name} is not one factory's values, as a deck's tensors are; give it a rule"
+                f"{slot.name} is not one factory's values, as a deck's tensors are, but {values}; give it a rule"
             )
-        if any(character in name for name in slot.names for character in "{}"):
+        name, *aliases = slot.stored_names
+        for stream in streams:
+            fork = Replay(seed, starts[slot].paths, _boxes.Staging()).name_of(stream)
+            keys |= {} if fork == name else {"stream": fork}
+        if any(character in each for each in slot.names for character in "{}"):
             raise Error(f"{slot.name} has braces, which in a deck make a range")
-        sizes, arguments = step.call_for(slot.tensor)
-        keys = {"name": slot.name, "factory": step.factory}
-        keys |= zip(parameters_of[step.factory], arguments, strict=True)
-        keys |= {"size": sizes[0]} if sizes else {}
-        text += _table(keys | {"dtype": str(slot.tensor.dtype).removeprefix("torch.")})
-        text += "".join(_table({"name": name, "alias": slot.name}) for name in slot.names[1:])
+        keys |= {} if keys["factory"] == "eye" else {"size": values.shape}
+        text += _table({"name": name, **keys, "dtype": str(values.dtype).removeprefix("torch.")})
+        text += "".join(_table({"name": alias, "alias": name}) for alias in aliases)
     with pathlib.Path(path).open("w" if force else "x", encoding="utf-8") as file:
         file.write(text)

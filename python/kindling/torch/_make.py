@@ -1,28 +1,82 @@
-"""A factory's call, into memory that PyTorch has allocated."""
+"""A factory's call. An eager one goes straight into memory that PyTorch has allocated."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import torch
+from torch._C import (
+    _are_functorch_transforms_active,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
+from torch.compiler import is_dynamo_compiling
 
 from .. import _core, _foreign
-from .._core import Error
+from .._core import Error, is_small
+from .._factories import Factories
+from .._options import Array, LikeOptions, Size, SizedOptions
+from . import _operations
 
-_OURS = {getattr(torch, each.name): each for each in _core.dtype}
-_make_new = _core.TorchMaker(torch, tuple(_OURS)).make
+
+def _new_key() -> torch.Tensor:
+    with torch.inference_mode(False):
+        return torch.empty((), dtype=torch.int64, device="cpu")
+
+
+_maker = _core.TorchMaker(torch, tuple(_operations.OUR_DTYPES), _new_key)
+_make_new = _maker.make
+
+
+def _is_watched() -> bool:
+    """Whether a tracer, a transform or a mode must see what the call does."""
+    return bool(
+        _len_torch_dispatch_stack()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
+        or (_is_torch_function_mode_enabled() and _operations.is_being_captured())
+    )
 
 
 def make(
     function: str, sizes: Any, arguments: tuple[Any, ...], like: Any, options: dict[str, Any]
 ) -> torch.Tensor:
-    placement = {}
-    if options:
-        if like is None and options.get("out") is not None:
-            return _make_into(options.pop("out"), function, sizes, arguments, options)
-        for key in ("device", "pin_memory"):
-            if options.get(key) is not None:
-                placement[key] = options.pop(key)
-        if (dtype := options.get("dtype")) in _OURS:
-            options["dtype"] = _OURS[dtype]
+    if is_dynamo_compiling() or _is_watched():
+        return _operations.make(function, sizes, arguments, like, options)
+    if not options and sizes is not None:
+        result: torch.Tensor | None = _make_new(
+            function, sizes, arguments, None, options, {}, False
+        )
+        if result is not None:
+            return result
+    if _is_only_pytorchs(function, like, options):
+        return _operations.make(function, sizes, arguments, like, options)
+    if _operations.is_random(function):
+        options["generator"] = _operations.generator_for(options.get("generator"))
+    if like is None and options.get("out") is not None:
+        return _make_into(options.pop("out"), function, sizes, arguments, options)
+    return _make_placed(function, sizes, arguments, like, options)
+
+
+def _is_only_pytorchs(function: str, like: Any, options: dict[str, Any]) -> bool:
+    """Whether the result has a dtype, a class or a sparse form that Kindling's tensors lack."""
+    model = like if like is not None else options.get("out")
+    dtype = options.get("dtype") or getattr(model, "dtype", None)
+    if isinstance(dtype, torch.dtype) and dtype not in _operations.OUR_DTYPES:
+        return True
+    if not isinstance(like, torch.Tensor):
+        return False
+    is_plain = type(like) in (torch.Tensor, torch.nn.Parameter) and not like.is_nested
+    return not is_plain or (
+        like.layout != torch.strided and function in ("zeros_like", "empty_like")
+    )
+
+
+def _make_placed(
+    function: str, sizes: Any, arguments: tuple[Any, ...], like: Any, options: dict[str, Any]
+) -> torch.Tensor:
+    placement = {
+        key: options.pop(key) for key in ("device", "pin_memory") if options.get(key) is not None
+    }
     is_meta = False
     if sizes is None:
         for given in (like, *arguments):
@@ -30,11 +84,16 @@ def make(
                 placement.setdefault("device", given.device)
                 is_meta = torch.device(placement["device"]).type == "meta"
                 break
-    return _make_new(function, sizes, arguments, like, options, placement, is_meta)
-
-
-def is_shareable(tensor: torch.Tensor) -> bool:
-    return bool(tensor.is_cpu and not tensor.is_conj() and not tensor.is_neg())
+    if isinstance(options.get("dtype"), torch.dtype):
+        options["dtype"] = _operations.OUR_DTYPES[options["dtype"]]
+    call = (function, sizes, arguments, like, options, placement, is_meta)
+    if not isinstance(options.get("generator"), torch.Generator):
+        result: torch.Tensor = _make_new(*call)
+        return result
+    generator = options.pop("generator")
+    result = _maker.make_blank(*call)
+    _operations.draw_into(result.detach(), function, arguments, generator)
+    return result
 
 
 def _make_into(
@@ -53,19 +112,67 @@ def _make_into(
         raise Error(
             f"{function}: out requires grad, and writing to it is not recorded; use torch.no_grad()"
         )
+    if out.is_inference() and not torch.is_inference_mode_enabled():
+        raise Error(f"{function}: out is an inference tensor, which only inference mode may write")
 
     # A meta twin takes the library's checks, and its new size, before anything changes.
+    generator = options.get("generator")
+    if isinstance(generator, torch.Generator):
+        del options["generator"]
     twin = _core.make_tensor(
         function, sizes, arguments, None, options | {"out": _foreign.prototype_of(out)}
     )
     if out.layout != torch.strided:
         torch.zeros(twin.shape, out=out)
     else:
+        if out.shape != twin.shape or isinstance(generator, torch.Generator):
+            # An argument may be out itself.
+            arguments = tuple(a.clone() if isinstance(a, torch.Tensor) else a for a in arguments)
         if out.shape != twin.shape:
             out.resize_(twin.shape)
-        if not out.is_meta:
-            host = out if is_shareable(out) else torch.empty_like(out, device="cpu")
-            _core.make_tensor(function, sizes, arguments, None, options | {"out": host})
-            if host is not out:
-                out.copy_(host)
+        if isinstance(generator, torch.Generator):
+            _operations.draw_into(out.detach(), function, arguments, generator)
+        elif not out.is_meta:
+            if generator is None and _operations.is_random(function):
+                generator = _core.Generator(int(_operations.new_key(None)))
+            _operations.fill(out, function, arguments, generator)
     return out.requires_grad_() if options.get("requires_grad") else out
+
+
+factories = Factories(make)
+
+
+# Up to some MiB, PyTorch's own zeros take less time than a call of ours. A call that it refuses
+# may have one of our spellings, and otherwise gets our error.
+
+
+def zeros(*sizes: Size, **options: Unpack[SizedOptions]) -> torch.Tensor:
+    """Zeros."""
+    if not is_dynamo_compiling() and is_small(sizes, options):
+        try:
+            return torch.zeros(*sizes, **options)
+        except (TypeError, RuntimeError):
+            pass
+    return factories.zeros(*sizes, **options)
+
+
+def zeros_like(input: Array, **options: Unpack[LikeOptions]) -> torch.Tensor:
+    """Zeros, with the input's size and, by default, its other properties."""
+    if type(input) is torch.Tensor and not is_dynamo_compiling() and is_small(input, options):
+        try:
+            return torch.zeros_like(input, **options)
+        except (TypeError, RuntimeError):
+            pass
+    return factories.zeros_like(input, **options)
+
+
+def manual_seed(seed: int) -> _core.Generator:
+    """Seeds PyTorch's generators and Kindling's default one, and returns the latter."""
+    generator = _core.manual_seed(seed)
+    torch.manual_seed(seed)
+    return generator
+
+
+def seed() -> int:
+    """Seeds them from the system's entropy, and returns the seed."""
+    return manual_seed(_core.seed()).initial_seed()

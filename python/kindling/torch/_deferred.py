@@ -1,0 +1,158 @@
+"""kt.deferred(), and the records that it leaves in a model's modules."""
+
+import contextlib
+import dataclasses
+import gc
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+from .._core import Error
+from . import _recorder, _slots
+from ._recorder import Recorder, storage_of
+from ._recording import OtherDraws, live_objects, recording
+from ._steps import Values
+
+
+@dataclasses.dataclass(eq=False)
+class Record:
+    """How one tensor starts. The name is its first in the recorded model, which `root` stands for."""
+
+    values: Values
+    root: object
+    name: str
+    other_draws: OtherDraws
+    # What its version counter says while nothing else has written to it. A copy starts at 0.
+    versions: set[int] = dataclasses.field(default_factory=lambda: {0})
+
+
+@dataclasses.dataclass
+class Table:
+    """A module's records. They stay with it, since sharding and to_empty replace its tensors."""
+
+    records: dict[str, Record] = dataclasses.field(default_factory=dict)
+    root: object = None
+    # Once init_module or load_into has written the tensors, their versions say nothing.
+    is_started: bool = False
+
+    def __deepcopy__(self, memo: Any) -> "Table":
+        return dataclasses.replace(self, records=dict(self.records))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, ()  # so that a pickled model loads without Kindling
+
+
+def table_of(module: torch.nn.Module) -> Table | None:
+    table = vars(module).get(_slots.TABLE)
+    return table if isinstance(table, Table) else None
+
+
+def add_table(module: torch.nn.Module) -> Table:
+    table = vars(module)[_slots.TABLE] = table_of(module) or Table()
+    return table
+
+
+def note_records(
+    model: torch.nn.Module,
+    recorder: Recorder,
+    draws: OtherDraws,
+    known: dict[int, Record],
+    takes: Callable[[_slots.Place], bool],
+) -> list[_slots.Place]:
+    """Gives the modules their tables, and returns the places that got a record.
+
+    `known` has the records by their tensors' identities, so that tied ones share theirs.
+    """
+    table = add_table(model)
+    root = table.root = table.root or object()
+    noted = []
+    for path, module in _slots.modules_of(model):
+        for place in filter(takes, _slots.places_in(module)):
+            tensor = place.tensor
+            if id(tensor) not in known:
+                record = Record(recorder.values_of(tensor), root, path + place.key, draws)
+                record.values.name_streams(root, record.name)
+                known[id(tensor)] = record
+            add_table(module).records[place.key] = known[id(tensor)]
+            noted.append(place)
+    return noted
+
+
+def has_plain_values(place: _slots.Place) -> bool:
+    tensor = place.tensor
+    is_lazy = torch.nn.parameter.is_lazy(tensor)
+    return not is_lazy and storage_of(tensor) is not None and not tensor.is_meta
+
+
+def _roots(modules: list[torch.nn.Module], recorder: Recorder) -> list[torch.nn.Module]:
+    """The whole models that have new tensors, in an order that is the same on every rank."""
+    modules = [each for each in modules if "_modules" in vars(each)]
+    children = {id(child) for module in modules for child in module._modules.values()}
+    births = {}
+    for root in (each for each in modules if id(each) not in children):
+        places = [place for module in root.modules() for place in _slots.places_in(module)]
+        tensors = [place.tensor for place in places if has_plain_values(place)]
+        if born := [recorder.born[storage_of(each)] for each in tensors if recorder.is_born(each)]:
+            births[id(root)] = (-len(born), min(born))
+    return sorted((each for each in modules if id(each) in births), key=lambda e: births[id(e)])
+
+
+def _move_to_meta(tensor: torch.Tensor) -> None:
+    """It stays the same object, whoever holds it."""
+    blank = torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="meta")
+    torch._C._swap_tensor_impl(tensor, blank.requires_grad_(tensor.requires_grad))
+
+
+def _finish(recorder: Recorder, draws: OtherDraws) -> None:
+    def takes(place: _slots.Place) -> bool:
+        memory = recorder.memory_of(place.tensor) if has_plain_values(place) else None
+        is_random = memory is not None and memory.values.is_random
+        return has_plain_values(place) and (is_random or not place.is_attribute)
+
+    gc.collect()  # or a model that was thrown away could give its names to a part that was kept
+    live = live_objects(torch.nn.Module, torch.Tensor)
+    known: dict[int, Record] = {}
+    places = [
+        place
+        for root in _roots([each for each in live if isinstance(each, torch.nn.Module)], recorder)
+        for place in note_records(root, recorder, draws, known, takes)
+    ]
+    tensors = {id(place.tensor): place.tensor for place in places}
+    of_models = {storage_of(each) for each in tensors.values()}
+    for other in live:
+        if id(other) in tensors or torch.nn.parameter.is_lazy(other):
+            continue
+        if (memory := recorder.memory_of(other)) is None:
+            continue
+        # Another view of a weight cannot have its values yet, and must not seem to.
+        is_weight = storage_of(other) in of_models and memory.values.is_random
+        if is_weight:
+            _move_to_meta(other)
+        else:
+            recorder.make_real(storage_of(other))
+    for key, tensor in tensors.items():
+        if recorder.is_born(tensor):
+            _move_to_meta(tensor)
+            _recorder.recorded_storages[tensor.untyped_storage()] = known[key]
+        known[key].versions.add(0 if tensor.is_inference() else tensor._version)
+
+
+@contextlib.contextmanager
+def deferred(seed: int | None = None) -> Iterator[None]:
+    """Records what constructors do, for init_module to repeat. Use it for torch.device("meta").
+
+    The models that are built inside are left on meta. A constructor that reads its random values,
+    or draws from NumPy, needs them before init_module is called: give its seed here too.
+    """
+    if seed is not None and not isinstance(seed, int):
+        raise TypeError(f"deferred(): argument 'seed' must be an int, not {type(seed).__name__}")
+    if torch.is_inference_mode_enabled():
+        raise Error("deferred: inference mode hides what a constructor does; use torch.no_grad()")
+    recorder = None
+    try:
+        with recording(seed) as (recorder, draws):
+            yield
+    finally:
+        if recorder is not None:
+            _finish(recorder, draws)
