@@ -116,10 +116,9 @@ class TorchMaker {
       const nb::object layout = torch_.attr(nb::object(nb::cast(plan.layout).attr("name")));
       return torch_.attr("zeros")(sizes, "dtype"_a = dtype, "layout"_a = layout, **placement);
     }
-    const nb::tuple strides = tuple_of(plan.strides);
-    if (!placement.empty()) return empty_strided_(sizes, strides, "dtype"_a = dtype, **placement);
-    return plan.dtype == usual ? empty_strided_(sizes, strides)
-                               : empty_strided_(sizes, strides, "dtype"_a = dtype);
+    const bool is_usual = placement.empty() && plan.dtype == usual;
+    if (is_usual && plan.strides == detail::row_major_strides(plan.sizes)) return empty_(sizes);
+    return empty_strided_(sizes, tuple_of(plan.strides), "dtype"_a = dtype, **placement);
   }
 
   void fill(nb::handle result, bool is_cpu, detail::Plan& plan, const RandomOptions& options,
@@ -140,32 +139,40 @@ class TorchMaker {
   nb::callable new_key_;
   std::vector<Key> spare_keys_;
   nb::object tensor_type_ = torch_.attr("Tensor");
+  nb::object empty_ = torch_.attr("empty");
   nb::object empty_strided_ = torch_.attr("empty_strided");
   nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
   nb::object is_cpu_ = nb::steal(PyUnicode_InternFromString("is_cpu"));
   nb::object data_ptr_ = nb::steal(PyUnicode_InternFromString("data_ptr"));
 };
 
-/// Whether a call has no `out` and few elements, given its sizes or its input. A symbolic size is
-/// not looked into, since a tracer would take that for a condition.
-bool is_small(nb::handle sizes, const nb::dict& options) {
-  static const nb::handle numel = PyUnicode_InternFromString("numel");
-  const auto count_in = [](nb::handle size) {
-    double count = INFINITY;
-    if (PyLong_CheckExact(size.ptr())) nb::try_cast(size, count);
-    return count;
-  };
+/// Of a call's sizes, or of its one sequence of them. It is infinite for a symbolic size, since a
+/// tracer would take a look at that for a condition.
+double count_of(PyObject* sizes) {
+  if (!is_sequence(sizes) || PySequence_Fast_GET_SIZE(sizes) == 0) return INFINITY;
+  PyObject* first = PySequence_Fast_GET_ITEM(sizes, 0);
+  if (PySequence_Fast_GET_SIZE(sizes) == 1 && is_sequence(first)) sizes = first;
   double count = 1;
-  if (PyTuple_Check(sizes.ptr())) {
-    const auto given = nb::borrow<nb::tuple>(sizes);
-    const bool is_nested = given.size() == 1 && is_sequence(given[0]);
-    for (const nb::handle size : is_nested ? nb::tuple(nb::handle(given[0])) : given)
-      count *= count_in(size);
-    if (given.empty()) return false;
-  } else {
-    count = count_in(sizes.attr(numel)());
+  for (PyObject* size : std::span(PySequence_Fast_ITEMS(sizes), PySequence_Fast_GET_SIZE(sizes))) {
+    int overflow = 0;
+    const long number = PyLong_CheckExact(size) ? PyLong_AsLongAndOverflow(size, &overflow) : -1;
+    if (number < 0) return INFINITY;
+    count *= static_cast<double>(number);
   }
-  return count < 1 << 22 && (options.empty() || !options.contains("out"));
+  return count;
+}
+
+PyObject* zeros_are_few(PyObject* /*module*/, PyObject* sizes) {
+  return nb::bool_(count_of(sizes) < 1 << 23).release().ptr();
+}
+
+constexpr int few_normals = 512;
+
+/// The other engines have numbers that PyTorch's CPU generator does not give.
+PyObject* normals_are_few(PyObject* /*module*/, PyObject* sizes) {
+  const bool are_few =
+      count_of(sizes) <= few_normals && default_generator().engine() == Engine::xorshift64;
+  return nb::bool_(are_few).release().ptr();
 }
 
 }  // namespace
@@ -177,7 +184,12 @@ void bind_for_torch(nb::module_& module) {
            "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a)
       .def("make_blank", &TorchMaker::make<false>, "function"_a, "sizes"_a.none(), "arguments"_a,
            "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a);
-  module.def("is_small", is_small);
+  // Through Python's own interface, since every 50 ns shows in a small call.
+  static PyMethodDef methods[] = {{"zeros_are_few", zeros_are_few, METH_O, nullptr},
+                                  {"normals_are_few", normals_are_few, METH_O, nullptr},
+                                  {}};
+  module.attr("few_normals") = few_normals;
+  PyModule_AddFunctions(module.ptr(), methods);
   module.def("constant_named", [](std::string_view keyword, nb::handle value) {
     return keyword == "dtype"    ? name(dtype_from(value))
            : keyword == "layout" ? name(layout_from(value))

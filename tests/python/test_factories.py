@@ -111,6 +111,7 @@ def test_an_odd_array_is_read_rightly_and_never_written(cause):
         ("kd.randint_like(np.ones(2), low=5)", TypeError, "takes"),
         ("kd.normal(5)", TypeError, "missing the required argument 'size'"),
         ("kd.zeros_like((2, 3))", TypeError, "not tuple"),
+        ("kd.bernoulli(0.5, (2,), p=0.1)", TypeError, "p only after a tensor"),
         ("kd.arange(start=5)", TypeError, "takes"),
         ("kd.ones(2) == 1", TypeError, "numpy.asarray"),
         ("kd.ones(1) != [1]", TypeError, "numpy.asarray"),

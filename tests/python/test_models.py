@@ -312,6 +312,17 @@ def test_older_tensors_keep_their_values_and_loose_ones_get_theirs():
     assert b"kindling.torch" not in pickle.dumps(model)
 
 
+def test_a_layer_that_is_added_to_an_older_model_is_recorded():
+    model = nn.Sequential(nn.Sequential(nn.Linear(4, 4)))
+    kept = model[0][0].weight.clone()
+    with kt.deferred():
+        model[0].append(nn.Linear(4, 4))
+        model[0][0].bias.data = torch.full((4,), 3.0)
+    kt.init_module(model, 1)
+    assert torch.equal(model[0][0].weight, kept) and model[0][0].bias.tolist() == [3] * 4
+    assert_same(model[0][1], kt.init_module(nn.Linear(4, 4), 1, prefix="0.1"))
+
+
 def layers():
     model = nn.ModuleDict(
         {

@@ -14,7 +14,8 @@ kt = pytest.importorskip("kindling.torch")
 
 # Each is given a tensor of size [3, 4].
 RANDOM = {
-    "randn": lambda x, k=kt, **g: k.randn(x.shape, **g),
+    "randn": lambda x, k=kt, **g: k.randn(99, *x.shape, **g)[7],
+    "a few normals": lambda x, k=kt, **g: k.randn(3, 4, dtype=k.float64, **g),
     "rand": lambda x, k=kt, **g: k.rand(3, 4, dtype=k.float64, **g),
     "randn_like": lambda x, k=kt, **g: k.randn_like(x.T, **g).T,
     "randint": lambda x, k=kt, **g: k.randint(-5, 2**40, (3, 4), **g),
@@ -101,7 +102,7 @@ def test_an_exported_size_stays_dynamic():
 
     shapes = {"x": {0: torch.export.Dim("rows")}}
     exported = torch.export.export(Module(function), (torch.ones(3, 2),), dynamic_shapes=shapes)
-    x = torch.ones(9, 2)
+    x = torch.ones(900, 2)
     torch.testing.assert_close(
         twice_from_a_seed(exported.module(), x), twice_from_a_seed(function, x)
     )
@@ -109,7 +110,12 @@ def test_an_exported_size_stays_dynamic():
 
 def test_vmap_draws_as_it_is_told():
     x = torch.zeros(3, 5)
-    for function in (lambda row: row + kt.randn(5), kt.randn_like, lambda row: kt.normal(row, 1.0)):
+    for function in (
+        lambda row: row + kt.randn(5),
+        lambda row: row + kt.randn(999)[:5],
+        kt.randn_like,
+        lambda row: kt.normal(row, 1.0),
+    ):
         assert len(torch.vmap(function, randomness="different")(x).unique()) == 15
         assert len(torch.vmap(function, randomness="same")(x).unique()) == 5
         with pytest.raises(RuntimeError, match="randomness"):
@@ -127,7 +133,7 @@ def test_gradients_are_those_of_the_noise_that_was_drawn(reentrant, engine):
     noise.sum().backward()
     assert torch.equal(w.grad, noise)
     gradient, (_, value) = torch.func.grad_and_value(
-        lambda v: ((y := v * kt.randn(50)).sum(), y), has_aux=True
+        lambda v: ((y := v * kt.rand(50)).sum(), y), has_aux=True
     )(w)
     assert torch.equal(gradient, value)
 
@@ -147,13 +153,13 @@ def test_a_default_engine_that_cannot_be_rewound_is_refused_in_a_checkpoint():
 def test_pytorchs_generator_gives_the_randomness():
     torch.manual_seed(1)
     with torch.random.fork_rng([]):
-        first = kt.randn(9)
+        first = kt.randn(999)
     with torch.inference_mode():
-        assert torch.equal(kt.randn(9), first) and not torch.equal(kt.randn(9), first)
+        assert torch.equal(kt.randn(999), first) and not torch.equal(kt.randn(999), first)
     kt.manual_seed(1)
     with pytest.raises(kd.Error):
         kt.randn(9, dtype=torch.int32)
-    assert torch.equal(kt.randn(9, out=torch.empty(9)), first)
+    assert torch.equal(kt.randn(999, out=torch.empty(999)), first)
     assert kt.seed() == kt.initial_seed() == torch.initial_seed()
 
 
@@ -163,7 +169,7 @@ def test_workers_and_epochs_draw_other_values():
             return 8
 
         def __getitem__(self, index):
-            return kt.randn(())
+            return kt.rand(())
 
     def two_epochs():
         torch.manual_seed(1)

@@ -17,6 +17,7 @@ from ._init import init_plan as init_plan
 from ._load import load_into as load_into
 from ._make import factories as _factories
 from ._make import manual_seed as manual_seed
+from ._make import randn as randn
 from ._make import seed as seed
 from ._make import zeros as zeros
 from ._make import zeros_like as zeros_like
@@ -24,7 +25,6 @@ from ._make import zeros_like as zeros_like
 ones = _factories.ones
 empty = _factories.empty
 rand = _factories.rand
-randn = _factories.randn
 full = _factories.full
 randint = _factories.randint
 randperm = _factories.randperm

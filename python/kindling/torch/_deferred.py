@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import gc
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -104,14 +105,46 @@ def _move_to_meta(tensor: torch.Tensor) -> None:
     torch._C._swap_tensor_impl(tensor, blank.requires_grad_(tensor.requires_grad))
 
 
-def _finish(recorder: Recorder, draws: OtherDraws) -> None:
+@contextlib.contextmanager
+def _finding_objects(live: list[Any]) -> Iterator[None]:
+    """Afterwards `live` has the modules and tensors that the block may have changed.
+
+    Looking through every object takes longer than recording, so the older ones are frozen meanwhile.
+    """
+    hooks = torch.nn.modules.module
+    changed: weakref.WeakValueDictionary[int, torch.nn.Module] = weakref.WeakValueDictionary()
+
+    def note(module: torch.nn.Module, *_: Any) -> None:
+        changed[id(module)] = module
+
+    def search() -> None:
+        gc.collect()  # or a model that was thrown away could give its names to a part that was kept
+        live[:] = live_objects(torch.nn.Module, torch.Tensor)
+
+    freezes = gc.get_freeze_count() < 10_000  # Python itself freezes a few, and a program all
+    with (
+        hooks.register_module_module_registration_hook(note),
+        hooks.register_module_parameter_registration_hook(note),
+        hooks.register_module_buffer_registration_hook(note),
+    ):
+        if freezes:
+            gc.freeze()
+        try:
+            yield
+        finally:
+            search()
+            if freezes:
+                gc.unfreeze()
+            if not set(map(id, live)).issuperset(changed):
+                search()
+
+
+def _finish(live: list[Any], recorder: Recorder, draws: OtherDraws) -> None:
     def takes(place: _slots.Place) -> bool:
         memory = recorder.memory_of(place.tensor) if has_plain_values(place) else None
         is_random = memory is not None and memory.values.is_random
         return has_plain_values(place) and (is_random or not place.is_attribute)
 
-    gc.collect()  # or a model that was thrown away could give its names to a part that was kept
-    live = live_objects(torch.nn.Module, torch.Tensor)
     known: dict[int, Record] = {}
     places = [
         place
@@ -123,14 +156,14 @@ def _finish(recorder: Recorder, draws: OtherDraws) -> None:
     for other in live:
         if id(other) in tensors or torch.nn.parameter.is_lazy(other):
             continue
-        if (memory := recorder.memory_of(other)) is None:
-            continue
         # Another view of a weight cannot have its values yet, and must not seem to.
-        is_weight = storage_of(other) in of_models and memory.values.is_random
-        if is_weight:
+        memory = recorder.memory_of(other)
+        if memory and memory.values.is_random and storage_of(other) in of_models:
             _move_to_meta(other)
-        else:
+        elif memory:
             recorder.make_real(storage_of(other))
+    for storage in set(recorder.pending) - of_models:
+        recorder.make_real(storage)
     for key, tensor in tensors.items():
         if recorder.is_born(tensor):
             _move_to_meta(tensor)
@@ -149,10 +182,11 @@ def deferred(seed: int | None = None) -> Iterator[None]:
         raise TypeError(f"deferred(): argument 'seed' must be an int, not {type(seed).__name__}")
     if torch.is_inference_mode_enabled():
         raise Error("deferred: inference mode hides what a constructor does; use torch.no_grad()")
+    live: list[Any] = []
     recorder = None
     try:
-        with recording(seed) as (recorder, draws):
+        with recording(seed) as (recorder, draws), _finding_objects(live):
             yield
     finally:
         if recorder is not None:
-            _finish(recorder, draws)
+            _finish(live, recorder, draws)

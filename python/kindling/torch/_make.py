@@ -12,9 +12,9 @@ from torch._C import (
 from torch.compiler import is_dynamo_compiling
 
 from .. import _core, _foreign
-from .._core import Error, is_small
+from .._core import Error, normals_are_few, zeros_are_few
 from .._factories import Factories
-from .._options import Array, LikeOptions, Size, SizedOptions
+from .._options import Array, LikeOptions, Size, SizedOptions, SizedRandomOptions
 from . import _operations
 
 
@@ -25,6 +25,7 @@ def _new_key() -> torch.Tensor:
 
 _maker = _core.TorchMaker(torch, tuple(_operations.OUR_DTYPES), _new_key)
 _make_new = _maker.make
+_NO_PLACEMENT: dict[str, Any] = {}
 
 
 def _is_watched() -> bool:
@@ -44,7 +45,7 @@ def make(
         return _operations.make(function, sizes, arguments, like, options)
     if not options and sizes is not None:
         result: torch.Tensor | None = _make_new(
-            function, sizes, arguments, None, options, {}, False
+            function, sizes, arguments, None, options, _NO_PLACEMENT, False
         )
         if result is not None:
             return result
@@ -142,15 +143,18 @@ def _make_into(
 factories = Factories(make)
 
 
-# Up to some MiB, PyTorch's own zeros take less time than a call of ours. A call that it refuses
+# Up to 32 MiB, PyTorch's own zeros take less time than a call of ours. A call that it refuses
 # may have one of our spellings, and otherwise gets our error.
+
+
+_zeros, _zeros_like, _randn, _Tensor = torch.zeros, torch.zeros_like, torch.randn, torch.Tensor
 
 
 def zeros(*sizes: Size, **options: Unpack[SizedOptions]) -> torch.Tensor:
     """Zeros."""
-    if not is_dynamo_compiling() and is_small(sizes, options):
+    if not is_dynamo_compiling() and zeros_are_few(sizes) and "out" not in options:
         try:
-            return torch.zeros(*sizes, **options)
+            return _zeros(*sizes, **options) if options else _zeros(*sizes)
         except (TypeError, RuntimeError):
             pass
     return factories.zeros(*sizes, **options)
@@ -158,12 +162,51 @@ def zeros(*sizes: Size, **options: Unpack[SizedOptions]) -> torch.Tensor:
 
 def zeros_like(input: Array, **options: Unpack[LikeOptions]) -> torch.Tensor:
     """Zeros, with the input's size and, by default, its other properties."""
-    if type(input) is torch.Tensor and not is_dynamo_compiling() and is_small(input, options):
-        try:
-            return torch.zeros_like(input, **options)
-        except (TypeError, RuntimeError):
-            pass
+    try:
+        if type(input) is _Tensor and not is_dynamo_compiling() and input.nbytes < 32 << 20:
+            return _zeros_like(input, **options) if options else _zeros_like(input)
+    except (TypeError, RuntimeError):
+        pass
     return factories.zeros_like(input, **options)
+
+
+def _normals_are_few_in_graph(sizes: Any) -> bool:
+    from torch.fx.experimental.symbolic_shapes import statically_known_true
+
+    count = 1
+    for size in sizes[0] if len(sizes) == 1 and isinstance(sizes[0], (tuple, list)) else sizes:
+        if not isinstance(size, int):
+            return False
+        count = count * size
+    is_keyed = len(sizes) > 0 and _operations.default_engine() == "xorshift64"
+    return is_keyed and bool(statically_known_true(count <= _core.few_normals))
+
+
+def _suit_pytorchs_randn(options: Any) -> bool:
+    """Whether it gives for them just what ours would, but for the values."""
+    for key, value in options.items():
+        is_real = key == "dtype" and isinstance(value, torch.dtype) and value.is_floating_point
+        if not (is_real or key in ("device", "requires_grad")):
+            return False
+    return True
+
+
+def randn(*sizes: Size, **options: Unpack[SizedRandomOptions]) -> torch.Tensor:
+    """Standard normals."""
+    # PyTorch draws a few of them in less time than a key takes.
+    is_compiling = is_dynamo_compiling()
+    if _normals_are_few_in_graph(sizes) if is_compiling else normals_are_few(sizes):
+        if not options:
+            return _randn(*sizes)
+        if _suit_pytorchs_randn(options):
+            return _randn(*sizes, **options)
+    elif not (is_compiling or options or _is_watched()):
+        result: torch.Tensor | None = _make_new(
+            "randn", sizes, (), None, options, _NO_PLACEMENT, False
+        )
+        if result is not None:
+            return result
+    return factories.randn(*sizes, **options)
 
 
 def manual_seed(seed: int) -> _core.Generator:

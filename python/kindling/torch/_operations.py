@@ -33,7 +33,7 @@ def _constant_to_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @_constant_to_dynamo
-def _default_engine() -> str:
+def default_engine() -> str:
     return _core.default_generator.engine
 
 
@@ -47,7 +47,7 @@ def generator_for(given: Any) -> Any:
     """Either library's generator, or None for a key from PyTorch's default one."""
     if given is not None:
         return given
-    engine = _default_engine()
+    engine = default_engine()
     if engine == "xorshift64":
         return None
     return torch.default_generator if engine == "mt19937" else _kindlings_default(engine)

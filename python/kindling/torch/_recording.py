@@ -6,6 +6,7 @@ import functools
 import gc
 import importlib
 import inspect
+import itertools
 import random
 import sys
 import threading
@@ -131,9 +132,13 @@ class OtherDraws:
 
 
 def live_objects(*kinds: type) -> list[Any]:
+    """Those of these classes that the garbage collector has not frozen."""
+    wanted, unvisited = set(), list(kinds)
+    while unvisited:
+        wanted.add(kind := unvisited.pop())
+        unvisited += type.__subclasses__(kind)
     objects = gc.get_objects()
-    wanted = {kind for kind in set(map(type, objects)) if issubclass(kind, kinds)}
-    return [each for each in objects if type(each) in wanted]
+    return list(itertools.compress(objects, map(wanted.__contains__, map(type, objects))))
 
 
 def _state_of(generator: Any) -> Any:
