@@ -37,16 +37,14 @@ void Schedule::find_chains(const Contents& contents) {
 
   // The costliest inputs are the most worth keeping, and a longer chain comes before its branches.
   const auto cost = [](const Recipe& recipe) { return recipe.plan().recipes; };
-  std::ranges::stable_sort(users, std::greater(),
-                           [&](std::size_t t) { return cost(recipe_of(t)); });
+  std::ranges::sort(users, {}, [&](std::size_t t) { return std::pair(-cost(recipe_of(t)), t); });
   for (const std::size_t t : users) {
     std::vector<const Recipe*> inputs;
     for (std::size_t p = 0; p < Arguments::most; ++p) {
       const auto* input = recipe_of(t).plan().arguments.find<Recipe>(p);
       if (input != nullptr && input->sizes() == recipe_of(t).sizes()) inputs.push_back(input);
     }
-    std::ranges::stable_sort(inputs, std::greater(),
-                             [&](const Recipe* each) { return cost(*each); });
+    std::ranges::sort(inputs, std::greater(), [&](const Recipe* each) { return cost(*each); });
     for (const Recipe* input : inputs) {
       const auto found = unfollowed.find(input->to_json());
       if (found == unfollowed.end() || tasks_[found->second].slabs != tasks_[t].slabs) continue;
