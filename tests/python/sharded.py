@@ -1,6 +1,7 @@
 """Run by each gloo rank: gathered shards must equal the unsharded model."""
 
 import dataclasses
+import inspect
 import os
 
 import architectures
@@ -18,6 +19,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import kindling as kd
 import kindling.torch as kt
+
+WITHOUT_MESSAGES = {
+    key: None for key in inspect.signature(distribute_tensor).parameters if key == "src_data_rank"
+}
 
 
 class AloneWithShards(TorchDispatchMode):
@@ -81,13 +86,13 @@ def tensor_parallel(model, mesh):
 
 def check_placements(mesh, placements, shape):
     whole = kt.randn(shape, generator=kd.Generator(1).fork("w"))
-    wanted = distribute_tensor(whole, mesh, placements, src_data_rank=None)
+    wanted = distribute_tensor(whole, mesh, placements, **WITHOUT_MESSAGES)
     model = nn.ParameterDict({"w": nn.Parameter(torch.zeros_like(wanted))})
     kt.init_module(model, 1, {"w": nn.init.normal_})
     assert torch.equal(model.w.to_local(), wanted.to_local()), placements
 
 
-def check_uneven_over_tensor_parallel(mesh, rows):
+def check_rows_over_tensor_parallel(mesh, rows):
     def make():
         return nn.Sequential(nn.Linear(4, rows))
 
@@ -98,7 +103,7 @@ def check_uneven_over_tensor_parallel(mesh, rows):
 
 def check_shard_order(mesh):
     """Rows that the second mesh dimension has cut first."""
-    shard = distribute_tensor(torch.zeros(8, 3), mesh, [Shard(0), Shard(0)], src_data_rank=None)
+    shard = distribute_tensor(torch.zeros(8, 3), mesh, [Shard(0), Shard(0)], **WITHOUT_MESSAGES)
     if not hasattr(shard._spec, "shard_order"):
         return
     entry = shard._spec.shard_order[0]._replace(mesh_dims=(1, 0))
@@ -111,7 +116,7 @@ def check_shard_order(mesh):
 
 
 def check_like(mesh):
-    x = distribute_tensor(torch.ones(7, 3), mesh, [Shard(0)], src_data_rank=None)
+    x = distribute_tensor(torch.ones(7, 3), mesh, [Shard(0)], **WITHOUT_MESSAGES)
     assert kt.zeros_like(x).placements == x.placements and not kt.zeros_like(x).to_local().any()
     noise = kt.randn_like(x, generator=kd.Generator(1)).full_tensor()
     assert torch.equal(noise, kt.randn(7, 3, generator=kd.Generator(1)))
@@ -153,7 +158,8 @@ line = init_device_mesh("cpu", (ranks,))
 check_model(lambda model: fully_shard(model, mesh=line))
 check_model(lambda model: fully_shard(model, mesh=line), torch.bfloat16, {"gates": nn.init.normal_})
 check_model(lambda model: tensor_parallel(model, line))
-check_training(line)
+if hasattr(torch.cpu.Stream, "record_event"):  # which FSDP2 needs to run on a CPU
+    check_training(line)
 check_like(line)
 if ranks > 1 and architectures.TIMM.exists():
     for kind in ("llama", "mixtral", "mamba", "bert"):
@@ -167,12 +173,14 @@ check_refusal(line, Partial(), "cannot tell")
 check_refusal(line, _StridedShard(0, split_factor=2), "evenly")
 if ranks == 4:
     square = init_device_mesh("cpu", (2, 2), mesh_dim_names=("data", "tensor"))
-    check_model(
-        lambda model: fully_shard(tensor_parallel(model, square["tensor"]), mesh=square["data"])
-    )
     check_model(lambda model: fully_shard(model, mesh=square))
-    for rows in (5, 6, 7, 9, 10, 11):
-        check_uneven_over_tensor_parallel(square, rows)
+    check_rows_over_tensor_parallel(square, 8)
+    if torch.__version__ >= "2.8":  # earlier ones refuse to shard unevenly twice
+        check_model(
+            lambda model: fully_shard(tensor_parallel(model, square["tensor"]), mesh=square["data"])
+        )
+        for rows in (5, 6, 7, 9, 10, 11):
+            check_rows_over_tensor_parallel(square, rows)
     check_shard_order(square)
     for placements in ([Shard(0), Shard(0)], [Shard(1), Shard(0)]):
         check_placements(square, placements, (7, 5))

@@ -162,6 +162,7 @@ INITIALISERS = {
         vars(m).update(noise=torch.randn(999), table=torch.ones(9) / 3),
     ),
     "weight_norm": lambda m: (m.w.zero_(), nn.utils.parametrizations.weight_norm(m.linear)),
+    "hook": lambda m: (m.w.zero_(), nn.utils.weight_norm(m.linear)),
     "spectral_norm": lambda m: (m.w.zero_(), nn.utils.parametrizations.spectral_norm(m.linear)),
     "own generator": lambda m: m.w.normal_(generator=torch.Generator().manual_seed(5)),
     "own seed": lambda m: (torch.manual_seed(5), m.w.normal_()),
@@ -181,6 +182,7 @@ INITIALISERS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*weight_norm")
 @pytest.mark.parametrize("name", INITIALISERS)
 def test_whatever_a_constructor_does_is_repeated(name):
     make = functools.partial(Odd, INITIALISERS[name])
@@ -305,9 +307,10 @@ def test_older_tensors_keep_their_values_and_loose_ones_get_theirs():
     with kt.deferred():
         model = nn.Sequential(backbone, nn.Linear(4, 4, device="cpu"))
         loose = [torch.full((3,), 2.0), torch.rand(999)]
+        output = model(torch.ones(4))
         with pytest.raises(kd.Error, match="after the block"):
             kt.init_module(model, 1)
-    assert loose[0].tolist() == [2] * 3 and 0.4 < loose[1].mean() < 0.6
+    assert loose[0].tolist() == [2] * 3 and 0.4 < loose[1].mean() < 0.6 and output.is_meta
     assert torch.equal(kt.init_module(model.to_empty(device="cpu"), 1)[0].weight, wanted)
     assert b"kindling.torch" not in pickle.dumps(model)
 

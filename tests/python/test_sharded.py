@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 LOCAL = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
 
 
@@ -26,6 +26,8 @@ def test_shards_equal_the_unsharded_model(ranks):
 
 def test_gpt2_has_the_unsharded_weights_and_first_loss():
     pytest.importorskip("transformers")
+    if not hasattr(torch.cpu.Stream, "record_event"):
+        pytest.skip("this PyTorch cannot run FSDP2 on a CPU")
     example = Path(__file__).parents[2] / "examples/gpt2_fsdp.py"
     torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     alone, *sharded = (

@@ -153,16 +153,21 @@ def _finish(live: list[Any], recorder: Recorder, draws: OtherDraws) -> None:
     ]
     tensors = {id(place.tensor): place.tensor for place in places}
     of_models = {storage_of(each) for each in tensors.values()}
+    # What follows from a model's random values cannot have its own yet, and must not seem to.
+    waiting = {
+        storage
+        for storage, memory in recorder.pending.items()
+        if any(stream.name is not None for _, stream in memory.values.streams())
+    }
+    loose = set(recorder.pending) - of_models
     for other in live:
         if id(other) in tensors or torch.nn.parameter.is_lazy(other):
             continue
-        # Another view of a weight cannot have its values yet, and must not seem to.
-        memory = recorder.memory_of(other)
-        if memory and memory.values.is_random and storage_of(other) in of_models:
+        if storage_of(other) in waiting:
             _move_to_meta(other)
-        elif memory:
-            recorder.make_real(storage_of(other))
-    for storage in set(recorder.pending) - of_models:
+        elif recorder.memory_of(other):
+            loose.add(storage_of(other))
+    for storage in loose - waiting:
         recorder.make_real(storage)
     for key, tensor in tensors.items():
         if recorder.is_born(tensor):

@@ -25,6 +25,7 @@ def _new_key() -> torch.Tensor:
 
 _maker = _core.TorchMaker(torch, tuple(_operations.OUR_DTYPES), _new_key)
 _make_new = _maker.make
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
 _NO_PLACEMENT: dict[str, Any] = {}
 
 
@@ -66,7 +67,7 @@ def _is_only_pytorchs(function: str, like: Any, options: dict[str, Any]) -> bool
         return True
     if not isinstance(like, torch.Tensor):
         return False
-    is_plain = type(like) in (torch.Tensor, torch.nn.Parameter) and not like.is_nested
+    is_plain = type(like) in _PLAIN and not like.is_nested
     return not is_plain or (
         like.layout != torch.strided and function in ("zeros_like", "empty_like")
     )
@@ -147,7 +148,7 @@ factories = Factories(make)
 # may have one of our spellings, and otherwise gets our error.
 
 
-_zeros, _zeros_like, _randn, _Tensor = torch.zeros, torch.zeros_like, torch.randn, torch.Tensor
+_zeros, _zeros_like, _randn = torch.zeros, torch.zeros_like, torch.randn
 
 
 def zeros(*sizes: Size, **options: Unpack[SizedOptions]) -> torch.Tensor:
@@ -163,7 +164,7 @@ def zeros(*sizes: Size, **options: Unpack[SizedOptions]) -> torch.Tensor:
 def zeros_like(input: Array, **options: Unpack[LikeOptions]) -> torch.Tensor:
     """Zeros, with the input's size and, by default, its other properties."""
     try:
-        if type(input) is _Tensor and not is_dynamo_compiling() and input.nbytes < 32 << 20:
+        if type(input) in _PLAIN and not is_dynamo_compiling() and input.nbytes < 32 << 20:
             return _zeros_like(input, **options) if options else _zeros_like(input)
     except (TypeError, RuntimeError):
         pass
