@@ -101,7 +101,9 @@ def test_an_exported_size_stays_dynamic():
         return kt.randn(x.shape[0], 2) + kt.zeros(x.shape[0], 1) + kt.zeros_like(x)
 
     shapes = {"x": {0: torch.export.Dim("rows")}}
-    exported = torch.export.export(Module(function), (torch.ones(3, 2),), dynamic_shapes=shapes)
+    exported = torch.export.export(
+        Module(function), (torch.ones(3, 2),), dynamic_shapes=shapes, strict=False
+    )
     x = torch.ones(900, 2)
     torch.testing.assert_close(
         twice_from_a_seed(exported.module(), x), twice_from_a_seed(function, x)

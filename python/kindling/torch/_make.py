@@ -171,6 +171,10 @@ def zeros_like(input: Array, **options: Unpack[LikeOptions]) -> torch.Tensor:
     return factories.zeros_like(input, **options)
 
 
+# Before that, Dynamo makes any question about a symbolic size a condition of its graph.
+_ASKS_WITHOUT_GUARD = torch.__version__ >= "2.8"
+
+
 def _normals_are_few_in_graph(sizes: Any) -> bool:
     from torch.fx.experimental.symbolic_shapes import statically_known_true
 
@@ -180,7 +184,8 @@ def _normals_are_few_in_graph(sizes: Any) -> bool:
             return False
         count = count * size
     is_keyed = len(sizes) > 0 and _operations.default_engine() == "xorshift64"
-    return is_keyed and bool(statically_known_true(count <= _core.few_normals))
+    is_few = count <= _core.few_normals
+    return is_keyed and (statically_known_true(is_few) if _ASKS_WITHOUT_GUARD else is_few)
 
 
 def _suit_pytorchs_randn(options: Any) -> bool:
