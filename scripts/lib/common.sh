@@ -111,7 +111,7 @@ prepare_torch() {
   conda_environment "$folder" python=3.13 "pytorch-cpu=${2:-2.14.1}" numpy h5py pytest pip
   [[ ! -e $folder/timm ]] || return 0
   local install=("$folder/bin/pip" install --quiet --root-user-action=ignore)
-  "${install[@]}" expecttest transformers dask zarr >&2
+  "${install[@]}" expecttest transformers dask zarr pytest-xdist >&2
   # conda-forge has no torchvision for the newest PyTorch. PyPI's would stop transformers from loading,
   # so it lies apart, where tests/python/architectures.py finds it.
   "${install[@]}" --no-deps --target "$folder/timm" timm torchvision pillow >&2
