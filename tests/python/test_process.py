@@ -166,10 +166,10 @@ def test_a_signal_handler_that_writes_during_a_write_gets_an_error(script):
         import os, signal, pytest, kindling as kd
         def handler(*_):
             if os.path.exists("slow.h5.partial"):
-                signal.setitimer(signal.ITIMER_REAL, 0)
                 kd.write("other.h5", {"x": kd.ones(1)})
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
         signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
         with pytest.raises(kd.Error, match="signal handler"):
             kd.write("slow.h5", {"x": kd.recipe.poisson(20.0, (1 << 26,))})
         kd.write("other.h5", {"x": kd.ones(1)})
