@@ -33,8 +33,8 @@ bool advise(std::span<std::byte> pages, int advice) {
 void ask_for_huge_pages(std::span<std::byte> memory) {
   if (whole_huge_pages(memory).empty()) return;
   // Advice keeps a mapping from merging with its neighbours, and a process may have only 65,530.
-  static std::atomic<int> small_ones_left = 8192;
-  if (memory.size() < least_fresh_bytes && (small_ones_left <= 0 || --small_ones_left < 0)) return;
+  static std::atomic<std::int64_t> small_ones_left = 8192;
+  if (memory.size() < least_fresh_bytes && small_ones_left.fetch_sub(1) <= 0) return;
   // All the pages that it touches, since advice on a part of a mapping splits that in three.
   const auto before = reinterpret_cast<std::uintptr_t>(memory.data()) % getpagesize();
   advise({memory.data() - before, before + memory.size()}, MADV_HUGEPAGE);
