@@ -4,9 +4,11 @@ import copy
 import functools
 import hashlib
 import math
+import os
 import pickle
 import random
 import re
+import secrets
 from pathlib import Path
 
 import numpy as np
@@ -225,6 +227,7 @@ def test_values_that_depend_on_others_follow_them():
         lambda m: m.w.copy_(torch.from_numpy(np.random.randn(200, 300))),
         lambda m: m.w.copy_(torch.tensor(np.random.default_rng().normal(size=(200, 300)))),
         lambda m: m.w.fill_(0).add_(torch.tensor([random.random()])),
+        lambda m: m.w.fill_(0).add_(torch.tensor([random.Random().random()])),
         lambda m: m.w.normal_().div_(m.w.max().item()),
         lambda m: m.w.normal_().numpy().sort(),
     ],
@@ -252,6 +255,38 @@ def test_a_generator_that_may_differ_between_ranks_is_refused():
         kt.init_module(model, 1)
 
 
+@pytest.mark.parametrize(
+    "draw", [lambda: os.urandom(1)[0], lambda: random.SystemRandom().random(), secrets.token_bytes]
+)
+def test_the_systems_entropy_is_refused(draw):
+    with kt.deferred(1):
+        model = Odd(lambda m: m.w.copy_(torch.tensor([float(hash(draw()) % 256)])))
+    with pytest.raises(kd.Error, match="w: .*entropy"):
+        kt.init_module(model, 1)
+
+
+def test_a_seed_for_each_rank_gives_way_to_that_of_the_block():
+    def made_on(rank):
+        with kt.deferred(1):
+            for seed in (random.seed, np.random.seed, torch.manual_seed):
+                seed(100 + rank)
+            model = Odd(lambda m: m.w.normal_().add_(np.random.rand() + random.random()))
+        return kt.init_module(model, 1)
+
+    assert_same(made_on(0), made_on(1))
+
+
+def test_weights_that_are_tied_again_after_to_empty_keep_their_record():
+    def make():
+        model = nn.Sequential(nn.Embedding(5, 3), nn.Linear(3, 5))
+        model[1].weight = model[0].weight
+        return model
+
+    model = models.recorded(make).to_empty(device="cpu")
+    model[1].weight = model[0].weight
+    assert_same(kt.init_module(model, 2), kt.init_module(models.recorded(make), 2))
+
+
 def written(model, change):
     change(model)
     return model
@@ -277,7 +312,15 @@ UNKNOWN = {
     ),
     "built with the size": lambda: written(
         models.recorded(lambda: nn.Linear(2, 2)),
-        lambda m: setattr(m, "bias", nn.Parameter(torch.ones(3))),
+        lambda m: setattr(m, "bias", nn.Parameter(torch.ones(3, device="meta"))),
+    ),
+    "bias: another tensor has taken its place": lambda: written(
+        models.recorded(lambda: nn.Linear(2, 2)),
+        lambda m: m.load_state_dict({"bias": torch.zeros(2)}, strict=False, assign=True),
+    ),
+    "weight: another tensor has taken its place": lambda: written(
+        models.recorded(lambda: nn.Linear(2, 2)),
+        lambda m: setattr(m, "weight", nn.Parameter(torch.zeros_like(m.weight))),
     ),
 }
 

@@ -229,3 +229,9 @@ def test_a_masked_tensor_is_refused():
     masked = torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False]))
     with pytest.raises(TypeError, match="masked"):
         kd.tensor(masked)
+
+
+def test_a_factory_that_draws_nothing_takes_no_generator():
+    for options in ({}, {"out": torch.empty(2)}):
+        with pytest.raises(TypeError, match="generator"):
+            kt.ones(2, generator=torch.Generator(), **options)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import gc
 import weakref
 from collections.abc import Callable, Iterator
@@ -36,6 +37,8 @@ class Table:
     root: object = None
     # Once init_module or load_into has written the tensors, their versions say nothing.
     is_started: bool = False
+    # The keys under which the program has since assigned a tensor of its own.
+    replaced: frozenset[str] = frozenset()
 
     def __deepcopy__(self, memo: Any) -> "Table":
         return dataclasses.replace(self, records=dict(self.records))
@@ -52,6 +55,29 @@ def table_of(module: torch.nn.Module) -> Table | None:
 def add_table(module: torch.nn.Module) -> Table:
     table = vars(module)[_slots.TABLE] = table_of(module) or Table()
     return table
+
+
+def _note_replacement(module: torch.nn.Module, key: str, new: Any) -> None:
+    """A new tensor's version counter says nothing of where its values came from.
+
+    to_empty and FSDP2 assign past this hook, and a shard keeps the start of its whole tensor.
+    """
+    table = table_of(module)
+    if table is None or table.is_started or key not in table.records:
+        return
+    old = module._parameters.get(key, module._buffers.get(key))
+    if new is None or new is old or torch.nn.parameter.is_lazy(new):
+        return
+    is_shard = hasattr(new, "placements") or new.shape != table.records[key].values.shape
+    has_new_values = not new.is_meta and old is not None and old.is_meta
+    if has_new_values or not (is_shard or new.untyped_storage() in _recorder.recorded_storages):
+        table.replaced |= {key}
+
+
+@functools.cache
+def _watch_replacements() -> None:
+    torch.nn.modules.module.register_module_parameter_registration_hook(_note_replacement)
+    torch.nn.modules.module.register_module_buffer_registration_hook(_note_replacement)
 
 
 def note_records(
@@ -75,7 +101,9 @@ def note_records(
                 record = Record(recorder.values_of(tensor), root, path + place.key, draws)
                 record.values.name_streams(root, record.name)
                 known[id(tensor)] = record
-            add_table(module).records[place.key] = known[id(tensor)]
+            table = add_table(module)
+            table.records[place.key] = known[id(tensor)]
+            table.replaced -= {place.key}
             noted.append(place)
     return noted
 
@@ -187,6 +215,7 @@ def deferred(seed: int | None = None) -> Iterator[None]:
         raise TypeError(f"deferred(): argument 'seed' must be an int, not {type(seed).__name__}")
     if torch.is_inference_mode_enabled():
         raise Error("deferred: inference mode hides what a constructor does; use torch.no_grad()")
+    _watch_replacements()
     live: list[Any] = []
     recorder = None
     try:

@@ -54,6 +54,8 @@ def make(
         return _operations.make(function, sizes, arguments, like, options)
     if _operations.is_random(function):
         options["generator"] = _operations.generator_for(options.get("generator"))
+    elif "generator" in options:
+        raise TypeError(f"{function}() got an unexpected keyword argument 'generator'")
     if like is None and options.get("out") is not None:
         return _make_into(options.pop("out"), function, sizes, arguments, options)
     return _make_placed(function, sizes, arguments, like, options)

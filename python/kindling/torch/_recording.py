@@ -7,6 +7,7 @@ import gc
 import importlib
 import inspect
 import itertools
+import os
 import random
 import sys
 import threading
@@ -95,12 +96,22 @@ def _initialiser(name: str, original: Any, *args: Any, **kwargs: Any) -> Any:
     return tensor
 
 
-def _manual_seed(original: Any, seed: Any) -> Any:
-    """A module that seeds itself means those very values. Any other seed gives way to init_module's."""
+def _is_called_by_module() -> bool:
+    """Whether a module's method made this call, and not an import that it caused."""
     frame: types.FrameType | None = sys._getframe()
-    while current() and frame and not isinstance(frame.f_locals.get("self"), torch.nn.Module):
+    while frame and frame.f_code.co_name != "<module>":
+        if isinstance(frame.f_locals.get("self"), torch.nn.Module):
+            return True
         frame = frame.f_back
-    return original(seed) if frame else torch.default_generator
+    return False
+
+
+def _seed_in_module(original: Any, *args: Any, _otherwise: Any = None, **kwargs: Any) -> Any:
+    """A module that seeds itself means those very values. Any other seed gives way to init_module's."""
+    has_seed = any(each is not None for each in (*args, *kwargs.values()))
+    if not current() or (has_seed and _is_called_by_module()):
+        return original(*args, **kwargs)
+    return _otherwise
 
 
 def _diverted(*args: Any, _to: Any, **kwargs: Any) -> Any:
@@ -129,6 +140,7 @@ class OtherDraws:
     # Values from that seed, and values from a generator that existed before.
     used_seeded: bool = False
     used_unseeded: bool = False
+    used_entropy: bool = False
 
 
 def live_objects(*kinds: type) -> list[Any]:
@@ -145,20 +157,42 @@ def _state_of(generator: Any) -> Any:
     return generator.getstate() if isinstance(generator, random.Random) else str(generator.state)
 
 
+def _replace(stack: contextlib.ExitStack, owner: Any, name: str, new: Callable[..., Any]) -> None:
+    """Until the stack closes, calls go to `new`, with the original as its first argument."""
+    original = getattr(owner, name)
+    stack.callback(setattr, owner, name, original)
+    setattr(owner, name, lambda *args, **kwargs: new(original, *args, **kwargs))
+
+
+def _seed_new_generator(original: Any, generator: Any, a: Any = None, version: int = 2) -> None:
+    takes_ours = a is None and current() and _is_called_by_module()
+    original(generator, random.getrandbits(128) if takes_ours else a, version)
+
+
 @contextlib.contextmanager
 def _seeding_others(draws: OtherDraws) -> Iterator[None]:
     """Gives all ranks the same values from Python's and NumPy's generators, and notes their use."""
     seed = (draws.seed or 0) % 2**64
     kinds: list[type] = [random.Random]
+
+    def note_entropy(original: Any, size: int) -> Any:
+        draws.used_entropy |= bool(current()) and _is_called_by_module()
+        return original(size)
+
     with contextlib.ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         random.seed(seed)
+        _replace(stack, random, "seed", _seed_in_module)
+        _replace(stack, random.Random, "seed", _seed_new_generator)
+        _replace(stack, random, "_urandom", note_entropy)
+        _replace(stack, os, "urandom", note_entropy)
         seeded: list[Any] = [random.random.__self__]  # type: ignore[attr-defined]
         if "numpy" in sys.modules:
             numpys = importlib.import_module("numpy.random")
             kinds.append(numpys.BitGenerator)
             stack.callback(numpys.set_state, numpys.get_state(legacy=False))
             numpys.seed(divmod(seed, 2**32))
+            _replace(stack, numpys, "seed", _seed_in_module)
             seeded.append(numpys.get_bit_generator())
             # It is where a new generator without a seed gets its entropy.
             stack.callback(setattr, numpys.bit_generator, "randbits", numpys.bit_generator.randbits)
@@ -196,7 +230,8 @@ def recording(seed: int | None) -> Iterator[tuple[Recorder, OtherDraws]]:
         torch.default_generator.manual_seed(recorder.torch_seed)
         for name, function in _INITIALISERS.items():
             stack.enter_context(_diverting(function, functools.partial(_initialiser, name)))
-        stack.enter_context(_diverting(_MANUAL_SEED, _manual_seed))
+        manual_seed = functools.partial(_seed_in_module, _otherwise=torch.default_generator)
+        stack.enter_context(_diverting(_MANUAL_SEED, manual_seed))
         if torch.get_default_device().type != "cpu":
             stack.enter_context(torch.device("cpu"))
         _thread.recorder = recorder

@@ -169,7 +169,7 @@ class _Tables:
             for each in (module, twin)
         )
         paths = {**paths, **{table.root: path for table in (own, of_twin) if table.root}}
-        self.tables[id(module)] = Table(of_twin.records | own.records, None, own.is_started)
+        self.tables[id(module)] = dataclasses.replace(own, records=of_twin.records | own.records)
         self.paths[id(module)] = paths
         is_top = is_top and _own_class(module).__module__.startswith("torch.nn.modules.container")
         for key, child in module._modules.items():
@@ -179,14 +179,17 @@ class _Tables:
 
     def record_for(self, slot: Slot) -> tuple[Record, Mapping[object, str]]:
         found: dict[Record, tuple[Table, Mapping[object, str]]] = {}
+        is_replaced = False
         for place in slot.places:
             table = self.tables[id(place.module)]
-            if record := table.records.get(place.key):
+            if place.key in table.replaced:
+                is_replaced = True
+            elif record := table.records.get(place.key):
                 found[record] = found.get(record) or (table, self.paths[id(place.module)])
         storage = _recorder.storage_of(slot.tensor)
         own = None if storage is None else _recorder.recorded_storages.get(storage)
-        if own is not None and own not in found:
-            raise _UnknownStart("another recorded tensor has taken its place")
+        if (own is not None and own not in found) or (is_replaced and not found):
+            raise _UnknownStart("another tensor has taken its place")
         if not found:
             raise _UnknownStart("its constructor was not recorded")
         if own is None and len(found) > 1:
@@ -262,6 +265,8 @@ def _fault_in(record: Record, slot: Slot, seed: int) -> str | None:
     if values.unwritten and slot.is_parameter:
         return f"nothing initialises {'all of ' if values.steps else ''}it"
     is_given = any(isinstance(step, Given) for _, step in values.ancestry())
+    if draws.used_entropy and is_given and slot.stored_names:
+        return "its constructor took entropy from the system, which differs between ranks"
     if draws.used_unseeded and slot.stored_names:
         return (
             "its constructor drew from a NumPy or Python generator that existed before, and may "
