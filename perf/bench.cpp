@@ -164,6 +164,8 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (const char* target = std::getenv("KINDLING_BENCH_SIMD"))
     kd::detail::select_simd_target(target);
+  if (std::getenv("KINDLING_BENCH_PORTABLE") != nullptr)
+    kd::detail::select_kernels(kd::detail::Kernels::portable);
   add_cases();
   add_ordinary_calls();
   add_values_by_id();

@@ -6,8 +6,8 @@
 #include <iostream>
 #include <vector>
 
-#include "base/posix_file.hpp"
-#include "distributed/team.hpp"
+#include "core/files.hpp"
+#include "distributed/communicator.hpp"
 
 int main(int argc, char** argv) try {
   using kindling::detail::PosixFile;

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <kindling/sampler.hpp>
 
-#include "random/transforms/scalar.hpp"
+#include "random/transforms.hpp"
 
 namespace {
 

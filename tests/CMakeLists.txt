@@ -144,6 +144,21 @@ foreach(program program_1_0 program_1_1)
   kindling_released_test(${program} ${program} ${program}.txt)
 endforeach()
 
+# Each public header compiles by itself. A GPU build would take minutes to say the same.
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
+  if(NOT KINDLING_HAS_KOKKOS_SPARSE)
+    list(REMOVE_ITEM headers kindling/kokkos_sparse.hpp)
+  endif()
+  add_library(public_headers OBJECT)
+  target_link_libraries(public_headers PRIVATE kindling::kindling)
+  target_compile_options(public_headers PRIVATE -O0)
+  foreach(header IN LISTS headers)
+    file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
+    target_sources(public_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+  endforeach()
+endif()
+
 foreach(preload file_faults mpi_log)
   add_library(${preload} MODULE program/${preload}.cpp)
   target_compile_features(${preload} PRIVATE cxx_std_20)
@@ -158,10 +173,6 @@ find_package(Python3 3.11 COMPONENTS Interpreter)
 if(Python3_FOUND)
   execute_process(COMMAND ${Python3_EXECUTABLE} -c "import pytest, h5py" RESULT_VARIABLE lacks_modules ERROR_QUIET)
 endif()
-if(NOT Python3_FOUND OR lacks_modules)
-  message(STATUS "Without Python 3.11, pytest and h5py, the program's tests are left out")
-  return()
-endif()
 set(topics faults hosts compression resume stream output decks typed command_line launch paths syncs inspect
            foreign plots xdmf mini_app scaling released tools setup layout philox kernels
            fields distributions physics verify growth)
@@ -169,8 +180,16 @@ if(KINDLING_SIMULATE_GPU)
   # The others make far more values than it can in good time.
   set(topics released simulated_gpu kernels)
 endif()
+if(NOT Python3_FOUND OR lacks_modules)
+  # ctest then lists each of them as skipped.
+  foreach(topic IN LISTS topics)
+    kindling_test(program.${topic} COMMAND ${CMAKE_COMMAND} -E echo "It needs Python 3.11, pytest and h5py")
+    set_tests_properties(program.${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "It needs")
+  endforeach()
+  return()
+endif()
 foreach(topic IN LISTS topics)
-  # Their large samples are for scripts/check-oracles, even where SciPy is installed.
+  # Their large samples are for scripts/dev/check-oracles, even where SciPy is installed.
   set(without_oracles "")
   if(topic MATCHES "fields|distributions")
     set(without_oracles -k "not scipy and not gstools")
@@ -183,7 +202,7 @@ foreach(topic IN LISTS topics)
 endforeach()
 
 if(KINDLING_ENABLE_PYTHON)
-  # Those that need PyTorch skip without it; scripts/check-python runs them.
+  # Those that need PyTorch skip without it; scripts/dev/check-python runs them.
   kindling_test(python
     COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python
     ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python KINDLING_MPIEXEC=${MPIEXEC_EXECUTABLE})

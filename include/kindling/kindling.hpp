@@ -8,15 +8,12 @@
 
 #include <iostream>
 #include <kindling/backend/runtime.hpp>
-#include <kindling/base/error.hpp>
+#include <kindling/core/error.hpp>
+#include <kindling/core/tensor.hpp>
 #include <kindling/factories/factories.hpp>
 #include <kindling/factories/init.hpp>
-#include <kindling/ops/comparisons.hpp>
+#include <kindling/factories/recipe.hpp>
 #include <kindling/ops/ops.hpp>
-#include <kindling/ops/sparse.hpp>
 #include <kindling/random/generator.hpp>
-#include <kindling/recipe/recipe.hpp>
-#include <kindling/tensor/grad_mode.hpp>
-#include <kindling/tensor/tensor.hpp>
 
 #endif

@@ -7,9 +7,9 @@
 #else
 
 #include <Kokkos_Core.hpp>
+#include <kindling/core/tensor.hpp>
 #include <kindling/kindling.hpp>
 #include <kindling/random/pool_supply.hpp>
-#include <kindling/tensor/view_checks.hpp>
 #include <string>
 #include <utility>
 

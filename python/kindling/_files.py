@@ -75,17 +75,6 @@ def _naming_missing(path: Path) -> Iterator[None]:
         raise FileNotFoundError(errno.ENOENT, str(error)) from None
 
 
-@contextlib.contextmanager
-def _naming_existing() -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        # The library recommends it wherever a file is in the way, and nowhere else.
-        if "force=True" not in str(error):
-            raise
-        raise FileExistsError(errno.EEXIST, str(error)) from None
-
-
 def _listed(value: Any) -> list[Any]:
     plain = _foreign.as_lists(value)
     return [plain] if isinstance(plain, int | float) else list(plain)
@@ -161,8 +150,7 @@ def write(
         path = os.fspath(path)
         items = [_given(name, item) for name, item in tensors.items()]
         options = _core.WriteOptions(force, resume, sync, compression, _listed(chunks))
-    with _naming_existing():
-        digests = _core.write_items(path, items, handle, options)
+    digests = _core.write_items(path, items, handle, options)
     return {name: f"{digest:016x}" for name, digest in zip(tensors, digests, strict=True)}
 
 
@@ -200,8 +188,7 @@ def run(
         ]
         if not comm or comm.rank == 0:
             os.stat(deck)
-    with _naming_existing():
-        report = _core.run_deck(deck, flags, assignments, handle)
+    report = _core.run_deck(deck, flags, assignments, handle)
     return dict(json.loads(report))
 
 

@@ -1,10 +1,9 @@
 // Gives each argument the kind that the catalog asks for.
 
 #include "call.hpp"
-
+#include "core/shape.hpp"
 #include "exchange.hpp"
 #include "factories/catalog.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::python {
 namespace {

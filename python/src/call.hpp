@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arguments.hpp"
-#include "recipe/factory.hpp"
+#include "factories/catalog.hpp"
 
 namespace kindling::python {
 

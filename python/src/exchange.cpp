@@ -1,10 +1,9 @@
 // Translates between tensors and nanobind's arrays.
 
-#include "exchange.hpp"
-
 #include <nanobind/ndarray.h>
 
-#include "tensor/tensor_impl.hpp"
+#include "core/tensor.hpp"
+#include "exchange.hpp"
 
 namespace kindling::python {
 namespace {

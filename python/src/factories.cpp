@@ -1,10 +1,10 @@
 // The calls that give a Tensor or a Recipe.
 
 #include "call.hpp"
+#include "core/dtype.hpp"
+#include "core/shape.hpp"
 #include "exchange.hpp"
 #include "factories/catalog.hpp"
-#include "tensor/element.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::python {
 namespace {

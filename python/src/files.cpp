@@ -8,7 +8,8 @@
 
 #include "arguments.hpp"
 #include "backend/threads.hpp"
-#include "base/stopwatch.hpp"
+#include "core/box.hpp"
+#include "core/system.hpp"
 #include "deck/report.hpp"
 #include "exchange.hpp"
 #include "hdf5/format.hpp"
@@ -16,7 +17,6 @@
 #include "hdf5/read.hpp"
 #include "hdf5/write_file.hpp"
 #include "selection.hpp"
-#include "tensor/box.hpp"
 
 namespace kindling::python {
 namespace {
@@ -73,8 +73,13 @@ auto on_files(const Work& work, MPI_Comm comm = MPI_COMM_NULL) {
     PySys_FormatStderr("kindling: %s\n", error.what());
     if (comm != MPI_COMM_NULL) MPI_Abort(comm, 1);
     raise_as(PyExc_OSError, error.what());
-  } catch (const SystemError& error) {
-    raise_as(PyExc_OSError, error.what());
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::bad_input) throw;
+    if (error.kind() == Error::Kind::system) raise_as(PyExc_OSError, error.what());
+    PyErr_SetObject(
+        PyExc_FileExistsError,
+        nb::make_tuple(EEXIST, nb::steal(PyUnicode_DecodeFSDefault(error.what()))).ptr());
+    throw nb::python_error();
   }
 }
 
@@ -160,7 +165,7 @@ std::string run_deck(const Path& deck, const std::map<std::string, Path>& flags,
   const detail::Stopwatch clock;
   const detail::Team team = team_of(comm);
   detail::Command command{.name = "run", .operands = {deck}, .overrides = overrides};
-  for (const auto& [flag, value] : flags) command.flags.by_key[flag] = {flag, {value}};
+  for (const auto& [flag, value] : flags) command.flags.set(flag, {flag, value});
   Interruption interruption;
   hdf5::WriteReport last;
   std::string json = on_files(

@@ -1,15 +1,15 @@
 // A call into memory of PyTorch's own, since only that can be resized or shared between processes.
 
-#include "backend/profiling.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
 #include "call.hpp"
-#include "factories/inputs.hpp"
-#include "factories/like.hpp"
-#include "factories/refill.hpp"
+#include "core/dtype.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "factories/build.hpp"
+#include "factories/recipe.hpp"
+#include "factories/varying.hpp"
 #include "foreign_pages.hpp"
-#include "recipe/materialize.hpp"
-#include "tensor/default_dtype.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
 
 namespace kindling::python {
 namespace {

@@ -1,14 +1,15 @@
-#include "foreign_pages.hpp"
+
 
 #include <sys/mman.h>
-
 #include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 
-#include "backend/allocation.hpp"
+#include "backend/memory.hpp"
+#include "foreign_pages.hpp"
 
 namespace kindling::python {
 namespace {

@@ -13,7 +13,7 @@
 
 #include <kindling/kindling.hpp>
 
-#include "base/fail.hpp"
+#include "core/error.hpp"
 
 namespace kindling::python {
 

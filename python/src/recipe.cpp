@@ -1,12 +1,11 @@
 // Recipe: a tensor without storage, of which an index makes a part.
 
+#include "factories/recipe.hpp"
+#include "core/tensor.hpp"
 #include "exchange.hpp"
 #include "factories/catalog.hpp"
 #include "properties.hpp"
-#include "recipe/json.hpp"
-#include "recipe/plan.hpp"
 #include "selection.hpp"
-#include "tensor/tensor_impl.hpp"
 
 namespace kindling::python {
 namespace {
@@ -49,8 +48,7 @@ void unpickle_recipe(Recipe* self, nb::handle state) {
   const auto text =
       nb::cast<std::string>(is_sequence(state) ? nb::object(state[0]) : nb::borrow(state));
   const Shape strides = is_sequence(state) ? shape_from({"unpickle", "stride"}, state[1]) : Shape();
-  new (self) Recipe(
-      without_gil([&] { return detail::recipe_from_json(text, detail::factory_named, strides); }));
+  new (self) Recipe(without_gil([&] { return detail::recipe_from_json(text, strides); }));
 }
 
 }  // namespace

@@ -1,17 +1,16 @@
 // The library inside an interpreter: starting Kokkos, and calls that a fork or the exit overtakes.
 
-#include "backend/runtime.hpp"
-
 #include <pthread.h>
 #include <unistd.h>
+
 #include <atomic>
 #include <thread>
 
 #include "arguments.hpp"
-#include "backend/gpu.hpp"
+#include "backend/runtime.hpp"
 #include "backend/threads.hpp"
 #include "module.hpp"
-#include "random/generator.hpp"
+#include "random/engine.hpp"
 
 namespace kindling::python {
 namespace {

@@ -1,14 +1,15 @@
 // Parses an index, and cuts what it selects into boxes.
 
-#include "selection.hpp"
-
 #include <cstring>
 #include <numeric>
+
 #include "arguments.hpp"
+#include "backend/memory.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
 #include "exchange.hpp"
-#include "fill/copy.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "loops/copy.hpp"
+#include "selection.hpp"
 
 namespace kindling::python {
 namespace {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "base/function_ref.hpp"
+#include "core/utility.hpp"
 #include "module.hpp"
 
 namespace kindling::python {

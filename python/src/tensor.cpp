@@ -1,12 +1,13 @@
 // Tensor: memory with a shape, to hand to NumPy or PyTorch.
 
+#include "core/tensor.hpp"
+#include "backend/memory.hpp"
+#include "core/dtype.hpp"
+#include "core/shape.hpp"
 #include "exchange.hpp"
-#include "fill/copy.hpp"
+#include "loops/copy.hpp"
 #include "properties.hpp"
 #include "selection.hpp"
-#include "tensor/element.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
 
 namespace kindling::python {
 namespace {

@@ -1,16 +1,16 @@
-// Describes the commands to CLI11, and collects what it finds.
+// Describes the commands and their flags to CLI11, and collects what it finds.
 
 #include "app/command_line.hpp"
 
 #include <CLI/CLI.hpp>
 #include <kindling/backend/runtime.hpp>
+#include <string>
+#include <vector>
 
-#include "app/flag_tables.hpp"
-#include "base/names.hpp"
-#include "base/text.hpp"
-#include "base/unicode.hpp"
+#include "core/display.hpp"
+#include "core/text.hpp"
 #include "factories/catalog.hpp"
-#include "tensor/scalar_text.hpp"
+#include "random/engine.hpp"
 
 namespace kindling::app {
 
@@ -20,6 +20,81 @@ using detail::fail;
 using detail::in_quotes;
 
 namespace {
+
+struct Flag {
+  std::string names;
+  std::string value;  ///< What the help calls its value. Empty for a switch.
+  std::string help;
+  /// Of a switch, after "=".
+  bool may_have_value = false;
+};
+
+std::vector<Flag> job_flags() {
+  std::string engines;
+  for (const std::string_view name : detail::engine_names()) {
+    engines += engines.empty() ? std::string(name) + " (default)" : ", " + std::string(name);
+  }
+  return {{"-o,--output", "FILE", "The HDF5 file to write"},
+          {"--force", "",
+           "Replace an existing or unfinished file, and any in the way of --report or --xdmf"},
+          {"--resume", "",
+           "Continue FILE.partial, start if there is none, succeed if FILE is finished"},
+          {"--time-limit", "TIME", "Stop in order, with exit status 75, after e.g. 55m"},
+          {"--grid", "AxBxC", "Give the ranks blocks on this process grid, not slabs"},
+          {"--compress", "", "Shuffle and deflate; as --compress=N, at a level from 1 to 9", true},
+          {"--no-sync", "", "Do not wait for the disk; a killed job then starts over"},
+          {"--write-constants", "", "Store every element of constant tensors"},
+          {"--xdmf", "", "Add a sidecar for ParaView and VisIt"},
+          {"--report", "FILE", "Write digests, bytes and times as JSON"},
+          {"--repeat", "N", "Run N times, for the spread of the figure of merit"},
+          {"--discard", "", "Generate, and write nothing"},
+          {"--as-rank", "R/N", "Do only the share of rank R of N, and write nothing"},
+          {"--dry-run", "", "Print tensors, bytes, partition and memory, and stop"},
+          {"--device", "NAME",
+           "Generate on cpu, cuda or hip; by default on the GPU if the build has one"},
+          {"--kernels", "NAME", "On the CPU: tuned (default), or portable, which are plain Kokkos"},
+          {"--seed", "N|random", "The seed; by default the deck's, or 0"},
+          {"--engine", "NAME", "One of " + engines},
+          {"--card", "NAME", "For philox: whose numbers, such as h100 (default), a100 or 58x1536"},
+          {"-q,--quiet", "", "Print no progress or summary, only the verdict"}};
+}
+
+std::vector<Flag> tensor_flags() {
+  return {{"--name", "NAME", "The dataset's name (default: tensor)"},
+          {"--dtype", "NAME", "float32, bfloat16, int64, ..."},
+          {"--layout", "NAME", "strided, sparse_coo or sparse_csr"},
+          {"--memory-format", "NAME",
+           "contiguous_format, preserve_format, channels_last or channels_last_3d"},
+          {"--spacing", "AxBxC", "Between the cells of its grid: one number, or one for each axis"},
+          {"--origin", "AxBxC", "Where its first cell lies"},
+          {"--attributes", "TABLE", "For the dataset, such as '{ units = \"m\" }'"},
+          {"--requires-grad", "", "Mark the tensor as requiring grad"},
+          {"--pin-memory", "", "Accepted as in PyTorch; a file has nothing to pin"}};
+}
+
+std::vector<Flag> verify_flags() {
+  return {{"--device", "NAME", "Regenerate on cpu (default), cuda or hip"},
+          {"--kernels", "NAME", "On the CPU: tuned (default), or portable, which are plain Kokkos"},
+          {"--report", "FILE", "Write verdicts, bytes and times as JSON"},
+          {"--force", "", "Let the report replace a file that is not one"},
+          {"--repeat", "N", "Read N times, for the spread of the figure of merit"},
+          {"--drop-cache", "", "First drop the file from each node's page cache"},
+          {"--shift", "N", "Have each rank read the share of the rank N places on"},
+          {"-q,--quiet", "", "Print only what fails"}};
+}
+
+std::vector<Flag> inspect_flags() {
+  return {{"--slice", "A:B,C:D", "Also print these elements"},
+          {"--no-statistics", "", "Read only what is shown: shapes, attributes, a slice, a plane"},
+          {"--json", "", "Print JSON"},
+          {"--plot", "FILE", "Distribution histograms and heat maps as SVG"},
+          {"--log", "", "Logarithmic bins, counts and colours"},
+          {"--force", "", "Let the plot replace a file that is not one of Kindling's"}};
+}
+
+std::vector<Flag> xdmf_flags() {
+  return {{"--force", "", "Replace a NAME.xdmf that is not Kindling's sidecar of this file"}};
+}
 
 /// CLI11 takes "-inf" and "-.5" for flags, so numbers pass through it behind this mark.
 constexpr char number_mark = '\x01';
@@ -104,7 +179,7 @@ void collect(const CLI::App& command, Command& result) {
                                   : unmarked(option->results().back());
     if (value.empty() || value.starts_with("--"))
       fail("--" + name, "needs a value, got ", in_quotes(value));
-    result.flags.by_key[detail::plain_name(name)] = {"--" + name, {value}};
+    result.flags.set(detail::plain_name(name), {"--" + name, value});
   }
   for (std::string& operand : result.operands) operand = unmarked(operand);
   std::string before;
@@ -135,9 +210,9 @@ std::vector<std::string> with_hyphenated_flags(std::vector<std::string> argument
     if (!option->get_lnames().empty()) flags.push_back("--" + option->get_lnames()[0]);
   }
   const std::string message =
-      detail::unknown_name("flag", extra.substr(0, extra.find('=')),
-                           std::vector<std::string_view>(flags.begin(), flags.end()));
-  fail(command.get_name(), message.substr(0, message.find(" Valid: ")), " See --help.");
+      detail::unknown_name_briefly("flag", extra.substr(0, extra.find('=')),
+                                   std::vector<std::string_view>(flags.begin(), flags.end()));
+  fail(command.get_name(), message, " See --help.");
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "deck/command.hpp"
+#include "deck/flags.hpp"
 
 namespace kindling::app {
 

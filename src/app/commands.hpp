@@ -3,7 +3,7 @@
 #pragma once
 
 #include "app/process.hpp"
-#include "deck/command.hpp"
+#include "deck/flags.hpp"
 
 namespace kindling::app {
 

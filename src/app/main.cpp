@@ -4,9 +4,8 @@
 
 #include "app/command_line.hpp"
 #include "app/commands.hpp"
-#include "app/kokkos_arguments.hpp"
-#include "app/signals.hpp"
-#include "base/unicode.hpp"
+#include "app/process.hpp"
+#include "core/display.hpp"
 
 namespace kindling::app {
 namespace {

@@ -1,18 +1,140 @@
-// Starts Kokkos with the threads and the GPU that fall to this rank.
+// Checks Kokkos' arguments, catches signals, and starts Kokkos with this rank's threads and GPU.
 
 #include "app/process.hpp"
 
-#include "app/environment.hpp"
-#include "app/fair_threads.hpp"
-#include "app/kokkos_arguments.hpp"
-#include "app/signals.hpp"
-#include "backend/gpu.hpp"
+#include <sched.h>
+
+#include <csignal>
+#include <vector>
+
+#include "app/mpi_session.hpp"
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
-#include "base/fail.hpp"
-#include "base/text.hpp"
+#include "core/error.hpp"
+#include "core/system.hpp"
+#include "core/text.hpp"
+#include "deck/value.hpp"
+#include "distributed/communicator.hpp"
 
 namespace kindling::app {
+
+using detail::concat;
+using detail::fail;
+using detail::in_quotes;
+
+int parse_count(const std::string& where, const std::string& text, int least) {
+  if (!detail::is_digits(text) || text.size() > 4 || std::stoi(text) < least)
+    fail(where, "expected an integer from ", least, " to 9999, got ", in_quotes(text));
+  return std::stoi(text);
+}
+
+std::optional<std::string> value_of(const std::vector<std::string>& arguments,
+                                    const std::string& flag) {
+  std::optional<std::string> value;
+  for (const std::string& argument : arguments) {
+    if (argument.starts_with(flag + '=')) value = argument.substr(flag.size() + 1);
+  }
+  return value;
+}
+
+std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& arguments) {
+  constexpr std::string_view known[] = {"--kokkos-num-threads",         "--kokkos-device-id",
+                                        "--kokkos-map-device-id-by",    "--kokkos-tools-libs",
+                                        "--kokkos-tools-args",          "--kokkos-disable-warnings",
+                                        "--kokkos-print-configuration", "--kokkos-tune-internals",
+                                        "--kokkos-tools-help",          "--kokkos-help"};
+  constexpr std::size_t with_values = 5;
+  std::vector<std::string> taken;
+  std::vector<std::string> others;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!arguments[i].starts_with("--kokkos-") && !arguments[i].starts_with("--kokkos_")) {
+      others.push_back(arguments[i]);
+      continue;
+    }
+    const auto equals = arguments[i].find('=');
+    const std::size_t which = detail::find_name("flag", arguments[i].substr(0, equals), known);
+    const std::string flag(known[which]);
+    std::string value = equals == std::string::npos ? "" : arguments[i].substr(equals + 1);
+    if (which < with_values && equals == std::string::npos && i + 1 < arguments.size())
+      value = arguments[++i];
+    if (which <= 1) parse_count(flag, value, which == 0 ? 1 : 0);
+    if (which == 2 && value != "random" && value != "mpi_rank")
+      fail(flag, "expected random or mpi_rank, got ", in_quotes(value));
+    if (which >= with_values && !value.empty())
+      value = detail::located(flag, [&] { return detail::parse_bool(value); }) ? "true" : "false";
+    taken.push_back(value.empty() && which >= with_values ? flag : concat(flag, '=', value));
+  }
+  arguments = others;
+  return taken;
+}
+
+namespace {
+
+volatile std::sig_atomic_t signalled = 0;
+const detail::Stopwatch since_start;
+
+void ask_to_stop_on(int signal) {
+  struct sigaction action{};
+  action.sa_handler = [](int) { signalled = 1; };
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+void prepare_signals() {
+  ask_to_stop_on(SIGUSR1);
+  std::signal(SIGXFSZ, SIG_IGN);  // a size limit should be an error with a cause, not a death
+}
+
+void stop_in_order_on_termination() {
+  ask_to_stop_on(SIGTERM);
+  ask_to_stop_on(SIGINT);
+}
+
+bool stop_was_signalled() { return signalled != 0; }
+double seconds_since_start() { return since_start.seconds(); }
+
+}  // namespace kindling::app
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "core/system.hpp"
+
+namespace kindling::app {
+
+/// One for each processor that this rank may use.
+std::vector<std::int64_t> usable_processors() {
+  std::vector<std::int64_t> usable(CPU_SETSIZE);
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  sched_getaffinity(0, sizeof mask, &mask);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) usable[cpu] = CPU_ISSET(cpu, &mask) ? 1 : 0;
+#ifdef _OPENMP
+  // With OMP_PROC_BIND, the runtime has already confined this thread to the first of its places.
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> processors(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, processors.data());
+    for (const int cpu : processors) usable[cpu % CPU_SETSIZE] = 1;
+  }
+#endif
+  return usable;
+}
+
+/// Each processor is divided among the ranks that may run on it. Collective over the node.
+int fair_threads(const detail::Team& node) {
+  const std::vector<std::int64_t> own = usable_processors();
+  std::vector<std::int64_t> users = own;
+  node.reduce(users, MPI_SUM);
+  double share = 0;
+  for (std::size_t cpu = 0; cpu < own.size(); ++cpu)
+    share += own[cpu] != 0 ? 1.0 / static_cast<double>(users[cpu]) : 0;
+  // A container may show more processors than it is given time for.
+  if (const auto quota = detail::processor_quota()) share = std::min(share, *quota / node.size());
+  return std::max(static_cast<int>(share + 1e-6), 1);
+}
 
 using detail::concat;
 using detail::fail;

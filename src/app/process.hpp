@@ -1,4 +1,5 @@
-// One rank's Kokkos and MPI, each started when a command needs it.
+// One rank's process: its Kokkos arguments, its signals, and starting Kokkos when a command needs
+// it.
 
 #pragma once
 
@@ -7,10 +8,28 @@
 #include <string>
 #include <vector>
 
-#include "analysis/circumstances.hpp"
 #include "app/mpi_session.hpp"
+#include "inspect/run_info.hpp"
 
 namespace kindling::app {
+
+/// Removes the "--kokkos-*" arguments, and returns them. Kokkos would abort on a bad one; this
+/// throws.
+std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& arguments);
+
+/// The last value that these arguments give a flag.
+std::optional<std::string> value_of(const std::vector<std::string>& arguments,
+                                    const std::string& flag);
+
+/// A number of threads or of a device. `where` is for the message.
+int parse_count(const std::string& where, const std::string& text, int least);
+
+/// From now on SIGUSR1 asks for an orderly stop.
+void prepare_signals();
+/// From now on SIGTERM and SIGINT do too.
+void stop_in_order_on_termination();
+bool stop_was_signalled();
+double seconds_since_start();
 
 class Process {
  public:

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "base/display.hpp"
+#include "core/display.hpp"
 
 namespace kindling::app {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/stopwatch.hpp"
+#include "core/system.hpp"
 
 namespace kindling::app {
 

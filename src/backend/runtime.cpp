@@ -1,12 +1,17 @@
-// Starts and ends Kokkos.
+// Starts Kokkos, names its devices, waits for the GPU, and reports to Kokkos Tools.
 
 #include "backend/runtime.hpp"
 
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <kindling/core/device.hpp>
 #include <vector>
 
-#include "backend/spaces.hpp"
-#include "base/fail.hpp"
+#include "backend/launch.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
 
 #define KINDLING_QUOTED(tokens) #tokens
 #define KINDLING_TEXT_OF(macro) KINDLING_QUOTED(macro)
@@ -83,4 +88,126 @@ std::string kokkos_backends() {
 
 }  // namespace detail
 
+namespace {
+
+constexpr std::string_view type_names[] = {"cpu", "cuda", "hip", "meta"};
+
+std::string_view name(DeviceType type) { return type_names[static_cast<int>(type)]; }
+
+[[noreturn]] void refuse(std::string_view text) {
+  const auto gpu = detail::built_gpu();
+  detail::fail("device", "this build has cpu, ", gpu ? detail::concat(name(*gpu), ", ") : "",
+               "meta; got ", detail::in_quotes(text));
+}
+
+DeviceType parse_type(std::string_view text) {
+  const std::string plain = detail::plain_name(text.substr(0, text.find(':')));
+  const auto* found = std::find(std::begin(type_names), std::end(type_names), plain);
+  if (found == std::end(type_names)) refuse(text);
+  return static_cast<DeviceType>(found - type_names);
+}
+
+std::atomic<Device> default_device{Device()};
+
+}  // namespace
+
+Device::Device(DeviceType type) : type_(type) {
+  if (is_gpu() && detail::built_gpu() != type) refuse(name(type));
+}
+
+Device::Device(std::string_view text) : Device(parse_type(text)) {
+  const auto colon = text.find(':');
+  if (colon == std::string_view::npos) return;
+  if (is_gpu()) detail::require_kokkos("device");
+  const int expected = is_gpu() ? detail::active_gpu().value_or(0) : 0;
+  if (detail::parse_number<int>(detail::trimmed(text.substr(colon + 1))) != expected) {
+    detail::fail("device", "this process runs on ", name(type_), ':', expected, ", got ",
+                 detail::in_quotes(text));
+  }
+}
+
+std::string Device::str() const {
+  const auto index = is_gpu() ? detail::active_gpu() : std::nullopt;
+  return index ? detail::concat(name(type_), ':', *index) : std::string(name(type_));
+}
+
+std::ostream& operator<<(std::ostream& out, Device device) { return out << device.str(); }
+
+std::vector<Device> available_devices() {
+  std::vector<Device> devices(1);
+  if (const auto gpu = detail::built_gpu()) devices.emplace_back(*gpu);
+  return devices;
+}
+
+Device get_default_device() { return default_device; }
+void set_default_device(Device device) { default_device = device; }
+
+namespace detail {
+
+std::optional<DeviceType> built_gpu() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  return DeviceType::cuda;
+#elif defined(KOKKOS_ENABLE_HIP)
+  return DeviceType::hip;
+#else
+  return std::nullopt;
+#endif
+}
+
+int visible_gpus() {
+  int count = 0;
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return 0;
+#elif defined(KOKKOS_ENABLE_HIP)
+  if (hipGetDeviceCount(&count) != hipSuccess) return 0;
+#endif
+  return count;
+}
+
+std::optional<int> active_gpu() {
+  return kokkos_is_running() ? std::optional(Kokkos::device_id()) : std::nullopt;
+}
+
+void fence(Executor executor) {
+  if (executor.kind != Executor::Kind::gpu) return;
+  instance_of<GpuExec>(executor).fence("kindling::fence");
+}
+
+void queue_gpu_copy(Executor executor, void* to, const void* from, std::int64_t bytes) {
+  // Unified addressing tells the runtime which side is where, so both pass as device Views.
+  using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+  const Kokkos::View<std::byte*, GpuExec, Unmanaged> target(static_cast<std::byte*>(to), bytes);
+  const Kokkos::View<const std::byte*, GpuExec, Unmanaged> source(
+      static_cast<const std::byte*>(from), bytes);
+  Kokkos::deep_copy(instance_of<GpuExec>(executor), target, source);
+}
+
+Queue::Queue(Device device) : kind_(executor_for(device).kind) {
+#ifdef KINDLING_HAS_GPU
+  if (!device.is_gpu()) return;
+  fence({kind_});
+  instance_ = std::make_shared<GpuExec>(
+      Kokkos::Experimental::partition_space(GpuExec(), std::vector<int>{1})[0]);
+#endif
+}
+
+Region::Region(std::string_view name) : pushed_(Kokkos::Tools::profileLibraryLoaded()) {
+  if (pushed_) Kokkos::Tools::pushRegion("kindling::" + std::string(name));
+}
+
+Region::~Region() {
+  if (pushed_) Kokkos::Tools::popRegion();
+}
+
+void announce_host_memory(const void* data, std::int64_t bytes, bool allocated) {
+  if (!kokkos_is_running() || !Kokkos::Tools::profileLibraryLoaded()) return;
+  const auto space = Kokkos::Tools::make_space_handle(Kokkos::HostSpace::name());
+  if (allocated) {
+    Kokkos::Tools::allocateData(space, storage_label, data, bytes);
+  } else {
+    Kokkos::Tools::deallocateData(space, storage_label, data, bytes);
+  }
+}
+
+}  // namespace detail
 }  // namespace kindling

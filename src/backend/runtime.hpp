@@ -1,8 +1,12 @@
-// Whether Kokkos runs, and which Kokkos it is.
+// Kokkos at run time, without its headers: whether it runs, its GPU, and its profiling regions.
 
 #pragma once
 
+#include <cstdint>
 #include <kindling/backend/runtime.hpp>
+#include <kindling/core/device.hpp>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,5 +24,54 @@ bool goes_without_kokkos();
 std::string kokkos_version();
 /// The names of the execution spaces in use, the host's first.
 std::string kokkos_backends();
+
+/// The kind of GPU that Kokkos was built for.
+std::optional<DeviceType> built_gpu();
+/// How many GPUs the process can see. Works before Kokkos starts, and without a driver.
+int visible_gpus();
+/// The number of the GPU that Kokkos runs on, once it does.
+std::optional<int> active_gpu();
+
+inline Executor executor_for(Device device) {
+  return {device.is_gpu() ? Executor::Kind::gpu : Executor::Kind::host};
+}
+
+inline Device device_of(Executor executor) {
+  return executor.kind == Executor::Kind::gpu ? available_devices().back() : Device();
+}
+
+/// Waits for an executor of the GPU. The host's work is done by the time that its call returns.
+void fence(Executor executor);
+
+/// Queues a copy from, to or within the GPU's memory.
+void queue_gpu_copy(Executor executor, void* to, const void* from, std::int64_t bytes);
+
+/// An execution space instance of its own, so that its work overlaps that of others.
+class Queue {
+ public:
+  explicit Queue(Device device);
+  Executor executor() const { return {kind_, instance_.get()}; }
+
+ private:
+  Executor::Kind kind_;
+  std::shared_ptr<const void> instance_;
+};
+
+inline constexpr const char* storage_label = "kindling::storage";
+
+/// A Kokkos Tools region named "kindling::NAME". Costs nothing when no tool is loaded.
+class Region {
+ public:
+  explicit Region(std::string_view name);
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
+
+ private:
+  bool pushed_;
+};
+
+/// Tells Kokkos Tools of host memory that does not come from Kokkos' allocator.
+void announce_host_memory(const void* data, std::int64_t bytes, bool allocated);
 
 }  // namespace kindling::detail

@@ -1,16 +1,15 @@
-// Asks Highway for its targets, and chooses one.
+// Keeps the choice of kernels, and asks Highway for its targets.
 
 #include "backend/simd.hpp"
 
 #include <hwy/targets.h>
 
-#include "backend/vectorised.hpp"
-#include "base/names.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 namespace {
 
-bool portable = false;
+Kernels host_kernels = Kernels::tuned;
 
 std::string name_of(std::int64_t target) {
   if (target == HWY_AVX3) return "avx512";
@@ -23,41 +22,36 @@ const std::vector<std::int64_t>& supported() {
   return targets;
 }
 
-VectorUnit unit_of(std::string_view target) {
-  if (target == "avx512") return VectorUnit::avx512;
-  return target == "avx2" ? VectorUnit::avx2 : VectorUnit::baseline;
-}
-
-VectorUnit& selected_unit() {
-  static VectorUnit unit = unit_of(simd_target());
-  return unit;
+VectorUnit unit_of(std::int64_t target) {
+  if (target == HWY_AVX3) return VectorUnit::avx512;
+  return target == HWY_AVX2 ? VectorUnit::avx2 : VectorUnit::baseline;
 }
 
 }  // namespace
 
-VectorUnit vector_unit() { return selected_unit(); }
+VectorUnit vector_unit = unit_of(supported().front());
+
+void select_kernels(Kernels kernels) { host_kernels = kernels; }
+
+Kernels kernels_on(Executor executor) {
+  return executor.kind == Executor::Kind::gpu ? Kernels::portable : host_kernels;
+}
 
 std::vector<std::string> simd_targets() {
   std::vector<std::string> names;
   for (const std::int64_t target : supported()) names.push_back(name_of(target));
-  names.emplace_back("portable");
   return names;
 }
 
-std::string simd_target() {
-  return portable ? "portable" : name_of(hwy::SupportedAndGeneratedTargets().front());
-}
+std::string simd_target() { return name_of(hwy::SupportedAndGeneratedTargets().front()); }
 
 void select_simd_target(std::string_view name) {
   const auto names = simd_targets();
   const std::vector<std::string_view> valid(names.begin(), names.end());
-  const std::size_t chosen = find_name("SIMD target", name, valid);
-  portable = chosen == supported().size();
-  hwy::SetSupportedTargetsForTest(portable ? 0 : supported()[chosen]);
+  const std::int64_t target = supported()[find_name("SIMD target", name, valid)];
+  hwy::SetSupportedTargetsForTest(target);
   hwy::GetChosenTarget().Update(hwy::SupportedTargets());
-  selected_unit() = unit_of(name);
+  vector_unit = unit_of(target);
 }
-
-bool portable_kernel_selected() { return portable; }
 
 }  // namespace kindling::detail

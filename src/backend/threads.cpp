@@ -1,17 +1,14 @@
-// Shares work among Kokkos' host threads, where they can be had.
+// Launches host work through Kokkos, or runs it on the calling thread where Kokkos cannot.
 
 #include "backend/threads.hpp"
 
 #include <atomic>
 #include <exception>
 
-#include "backend/piece_ranges.hpp"
-#include "backend/profiling.hpp"
+#include "backend/launch.hpp"
 #include "backend/runtime.hpp"
-#include "backend/spaces.hpp"
-#include "base/arithmetic.hpp"
-#include "base/fail.hpp"
-#include "base/float_mode.hpp"
+#include "core/error.hpp"
+#include "core/float_mode.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -27,11 +24,11 @@ class FirstFailure {
     }
   }
 
-  void rethrow(const std::string& label) const {
+  void rethrow(const Label& label) const {
     try {
       if (failure_) std::rethrow_exception(failure_);
     } catch (const std::bad_alloc&) {
-      fail<SystemError>(label, "out of host memory");
+      fail<SystemError>(label.text(), "out of host memory");
     }
   }
 
@@ -40,29 +37,46 @@ class FirstFailure {
   std::exception_ptr failure_;
 };
 
-using RunPiece = FunctionRef<void(std::int64_t piece, std::int64_t pieces)>;
+/// Kokkos would hold the instance's lock meanwhile, and so stop the application's other threads.
+void run_on_calling_thread(const Label& label, FunctionRef<void()> work) {
+  if (!Kokkos::Tools::profileLibraryLoaded()) return work();
+  std::uint64_t kernel = 0;
+  Kokkos::Tools::beginParallelFor(label.text(), 0, &kernel);
+  work();
+  Kokkos::Tools::endParallelFor(kernel);
+}
 
-void run_on_threads(const HostExec& exec, const std::string& label, std::int64_t threads,
-                    std::int64_t items, std::int64_t bytes, Sharing sharing, RunPiece run) {
-  if (threads == 1) {
-    // Kokkos would hold the instance's lock, and so the application's other threads, meanwhile.
-    return run_as_kernel(label, [&] { run(0, 1); });
+void run_on_threads(const Label& label, const Policy& policy,
+                    FunctionRef<void(std::int64_t chunk, std::int64_t chunks)> run) {
+  constexpr std::int64_t least_bytes_per_thread = 64 << 10;
+  constexpr std::int64_t bytes_per_chunk = 256 << 10;
+  std::int64_t threads = std::min(policy.items, policy.bytes / least_bytes_per_thread);
+  if (threads <= 1) return run(0, 1);
+  require_kokkos(label.subject);
+  const auto exec = instance_of<HostExec>(policy.executor);
+  threads = std::min<std::int64_t>(threads, exec.concurrency());
+  if (threads == 1) return run_on_calling_thread(label, [&] { run(0, 1); });
+
+  if (policy.scheduling == Scheduling::even_shares) {
+    return Kokkos::parallel_for(label.text_for_tools(),
+                                Kokkos::RangePolicy<HostExec>(exec, 0, threads),
+                                [&](std::int64_t thread) { run(thread, threads); });
   }
-  const std::int64_t piece_bytes = sharing == Sharing::balanced ? 256 << 10 : 16 << 20;
-  const std::int64_t most_pieces =
-      sharing == Sharing::even ? threads : std::min<std::int64_t>(items, INT32_MAX);
-  const std::int64_t pieces = std::clamp(bytes / piece_bytes, threads, most_pieces);
-  const bool takes_over = sharing == Sharing::balanced || pieces > threads;
-  PieceRanges ranges(pieces, threads);
-  Kokkos::parallel_for(label, Kokkos::RangePolicy<HostExec>(exec, 0, threads),
-                       [&](std::int64_t thread) {
-                         if (!takes_over) run(thread, threads);
-                         while (const auto piece = takes_over ? ranges.take(thread) : std::nullopt)
-                           run(*piece, pieces);
-                       });
+  const std::int64_t chunks = std::clamp(policy.bytes / bytes_per_chunk, threads, policy.items);
+  Kokkos::RangePolicy<HostExec, Kokkos::Schedule<Kokkos::Dynamic>> range(exec, 0, chunks);
+  Kokkos::parallel_for(label.text_for_tools(), range.set_chunk_size(1),
+                       [&](std::int64_t chunk) { run(chunk, chunks); });
 }
 
 }  // namespace
+
+std::string Label::text() const {
+  return concat("kindling::", subject, kernel.empty() ? "" : "::", kernel);
+}
+
+std::string Label::text_for_tools() const {
+  return Kokkos::Tools::profileLibraryLoaded() ? text() : std::string();
+}
 
 bool is_inside_parallel_region() {
 #ifdef KOKKOS_ENABLE_OPENMP
@@ -76,25 +90,20 @@ int host_concurrency() {
   return is_inside_parallel_region() || goes_without_kokkos() ? 1 : HostExec().concurrency();
 }
 
-void split_among_threads(Executor executor, const std::string& label, std::int64_t items,
-                         std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body,
-                         Sharing sharing) {
-  constexpr std::int64_t least_bytes_a_thread = std::int64_t{64} << 10;
-  const std::int64_t worthwhile = std::min(items, bytes / least_bytes_a_thread);
+void parallel_ranges(const Label& label, const Policy& policy,
+                     FunctionRef<void(std::int64_t, std::int64_t)> body) {
   FirstFailure failure;
-  const auto run = [&](std::int64_t part, std::int64_t parts) {
-    failure.guard(
-        [&] { body(share_start(items, parts, part), share_start(items, parts, part + 1)); });
+  const auto run = [&](std::int64_t chunk, std::int64_t chunks) {
+    failure.guard([&] {
+      body(share_start(policy.items, chunks, chunk), share_start(policy.items, chunks, chunk + 1));
+    });
   };
-  if (worthwhile <= 1 || executor.kind == Executor::Kind::calling_thread ||
-      is_inside_parallel_region() || goes_without_kokkos()) {
+  if (policy.executor.kind == Executor::Kind::calling_thread || is_inside_parallel_region() ||
+      goes_without_kokkos()) {
     run(0, 1);
-    return failure.rethrow(label);
+  } else {
+    run_on_threads(label, policy, run);
   }
-  require_kokkos(label);
-  const auto exec = instance_of<HostExec>(executor);
-  run_on_threads(exec, label, std::min<std::int64_t>(exec.concurrency(), worthwhile), items, bytes,
-                 sharing, run);
   failure.rethrow(label);
 }
 

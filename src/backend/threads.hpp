@@ -1,36 +1,49 @@
-// Sharing work among the host's threads.
+// Running host code on Kokkos' threads, from files that do not include Kokkos.
 
 #pragma once
 
 #include <cstdint>
 #include <kindling/backend/runtime.hpp>
 #include <string>
+#include <string_view>
 
-#include "base/function_ref.hpp"
+#include "core/utility.hpp"
 
 namespace kindling::detail {
 
-/// Whether the application has called from an OpenMP region, where a host kernel of Kokkos would
-/// abort, or wait for ever.
-bool is_inside_parallel_region();
+/// Kokkos Tools shows it as "kindling::SUBJECT" or "kindling::SUBJECT::KERNEL".
+struct Label {
+  std::string_view subject;
+  std::string_view kernel{};
 
-/// The threads that a call from here would have.
-int host_concurrency();
-
-enum class Sharing : std::uint8_t {
-  /// A thread that is ahead takes over pieces from one that is behind.
-  balanced,
-  /// The same in long pieces, for work that is costly to start in a new place.
-  in_long_pieces,
-  /// One even range for each thread, so that each first touches its own part of new memory.
-  even
+  std::string text() const;
+  /// The text is empty unless a tool is loaded, so that a launch need not allocate.
+  std::string text_for_tools() const;
 };
 
-/// Has the host's threads call `body` on ranges of [0, items), in StandardFloatMode. Work of few
-/// `bytes`, or from inside a parallel region, stays on the calling thread. What `body` throws is
-/// thrown from here, and a want of memory as a SystemError.
-void split_among_threads(Executor executor, const std::string& label, std::int64_t items,
-                         std::int64_t bytes, FunctionRef<void(std::int64_t, std::int64_t)> body,
-                         Sharing sharing = Sharing::balanced);
+/// These stand for Kokkos::Static and Kokkos::Dynamic. With the first, a thread meets the pages
+/// that it first touched. The second suits items that take unequal times.
+enum class Scheduling : std::uint8_t { even_shares, dynamic };
+
+/// A Kokkos::RangePolicy over [0, items), on an execution space that is chosen at run time.
+struct Policy {
+  Executor executor;
+  std::int64_t items;
+  /// About how much memory the work touches. Small work stays on the calling thread.
+  std::int64_t bytes;
+  Scheduling scheduling = Scheduling::even_shares;
+};
+
+/// Whether the application has called from an OpenMP region, where a host kernel of Kokkos would
+/// abort or wait for ever.
+bool is_inside_parallel_region();
+
+/// The number of threads that a call from here would have.
+int host_concurrency();
+
+/// A Kokkos::parallel_for on the host, whose body takes a range of items and runs in
+/// StandardFloatMode. An exception from the body is thrown again on the calling thread.
+void parallel_ranges(const Label& label, const Policy& policy,
+                     FunctionRef<void(std::int64_t begin, std::int64_t end)> body);
 
 }  // namespace kindling::detail

@@ -1,26 +1,297 @@
-// Turns a deck's tables into one specification for each tensor.
+// Turns a deck's tables into options and one specification for each tensor, with its ranges
+// expanded.
 
 #include "deck/deck.hpp"
 
-#include <set>
+#include <fmt/format.h>
 
-#include "base/names.hpp"
-#include "base/paths.hpp"
-#include "base/text.hpp"
-#include "base/unicode.hpp"
-#include "deck/attributes.hpp"
-#include "deck/io_table.hpp"
-#include "deck/name_pattern.hpp"
-#include "deck/tensor_keys.hpp"
-#include "deck/text.hpp"
-#include "deck/typed_values.hpp"
+#include <kindling/core/shape.hpp>
+#include <regex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/display.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
+#include "core/utility.hpp"
+#include "deck/tables.hpp"
+#include "deck/value.hpp"
 #include "factories/catalog.hpp"
+#include "job/options.hpp"
 #include "job/tensor_names.hpp"
 #include "random/engine.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {
+
+/// A name with ranges, such as "layers.{0..79}.weight". "{00..79}" pads with zeros.
+class NamePattern {
+ public:
+  explicit NamePattern(const std::string& text);
+
+  /// A name in which braces are just braces.
+  static NamePattern literal(std::string text);
+
+  /// Whether the text is a pattern that stands for itself alone.
+  static bool is_literal(const std::string& text);
+
+  /// How many numbers each range has.
+  const Shape& counts() const { return counts_; }
+  /// The name at this place in each range. Places beyond the pattern's ranges are ignored.
+  std::string at(const Shape& places) const;
+
+ private:
+  struct Range {
+    std::string before;
+    std::int64_t first;
+    std::int64_t step;
+    int width;
+  };
+
+  std::vector<Range> ranges_;
+  Shape counts_;
+  std::string rest_;
+};
+
+bool is_number(std::string_view text) { return is_digits(text) && text.size() <= 15; }
+
+int padded_width(const std::string& number) {
+  return number[0] == '0' ? static_cast<int>(number.size()) : 0;
+}
+
+NamePattern::NamePattern(const std::string& text) {
+  constexpr std::size_t longest = 4096;
+  if (text.size() > longest)
+    throw Error(concat("expected at most ", longest, " bytes, got ", text.size()));
+  std::size_t done = 0;
+  for (std::size_t open = text.find('{'); open != std::string::npos;
+       open = text.find('{', open + 1)) {
+    const std::size_t close = text.find('}', open);
+    const std::string inside = text.substr(open + 1, close - open - 1);
+    const std::size_t dots = inside.find("..");
+    const bool is_numeric = inside.find_first_not_of("0123456789.-:, ") == std::string::npos &&
+                            !is_number(inside) && !inside.empty();
+    if (inside.find('{') != std::string::npos || (dots == std::string::npos && !is_numeric))
+      continue;  // just braces
+    const std::string from(trimmed(inside.substr(0, dots)));
+    const std::string to(dots == std::string::npos ? "" : trimmed(inside.substr(dots + 2)));
+    if (close == std::string::npos || !is_number(from) || !is_number(to)) {
+      throw Error(concat("expected a range such as {0..79}, got ",
+                         in_quotes(text.substr(open, close - open + 1))));
+    }
+    const std::int64_t first = std::stoll(from);
+    const std::int64_t last = std::stoll(to);
+    ranges_.push_back({text.substr(done, open - done), first, last < first ? -1 : 1,
+                       std::max(padded_width(from), padded_width(to))});
+    counts_.push_back(std::abs(last - first) + 1);
+    done = close + 1;
+  }
+  rest_ = text.substr(done);
+}
+
+NamePattern NamePattern::literal(std::string text) {
+  NamePattern pattern("");
+  pattern.rest_ = std::move(text);
+  return pattern;
+}
+
+bool NamePattern::is_literal(const std::string& text) {
+  try {
+    return NamePattern(text).counts().empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string NamePattern::at(const Shape& places) const {
+  std::string name;
+  for (std::size_t r = 0; r < ranges_.size(); ++r) {
+    const Range& range = ranges_[r];
+    name +=
+        fmt::format("{}{:0{}}", range.before, range.first + range.step * places[r], range.width);
+  }
+  return name + rest_;
+}
+
+int parse_compression(const std::string& text) {
+  const std::string plain = plain_name(text);
+  if (plain == "true" || plain == "deflate" || plain == "gzip") return 1;
+  if (plain == "false" || plain == "none") return 0;
+  if (plain.size() == 1 && plain[0] >= '0' && plain[0] <= '9') return plain[0] - '0';
+  throw Error(concat("expected true, false or a level from 0 to 9, got ", in_quotes(text)));
+}
+
+/// Checks one setting by itself, so that its error can name its line.
+template <class Change>
+void set_option(const Settings& io, const std::string& key, WriteOptions& options,
+                const Change& change) {
+  const Setting* setting = io.find(key);
+  if (setting == nullptr) return;
+  change();
+  located(setting->where, [&] { on_behalf_of(key, [&] { check_options(options); }); });
+}
+
+WriteOptions read_io(const DeckTables& tables) {
+  constexpr std::string_view keys[] = {"slab_size",       "chunks",    "compression",
+                                       "collective",      "alignment", "sync",
+                                       "write_constants", "grid",      "hints"};
+  const Settings& io = tables.io;
+  io.require_only(keys);
+  if (const Setting* hints = io.find("hints")) fail(hints->where, "expected io.hints.KEY=VALUE");
+  WriteOptions options;
+  options.collective = io.read("collective", parse_bool).value_or(options.collective);
+  options.sync = io.read("sync", parse_bool).value_or(options.sync);
+  options.write_constants =
+      io.read("write_constants", parse_bool).value_or(options.write_constants);
+  options.compression = io.read("compression", parse_compression).value_or(0);
+  options.grid = io.shape("grid").value_or(Shape());
+  set_option(io, "slab_size", options,
+             [&] { options.slab_bytes = io.read("slab_size", parse_bytes).value(); });
+  set_option(io, "alignment", options,
+             [&] { options.alignment = io.read("alignment", parse_bytes).value(); });
+  set_option(io, "chunks", options, [&] {
+    const Setting& chunks = *io.find("chunks");
+    const std::string word = chunks.is_list() ? "" : plain_name(io.text("chunks").value());
+    if (word == "true" || word == "false") {
+      options.chunked = word == "true";
+    } else if (word != "auto") {
+      options.chunks = io.shape("chunks").value();
+    }
+  });
+  for (const auto& hint : tables.hints.by_key) {
+    options.hints[hint.first] = located(hint.second.where, [&] { return hint.second.text(); });
+  }
+  return options;
+}
+
+/// In much of the world, "0,5" is a half. Only in a list of three or more with nothing but commas,
+/// or in brackets, can such a comma not be a decimal one.
+void refuse_decimal_commas(std::string_view text, bool is_bracketed) {
+  static const std::regex integers(R"(([-+]?[0-9]+),([0-9]+([eE][-+]?[0-9]+)?))");
+  const std::vector<std::string> runs = split(text, "x ");
+  if (is_bracketed && text.find('x') == std::string_view::npos) return;
+  for (std::string run : runs) {
+    if (run.ends_with(',')) run.pop_back();
+    std::smatch parts;
+    if (run.size() > 100 || !std::regex_match(run, parts, integers)) continue;
+    throw Error(concat(in_quotes(run), " may be one number or two; write ", parts[1], '.', parts[2],
+                       " or ", parts[1], 'x', parts[2]));
+  }
+}
+
+Scalar read_argument(const Setting& setting, const Parameter& parameter) {
+  const auto number = setting.number();
+  if (number && parameter.kind == Parameter::Kind::real) return number->to<double>();
+  return number && parameter.kind == Parameter::Kind::number ? *number
+                                                             : parameter.parse(setting.text());
+}
+
+/// Splits text such as "3, 0.5", "[3, 0.5]" or "3x0.5".
+std::vector<std::string> words_of_list(std::string_view text) {
+  const bool is_bracketed =
+      text.size() > 2 &&
+      (text.starts_with('[') ? text.ends_with(']') : text.starts_with('(') && text.ends_with(')'));
+  if (is_bracketed) text = text.substr(1, text.size() - 2);
+  refuse_decimal_commas(text, is_bracketed);
+  return split(text, ",x");
+}
+
+/// Reads one value for all axes, or one for each.
+std::vector<double> read_list(const Setting& setting, const Parameter& parameter) {
+  return located(setting.where, [&] {
+    const auto items = setting.node().is_string()
+                           ? Setting(setting.where, words_of_list(trimmed(setting.text()))).items()
+                           : setting.items();
+    if (items.empty()) throw Error("the list is empty");
+    if (items.size() > max_rank)
+      throw Error(concat("expected at most ", max_rank, " values, got ", items.size()));
+    std::vector<double> values;
+    values.reserve(items.size());
+    for (const Setting& item : items) values.push_back(read_argument(item, parameter).to<double>());
+    return values;
+  });
+}
+
+std::string_view function_of(const Settings& settings) {
+  const auto names = function_names();
+  const auto found = settings.read(
+      "factory", [&](const std::string& text) { return names[find_name("factory", text, names)]; });
+  if (found) return *found;
+  for (const auto& [key, setting] : settings.by_key) {
+    constexpr std::string_view wanted[] = {"factory", "alias"};
+    if (key.starts_with("fa") || key.ends_with("ory") || key.starts_with("al"))
+      fail(setting.where, unknown_name("key", key, wanted));
+  }
+  fail(settings.where, "the tensor has no factory, such as factory = \"randn\"");
+}
+
+/// Of a tensor or an alias.
+void require_known_keys(const Settings& settings) {
+  if (settings.find("alias") != nullptr) {
+    for (const auto& [key, setting] : settings.by_key) {
+      if (key != "name" && key != "alias")
+        fail(setting.where, "an alias is another name for its tensor, and has no other key");
+    }
+    return;
+  }
+  const std::string_view function = function_of(settings);
+  const Factory& factory = factory_named(function);
+  std::vector<std::string_view> keys = {
+      "name",          "factory",    "dtype",  "layout",     "memory_format", "device",
+      "requires_grad", "pin_memory", "digest", "attributes", "origin"};
+  if (factory.sized || factory.keeps_out_shape)
+    keys.emplace_back(is_like(function) ? "input" : "size");
+  if (factory.random) keys.emplace_back("stream");
+  for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
+  if (std::ranges::count(keys, "spacing") == 0) keys.emplace_back("spacing");
+  for (const char* key : {"seed", "engine", "card", "output"}) {
+    if (const Setting* setting = settings.find(key))
+      fail(setting->where, "belongs at the top of the deck, before the first table");
+  }
+  if (const Setting* setting = settings.find("shape"); setting != nullptr && factory.sized) {
+    fail(setting->where, "unknown key 'shape'; did you mean 'size'?");
+  }
+  settings.require_only(keys);
+}
+
+/// Sets the spec's arguments and references. `resolve` advances the ranges in a name.
+void read_arguments(const Settings& settings, FunctionRef<std::string(const std::string&)> resolve,
+                    bool is_stored, TensorSpec& spec) {
+  const auto& parameters = factory_named(spec.function).parameters;
+  for (std::size_t p = 0; p < parameters.size(); ++p) {
+    const Parameter& parameter = parameters[p];
+    const Setting* setting = settings.find(std::string(parameter.name));
+    if (setting == nullptr) {
+      if (parameter.required()) fail(settings.where, spec.function, " needs ", parameter.name);
+      spec.arguments[p] = parameter.fallback ? *parameter.fallback : spec.arguments[p - 1];
+    } else if (parameter.or_else == Parameter::Or::one_an_axis) {
+      spec.arguments.set(p, read_list(*setting, parameter));
+    } else {
+      located(setting->where, [&] {
+        const bool may_name = parameter.or_else == Parameter::Or::tensor;
+        if (may_name && setting->node().is_string() &&
+            (is_stored || !parse_scalar(setting->text()))) {
+          spec.references[p] = {setting->where, resolve(setting->text())};
+          return;
+        }
+        spec.arguments[p] = read_argument(*setting, parameter);
+        if (may_name && setting->is_quoted())
+          spec.quoted_numbers.push_back({setting->where, setting->text()});
+      });
+    }
+  }
+}
+
+/// `spacing` or `origin`: the table's own, or else the one at the top.
+GridSetting read_grid(const Settings& settings, const Settings& top, const std::string& key) {
+  const Setting* own = settings.find(key);
+  const Setting* setting = own != nullptr ? own : top.find(key);
+  if (setting == nullptr) return {};
+  return {setting->where, read_list(*setting, {key, Parameter::Kind::real}), own == nullptr};
+}
 
 constexpr std::int64_t most_tensors = 100'000;
 
@@ -51,11 +322,12 @@ std::optional<StatedDigest> stated_digest(const Settings& settings, const Shape&
                                           const Shape& places) {
   const Setting* setting = settings.find("digest");
   if (setting == nullptr) return std::nullopt;
-  if (setting->is_list && std::ssize(setting->items) != product(counts))
-    fail(setting->where, "the list has ", setting->items.size(), ", and needs ", product(counts));
-  const std::string& text =
-      setting->items[setting->is_list ? dot(places, row_major_strides(counts)) : 0];
-  return StatedDigest{located(setting->where, [&] { return parse_digest(text); }),
+  const toml::array* list = setting->node().as_array();
+  if (list != nullptr && std::ssize(*list) != product(counts))
+    fail(setting->where, "the list has ", list->size(), ", and needs ", product(counts));
+  const Setting own =
+      list != nullptr ? setting->item(dot(places, row_major_strides(counts))) : *setting;
+  return StatedDigest{located(setting->where, [&] { return parse_digest(own.text()); }),
                       setting->is_override};
 }
 
@@ -67,6 +339,17 @@ EngineOptions read_engine_options(const Settings& top, Engine engine) {
     return card;
   });
   return state->options();
+}
+
+/// About how many bytes the value takes in the deck that a file carries.
+std::size_t written_size(const toml::node& node) {
+  std::size_t size = node.is_string() ? node.as_string()->get().size() + 2 : 4;
+  if (const auto* list = node.as_array()) {
+    for (const toml::node& item : *list) size += written_size(item);
+  } else if (const auto* table = node.as_table()) {
+    for (const auto& [key, item] : *table) size += key.length() + written_size(item);
+  }
+  return size;
 }
 
 class DeckReader {
@@ -121,8 +404,8 @@ class DeckReader {
   /// prevent.
   void require_room_for(const Settings& settings, double count) {
     for (const auto& [key, setting] : settings.by_key) {
-      for (const std::string& item : setting.items)
-        expanded_bytes_ += key == "digest" ? 0 : count * static_cast<double>(item.size() + 1);
+      if (key != "digest")
+        expanded_bytes_ += count * static_cast<double>(written_size(setting.node()));
     }
     if (expanded_bytes_ > largest_stored_deck && !tables_.is_stored)
       fail(settings.where, "with its ranges expanded, a deck may have 1 GiB at most");
@@ -136,7 +419,7 @@ class DeckReader {
     const auto found = tables_.overrides.find(name);
     if (found == tables_.overrides.end()) return settings;
     used_overrides_.insert(name);
-    for (const auto& [key, setting] : found->second.by_key) settings.by_key[key] = setting;
+    for (const auto& [key, setting] : found->second.by_key) settings.set(key, setting);
     return settings;
   }
 
@@ -204,7 +487,8 @@ class DeckReader {
     spec.lacks_size = factory.sized && settings.find(source) == nullptr;
     if (spec.lacks_size && spec.references.empty())
       fail(settings.where, function, " needs ", source);
-    spec.attributes = settings.read("attributes", parse_attributes).value_or(Attributes());
+    if (const Setting* attributes = settings.find("attributes"))
+      spec.attributes = located(attributes->where, [&] { return read_attributes(*attributes); });
     spec.spacing = read_grid(settings, tables_.top, "spacing");
     spec.origin = read_grid(settings, tables_.top, "origin");
     settings.read("pin_memory", parse_bool);  // a file has nothing to pin
@@ -219,9 +503,10 @@ class DeckReader {
   std::optional<std::string> fork_name_of(const Settings& settings, const std::string& name,
                                           const Shape& counts, const Shape& places) {
     const Setting* setting = settings.find("stream");
-    if (setting != nullptr && setting->is_bool && setting->text() == "false") return std::nullopt;
-    if (setting != nullptr && setting->is_bool)
+    if (setting != nullptr && setting->node().is_boolean()) {
+      if (setting->text() == "false") return std::nullopt;
       fail(setting->where, "expected a name, or false for no fork");
+    }
     if (!row_of(deck_.engine).forks) {
       if (setting == nullptr) return std::nullopt;
       fail(setting->where, deck_.engine,
@@ -242,16 +527,6 @@ class DeckReader {
 };
 
 }  // namespace
-
-Device parse_device(const std::string& text) {
-  // Which GPU is for Kokkos to say, and it has not started yet.
-  if (text.find(':') != std::string::npos && plain_name(text) != "cpu:0") {
-    throw Error(
-        "name the device without a number: each rank takes a GPU by its place on the node, or by "
-        "--kokkos-device-id");
-  }
-  return {text};
-}
 
 Deck read_deck(const DeckTables& tables) { return DeckReader(tables).read(); }
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/recipe/call.hpp>
+#include <kindling/factories/call.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -85,8 +85,5 @@ struct Deck {
 
 /// Reads every value, expands the ranges, and checks the names.
 Deck read_deck(const DeckTables& tables);
-
-/// As a deck or a flag names one, before Kokkos has started.
-Device parse_device(const std::string& text);
 
 }  // namespace kindling::detail

@@ -1,4 +1,4 @@
-// A requested job, from its seed to its end.
+// A requested job from its seed to its end: its runs, and the verdict on their digests.
 
 #pragma once
 
@@ -7,6 +7,7 @@
 #include "deck/job_request.hpp"
 #include "deck/recipes.hpp"
 #include "hdf5/write_file.hpp"
+#include "inspect/timings.hpp"
 
 namespace kindling::detail {
 
@@ -40,5 +41,38 @@ class DeckJob {
   std::uint64_t seed_;
   Recipes recipes_;
 };
+
+struct Judgement {
+  enum class Result : std::uint8_t { passed, failed, unchecked };
+  Result result;
+  /// The line that ends the job's output.
+  std::string line;
+  /// The first few that differ, each as a message.
+  std::vector<std::string> mismatches{};
+  /// How many tensors it speaks for.
+  std::size_t tensors = 0;
+};
+
+/// Of a complete job, from its tensors' names and digests, as docs/format.md specifies.
+std::uint64_t job_digest(const DeckJob& job, const WriteReport& report);
+
+/// Nothing if no digest is stated.
+std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report);
+
+struct JobRuns {
+  Timings timings;
+  /// Of the last run, on the first rank.
+  std::optional<Judgement> judgement{};
+  bool has_failed = false;
+  /// As WrittenFile has them, of the last run.
+  WriteOptions used{};
+  std::optional<std::string> set_aside{};
+};
+
+/// Ends early with a run that stops or fails, or when asked to stop between two. Each run but the
+/// first removes the last one's file. The rest is as for DeckJob::run.
+JobRuns run_repeatedly(const DeckJob& job, const Terms& terms,
+                       const std::function<bool()>& should_stop,
+                       const std::function<void(std::int64_t, std::int64_t)>& progress);
 
 }  // namespace kindling::detail

@@ -2,15 +2,13 @@
 
 #include "deck/job_request.hpp"
 
-#include "base/names.hpp"
-#include "base/text.hpp"
+#include "core/text.hpp"
 #include "deck/flags.hpp"
-#include "deck/text.hpp"
-#include "deck/typed_values.hpp"
-#include "distributed/grid.hpp"
+#include "deck/tables.hpp"
+#include "deck/value.hpp"
+#include "distributed/partition.hpp"
 #include "hdf5/write_file.hpp"
 #include "hdf5/xdmf.hpp"
-#include "tensor/scalar_text.hpp"
 
 namespace kindling::detail {
 namespace {

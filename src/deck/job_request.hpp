@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "deck/command.hpp"
 #include "deck/deck.hpp"
+#include "deck/flags.hpp"
 #include "job/share.hpp"
 
 namespace kindling::detail {

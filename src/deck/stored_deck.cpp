@@ -4,17 +4,14 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
-#include "deck/attributes.hpp"
+#include "core/tensor.hpp"
+#include "core/text.hpp"
 #include "deck/recipes.hpp"
-#include "deck/text.hpp"
-#include "deck/toml_setting.hpp"
-#include "deck/typed_values.hpp"
+#include "deck/tables.hpp"
+#include "deck/value.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 #include "random/engine.hpp"
-#include "tensor/scalar_text.hpp"
-#include "tensor/tensor_impl.hpp"
 
 namespace kindling::detail {
 namespace {

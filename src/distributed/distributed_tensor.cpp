@@ -1,14 +1,13 @@
 // Makes each rank's box of a recipe, once the ranks agree on it.
 
-#include <kindling/distributed/distributed_tensor.hpp>
+#include <kindling/distributed.hpp>
 
-#include "base/fail.hpp"
-#include "distributed/node_memory.hpp"
-#include "distributed/team.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "distributed/communicator.hpp"
 #include "factories/catalog.hpp"
-#include "random/generator.hpp"
-#include "recipe/materialize.hpp"
-#include "tensor/strides.hpp"
+#include "factories/recipe.hpp"
+#include "random/engine.hpp"
 
 namespace kindling {
 
@@ -31,9 +30,10 @@ DistributedTensor::DistributedTensor(Partition partition, Tensor local)
 DistributedTensor distribute(const Recipe& recipe, const Partition& partition,
                              const PlacementOptions& options) {
   const Team team(partition.comm());
-  const detail::Source& source = *recipe.plan().source;
+  const detail::SourceTraits& traits = recipe.plan().traits();
   team.require_same("distribute", "the shape", concat(recipe.sizes()));
-  team.require_same("distribute", "the seed", concat(source.seed().value_or(0)));
+  team.require_same("distribute", "the seed",
+                    concat(traits.call != nullptr ? traits.call->seed() : 0));
   team.require_same("distribute", "the recipe (or on the calls made before it)", recipe.to_json());
   if (recipe.sizes() != partition.sizes()) {
     fail("distribute", "the recipe has size ", recipe.sizes(), ", but the partition has ",
@@ -41,8 +41,7 @@ DistributedTensor distribute(const Recipe& recipe, const Partition& partition,
   }
   const bool makes_values = detail::product(partition.box().extent) > 0 &&
                             !options.device.value_or(get_default_device()).is_meta();
-  detail::require_node_memory("distribute", team, makes_values ? source.bytes_kept() : 0);
-  const detail::Series series(recipe.plan());
+  detail::require_node_memory("distribute", team, makes_values ? traits.kept_bytes : 0);
   Tensor local;
   team.agree([&] {
     local = detail::on_behalf_of("distribute",

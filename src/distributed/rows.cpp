@@ -1,15 +1,112 @@
-// Brings rows into the order of their ids.
+// Moves ids and rows between the ranks that name them and those that keep them in order.
 
-#include <kindling/distributed/rows.hpp>
+#include "distributed/rows.hpp"
 
-#include "base/fail.hpp"
-#include "distributed/row_routes.hpp"
-#include "fill/copy.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include <climits>
+#include <kindling/distributed.hpp>
+#include <numeric>
+
+#include "backend/memory.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
+#include "loops/rows.hpp"
 
 namespace kindling {
 namespace detail {
+namespace {
+
+Tensor checked_ids(std::string_view function, const Tensor& ids, std::int64_t rows) {
+  require_strided(function, ids);
+  if (ids.dim() != 1 || !is_integer(ids.dtype()) || ids.device().is_meta()) {
+    fail(function, "expected ids that are integers with one dimension, got ", ids.dtype(),
+         " of size ", ids.sizes(), " on ", ids.device());
+  }
+  if (ids.numel() >= INT_MAX)
+    fail(function, "expected fewer than 2^31 - 1 ids on a rank, got ", ids.numel());
+  const Tensor given = on_host(ids);
+  require_ids_below(function, {given.data_ptr(), given.dtype(), 1}, given.numel(), rows);
+  return given.dtype() == int64 ? given : copy_as(given, {1}, int64, {});
+}
+
+}  // namespace
+
+RowRoutes::RowRoutes(std::string_view function, const Tensor& ids, std::int64_t rows,
+                     const Team& team)
+    : team_(team) {
+  Tensor own;
+  team.agree([&] { own = checked_ids(function, ids, rows); });
+  divide_rows(own.numel(), rows);
+  team.agree([&] { sort_by_keeper(own.data<std::int64_t>(), static_cast<int>(own.numel())); });
+}
+
+void RowRoutes::divide_rows(std::int64_t own, std::int64_t rows) {
+  boundaries_ = team_.all_gather(own);
+  boundaries_.push_back(0);
+  std::exclusive_scan(boundaries_.begin(), boundaries_.end(), boundaries_.begin(), std::int64_t{0});
+  const std::int64_t named = std::max<std::int64_t>(boundaries_.back(), 1);
+  for (std::int64_t& boundary : boundaries_)
+    boundary = static_cast<std::int64_t>(static_cast<__int128_t>(boundary) * rows / named);
+  boundaries_.back() = rows;
+}
+
+void RowRoutes::sort_by_keeper(const std::int64_t* ids, int count) {
+  const auto keeper_of = [&](std::int64_t id) {
+    return std::ranges::upper_bound(boundaries_, id) - boundaries_.begin() - 1;
+  };
+  waiting_.resize(team_.size());
+  for (int p = 0; p < count; ++p) ++waiting_[keeper_of(ids[p])];
+  outgoing_ = incoming_ = {std::vector<int>(team_.size()), std::vector<int>(team_.size())};
+  std::exclusive_scan(waiting_.begin(), waiting_.end(), outgoing_.starts.begin(), 0);
+  std::vector<int> next = outgoing_.starts;
+  order_.resize(count);
+  ordered_ids_.resize(count);
+  for (int p = 0; p < count; ++p) {
+    const int place = next[keeper_of(ids[p])]++;
+    order_[place] = p;
+    ordered_ids_[place] = ids[p];
+  }
+}
+
+std::vector<std::int64_t> RowRoutes::next_round(std::int64_t room) {
+  incoming_.counts = team_.all_to_all(waiting_);
+  int taken = 0;
+  for (int rank = 0; rank < team_.size(); ++rank) {
+    incoming_.starts[rank] = taken;
+    int& count = incoming_.counts[rank];
+    taken += count =
+        static_cast<int>(std::min<std::int64_t>({count, room - taken, INT_MAX - taken}));
+    outgoing_.starts[rank] += outgoing_.counts[rank];
+  }
+  outgoing_.counts = team_.all_to_all(incoming_.counts);
+  for (int rank = 0; rank < team_.size(); ++rank) waiting_[rank] -= outgoing_.counts[rank];
+  std::vector<std::int64_t> ids;
+  team_.agree([&] { ids.resize(taken); });
+  send(ordered_ids_.data(), ids.data(), sizeof(std::int64_t));
+  return ids;
+}
+
+bool RowRoutes::is_done() {
+  return team_.reduced<std::int64_t>(std::ranges::max(waiting_), MPI_MAX) == 0;
+}
+
+void RowRoutes::send(const void* own, void* of_round, std::int64_t row_bytes) {
+  team_.exchange(own, outgoing_, of_round, incoming_, static_cast<int>(row_bytes));
+}
+
+void RowRoutes::send_back(const void* of_round, void* own, std::int64_t row_bytes) {
+  team_.exchange(of_round, incoming_, own, outgoing_, static_cast<int>(row_bytes));
+}
+
+std::int64_t checked_row_bytes(std::string_view function, Shape sizes, DType dtype) {
+  if (sizes.empty()) fail(function, "a scalar has no rows");
+  sizes[0] = 1;
+  const std::int64_t bytes = checked_bytes(function, sizes, dtype);
+  if (bytes > INT_MAX) fail(function, "expected rows of less than 2 GiB, got ", bytes, " bytes");
+  return bytes;
+}
+
 namespace {
 
 constexpr std::string_view rows_name = "Rows";

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "distributed/team.hpp"
+#include "distributed/communicator.hpp"
 
 namespace kindling::detail {
 

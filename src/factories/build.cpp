@@ -1,21 +1,123 @@
-// From a call and its keywords to a tensor or a recipe.
+// From a call and its keywords to a tensor or a recipe, by PyTorch's rules for `out` and `_like`.
 
 #include "factories/build.hpp"
 
-#include <kindling/tensor/grad_mode.hpp>
+#include <kindling/core/tensor.hpp>
+#include <kindling/factories/factories.hpp>
 
-#include "backend/profiling.hpp"
-#include "base/fail.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
 #include "factories/catalog.hpp"
-#include "factories/inputs.hpp"
-#include "factories/like.hpp"
-#include "factories/refill.hpp"
+#include "factories/recipe.hpp"
+#include "factories/varying.hpp"
+#include "loops/copy.hpp"
 #include "random/engine.hpp"
-#include "recipe/materialize.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
 
-namespace kindling::detail {
+namespace kindling {
+namespace detail {
+namespace {
+
+/// Everything that can refuse the call comes before the first change.
+void fill_existing(const Tensor& tensor, Plan& plan, const std::optional<Generator>& generator) {
+  if (!plan.traits().constant) require_separate_elements(plan.function, tensor);
+  if (!tensor.device().is_meta()) require_kokkos(plan.function);
+  plan.follow(tensor.strides());
+  bind_for(tensor.device(), plan, generator);
+  fill_tensor(tensor, plan, {.extent = plan.sizes});
+  ++tensor.impl().storage->version;
+}
+
+/// As in PyTorch the storage grows in place, so that its other views stay its views.
+void resize_and_fill(const Tensor& out, Plan& plan, const std::optional<Generator>& generator) {
+  TensorImpl& impl = out.impl();
+  Storage& storage = *impl.storage;
+  const std::int64_t needed = (impl.offset + product(plan.sizes)) * out.element_size();
+  if (out.requires_grad()) fail(plan.function, "cannot resize an out that requires grad");
+  if (!storage.resizable) {
+    fail(plan.function, "expected an out of size ", plan.sizes, ", got ", out.sizes(),
+         " over memory that Kindling does not own");
+  }
+  if (product(plan.sizes) > 0 && needed > storage.allocation.bytes) {
+    const Tensor larger = new_contiguous(plan.function, {needed}, uint8, storage.placement);
+    const Tensor old_bytes = alias(out, {storage.allocation.bytes}, {1}, 0);
+    old_bytes.impl().dtype = uint8;
+    copy_elements(alias(larger, old_bytes.sizes(), {1}, 0), old_bytes);
+    storage.allocation = larger.impl().storage->allocation;
+  }
+  fill_existing(alias(out, plan.sizes, plan.strides, impl.offset), plan, generator);
+  impl.sizes = plan.sizes;
+  impl.strides = plan.strides;
+}
+
+void refill_sparse(const Tensor& out, const Plan& plan) {
+  TensorImpl& impl = out.impl();
+  const Tensor zeros = allocate_for(plan, plan.sizes, {}, impl.storage->placement);
+  zeros.impl().storage->version = ++impl.storage->version;
+  impl.storage = zeros.impl().storage;
+  impl.parts = zeros.impl().parts;
+  impl.sizes = plan.sizes;
+}
+
+/// Gives the tensor the plan's values and, if they differ, its sizes. It has its dtype and layout.
+void refill(const Tensor& tensor, Plan& plan, const std::optional<Generator>& generator) {
+  if (tensor.layout() != strided) {
+    refill_sparse(tensor, plan);
+  } else if (tensor.sizes() == plan.sizes) {
+    fill_existing(tensor, plan, generator);
+  } else {
+    resize_and_fill(tensor, plan, generator);
+  }
+}
+
+}  // namespace
+
+void bind_for(Device device, Plan& plan, const std::optional<Generator>& generator) {
+  if (!plan.factory->random || device.is_meta()) return;
+  const Generator& chosen = generator ? *generator : default_generator();
+  LockedState(chosen)->require_usable(plan.function, device);
+  plan.source->bind(plan.function, chosen, plan);
+}
+
+Plan make_plan_like(const Call& call, const Tensor& input, std::optional<DType> dtype,
+                    std::optional<Layout> layout, std::optional<MemoryFormat> memory_format) {
+  if (!input.defined()) fail(call.function, "expected a tensor, got an undefined one");
+  const Layout wanted = layout.value_or(input.layout());
+  // The changes of layout that PyTorch offers.
+  const bool to_sparse_zeros = wanted != strided && call.function == "zeros_like";
+  if (wanted != input.layout() && input.layout() != sparse_coo && !to_sparse_zeros) {
+    fail(call.function, "cannot change the layout from ", input.layout(), " to ", wanted);
+  }
+  if (wanted == sparse_coo && memory_format) {
+    fail(call.function, "memory_format needs layout strided, got ", wanted);
+  }
+  const bool preserve = memory_format.value_or(preserve_format) == preserve_format;
+  Plan plan = make_plan(
+      factory_named(call.function), {call.function, input.sizes(), call.arguments, call.from_file},
+      dtype.value_or(input.dtype()), wanted, preserve ? std::nullopt : memory_format);
+  if (preserve && wanted == strided && input.layout() == strided) {
+    plan.follow(preserved_strides(input.sizes(), input.strides()));
+  }
+  return plan;
+}
+
+}  // namespace detail
+
+Tensor Tensor::new_zeros(const Shape& size) const { return new_zeros(size, {}); }
+
+Tensor Tensor::new_zeros(const Shape& size, const TensorOptions& options) const {
+  return detail::on_behalf_of("new_zeros", [&] {
+    return zeros(size, {.dtype = options.dtype.value_or(dtype()),
+                        .layout = layout(),
+                        .device = options.device.value_or(device()),
+                        .requires_grad = options.requires_grad,
+                        .pin_memory = options.pin_memory});
+  });
+}
+
+namespace detail {
 namespace {
 
 const std::optional<Generator> no_generator;
@@ -123,7 +225,7 @@ Tensor in_order_of_uniforms(Call& call, const Tensor& out, const EngineRow& engi
 }
 
 Recipe bound_recipe(Plan plan, const std::optional<Generator>& generator) {
-  plan.bind(generator ? *generator : default_generator());
+  plan.source->bind(plan.function, generator ? *generator : default_generator(), plan);
   return Recipe(std::make_shared<const Plan>(std::move(plan)));
 }
 
@@ -180,4 +282,15 @@ Recipe build_like(const Call& call, const Tensor& input, const recipe::RandomOpt
   return bound_recipe(plan_like(call, input, options), options.generator);
 }
 
-}  // namespace kindling::detail
+}  // namespace detail
+
+Tensor bernoulli(const Tensor& p, const BernoulliOptions& options) {
+  detail::require_strided("bernoulli", p);
+  if (!is_floating_point(p.dtype()))
+    detail::fail("bernoulli", "expected floating-point probabilities, got ", p.dtype());
+  detail::checked_bytes("bernoulli", p.sizes(), float64);
+  return bernoulli(p, p.sizes(),
+                   {.generator = options.generator, .out = options.out, .device = p.device()});
+}
+
+}  // namespace kindling

@@ -3,11 +3,12 @@
 #include <cstring>
 #include <kindling/factories/factories.hpp>
 
-#include "base/fail.hpp"
-#include "fill/copy.hpp"
-#include "tensor/element.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/memory.hpp"
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
 
 namespace kindling {
 

@@ -1,18 +1,81 @@
-// Gathers a call's tensors and recipes, and checks their values.
+// Turns a call's tensors into recipes, and checks the values of its parameters. In JSON, a tensor's
+// bytes are hexadecimal digits.
 
-#include "factories/inputs.hpp"
+#include <nlohmann/json.hpp>
 
-#include "backend/gpu.hpp"
-#include "backend/scratch.hpp"
-#include "base/fail.hpp"
-#include "factories/value_range.hpp"
-#include "fill/copy.hpp"
-#include "recipe/materialize.hpp"
-#include "recipe/sources.hpp"
-#include "recipe/sources/given.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "factories/recipe.hpp"
+#include "factories/rules.hpp"
+#include "factories/varying.hpp"
+#include "loops/copy.hpp"
 
 namespace kindling::detail {
+namespace {
+
+class GivenSource final : public Source {
+ public:
+  Tensor values;
+
+  void fill(const Destination& to) const override {
+    if (values.device().is_gpu()) return copy(to);
+    fill_on_host(to, [&](const Destination& on_host) { copy(on_host); });
+  }
+
+  /// Only a contiguous copy on the host is in a recipe that can be asked for this.
+  void write_json(Json& json, const Arrangement& /*tensor*/) const override {
+    std::string text;
+    for (const std::byte byte : std::span(values.impl().data(), values.nbytes()))
+      text += {digits[std::to_integer<int>(byte) / 16], digits[std::to_integer<int>(byte) % 16]};
+    json["bytes"] = std::move(text);
+  }
+
+  void read_json(const Json& json, Arrangement& tensor) override {
+    const auto& text = json.at("bytes").get_ref<const std::string&>();
+    const std::int64_t count = product(tensor.sizes) * element_size(tensor.dtype);
+    if (std::ssize(text) / 2 != count || text.find_first_not_of(digits) != std::string::npos)
+      fail("recipe", "expected ", count, " bytes as pairs of hexadecimal digits");
+    // Not a tensor's own memory, which would need Kokkos.
+    const auto bytes = std::make_shared<std::vector<std::uint8_t>>(count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto byte = 16 * digits.find(text[2 * i]) + digits.find(text[2 * i + 1]);
+      (*bytes)[i] = tensor.dtype == bool_ ? static_cast<int>(byte != 0) : byte;
+    }
+    values = borrow({bytes->data(), tensor.dtype, tensor.sizes, tensor.strides}, {}, bytes);
+  }
+
+ private:
+  static constexpr std::string_view digits = "0123456789abcdef";
+
+  void copy(const Destination& to) const {
+    const Memory from = memory_of(values);
+    copy_memory(to.executor, to.memory,
+                {address_in(from, to.offset), from.dtype, to.memory.sizes, from.strides});
+  }
+};
+
+}  // namespace
+
+const Factory& given_values() {
+  static const Factory factory{
+      .name = "tensor", .rule = [](Plan& plan) { plan.source = std::make_unique<GivenSource>(); }};
+  return factory;
+}
+
+Recipe recipe_of(const Tensor& tensor) {
+  Plan plan = make_plan(given_values(), {"tensor", tensor.sizes()}, tensor.dtype(), strided, {});
+  static_cast<GivenSource&>(*plan.source).values = tensor.detach();
+  return Recipe(std::make_shared<const Plan>(std::move(plan)));
+}
+
+const Tensor* given_tensor(const Recipe& recipe) {
+  const Plan& plan = recipe.plan();
+  return plan.factory == &given_values() ? &static_cast<const GivenSource&>(*plan.source).values
+                                         : nullptr;
+}
+
 namespace {
 
 void set_argument(Arguments& arguments, std::size_t place, const NumberOrTensor& given) {
@@ -54,7 +117,6 @@ void check_values(std::string_view function, const Term& term, const Recipe& rec
       recipe.is_constant() ? Shape::filled(recipe.sizes().size(), 1) : recipe.sizes();
   const Scratch scratch(here, product(sizes) * element_size(recipe.dtype()));
   const Memory values{scratch.data(), recipe.dtype(), sizes, row_major_strides(sizes)};
-  const Series series(recipe.plan());
   materialize_as_stored(here, values, recipe.plan(), {.extent = sizes});
   require_in_range(function, term, here, values);
 }

@@ -1,48 +1,47 @@
-// Each factory's checks on its arguments, as PyTorch makes them, and what it fills a tensor with.
+// What the rules of several families share. A rule checks a call as PyTorch does, and chooses its
+// source.
 
 #pragma once
 
-#include "recipe/plan.hpp"
+#include "factories/recipe.hpp"
 
 namespace kindling::detail {
-
-namespace rules {
 
 /// Throws unless `supported`. `wanted` completes "expected ...".
 void require_dtype(const Plan& plan, bool supported, std::string_view wanted);
 /// PyTorch computes on no unsigned type but uint8.
 inline bool is_wide_unsigned(DType dtype) { return is_unsigned(dtype) && dtype != uint8; }
+/// The dtype in which the values of a floating-point one are drawn.
+inline DType drawn_dtype(DType dtype) { return dtype == float64 ? float64 : float32; }
 
-// In fixed_rules.cpp.
-void zeros(Plan& plan);
-void ones(Plan& plan);
-void empty(Plan& plan);
-void full(Plan& plan);
-void arange(Plan& plan);
-void linspace(Plan& plan);
-void logspace(Plan& plan);
-void eye(Plan& plan);
+inline double real_argument(const Plan& plan, int index) {
+  return plan.arguments[index].to<double>();
+}
+/// Throws if int64 does not hold it.
+std::int64_t integer_argument(const Plan& plan, int index);
 
-// In random_rules.cpp.
-void rand(Plan& plan);
-void randn(Plan& plan);
-void randint(Plan& plan);
-void randperm(Plan& plan);
-void normal(Plan& plan);
-void embedding(Plan& plan);
-void uniform(Plan& plan);
-void bernoulli(Plan& plan);
-void trunc_normal(Plan& plan);
-void log_normal(Plan& plan);
-void exponential(Plan& plan);
-void poisson(Plan& plan);
-void xavier_uniform(Plan& plan);
-void xavier_normal(Plan& plan);
-void kaiming_uniform(Plan& plan);
-void kaiming_normal(Plan& plan);
+bool holds_integer(DType dtype, std::int64_t value);
 
-// In field_rule.cpp.
-void gaussian_field(Plan& plan);
+struct ValueRange {
+  double least;
+  double greatest;
+};
 
-}  // namespace rules
+/// The finite values of a floating-point dtype, or only the positive ones.
+ValueRange range_of(DType dtype, bool positive = false);
+
+/// For a plan whose source has a distribution. Throws if the chance is above one in a hundred that
+/// some element is infinite or, where all should be `positive`, zero.
+void require_dtype_holds_draws(const Plan& plan, bool positive = false);
+
+/// For a plan whose values are known: throws unless its dtype holds this one.
+void require_dtype_holds(const Plan& plan, double value);
+
+/// Throws unless the plan's dtype is floating-point or complex.
+Distribution real_distribution(const Plan& plan, Distribution::Kind kind);
+// These two are in normal.cpp and uniform.cpp. They check their arguments and set the plan's
+// source.
+void draw_normals(Plan& plan, double mean, double deviation);
+void draw_uniforms(Plan& plan, double low, double high);
+
 }  // namespace kindling::detail

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include <kindling/core/shape.hpp>
 #include <kindling/job/item.hpp>
-#include <kindling/tensor/shape.hpp>
 #include <optional>
 #include <string>
 #include <vector>

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
-#include "tensor/strides.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
 
 namespace kindling::detail {
 

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include <cstddef>
-#include <kindling/tensor/shape.hpp>
+#include <kindling/core/shape.hpp>
 #include <vector>
 
 namespace kindling::detail {

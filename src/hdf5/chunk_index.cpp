@@ -2,7 +2,7 @@
 
 #include "hdf5/chunk_index.hpp"
 
-#include "base/names.hpp"
+#include "core/text.hpp"
 #include "hdf5/chunk_tree.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/partial_file.hpp"

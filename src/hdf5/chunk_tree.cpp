@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "tensor/strides.hpp"
+#include "core/shape.hpp"
 
 namespace kindling::detail::h5 {
 namespace {

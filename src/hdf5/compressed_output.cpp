@@ -3,10 +3,10 @@
 #include "hdf5/compressed_output.hpp"
 
 #include "backend/threads.hpp"
+#include "core/shape.hpp"
 #include "hdf5/chunk_filter.hpp"
 #include "hdf5/chunk_index.hpp"
 #include "hdf5/raw_file.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 
@@ -51,12 +51,13 @@ void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* 
   const Shape chunk = geometry_.storing_of(tensor).chunk;
   const Slabs parts = Slabs::boxes(box.extent, chunk);
   std::vector<std::vector<std::byte>> stored(parts.count());
-  split_among_threads({}, "kindling::compress", parts.count(), product(box.extent) * width,
-                      [&](std::int64_t begin, std::int64_t end) {
-                        ChunkFilter filter(chunk, width, geometry_.compression);
-                        for (std::int64_t p = begin; p < end; ++p)
-                          stored[p] = filter.apply(values, box.extent, parts.slab(p)[0]);
-                      });
+  parallel_ranges({"compress"},
+                  {{}, parts.count(), product(box.extent) * width, Scheduling::dynamic},
+                  [&](std::int64_t begin, std::int64_t end) {
+                    ChunkFilter filter(chunk, width, geometry_.compression);
+                    for (std::int64_t p = begin; p < end; ++p)
+                      stored[p] = filter.apply(values, box.extent, parts.slab(p)[0]);
+                  });
 
   const Shape strides = row_major_strides(Slabs::boxes(tensor.sizes, chunk).counts());
   const Shape counts = parts.counts();

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/listing.hpp"
 #include "hdf5/types.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 

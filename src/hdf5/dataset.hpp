@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/dtype.hpp"
 #include "hdf5/handle.hpp"
 #include "job/slabs.hpp"
-#include "tensor/element.hpp"
 
 namespace kindling::detail {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/shape.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/types.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {

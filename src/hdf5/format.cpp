@@ -5,9 +5,8 @@
 #include <map>
 #include <set>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
-#include "base/text.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/links.hpp"

@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "base/fail.hpp"
+#include "core/error.hpp"
 
 namespace kindling::detail::h5 {
 

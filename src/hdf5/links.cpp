@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <map>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 namespace {

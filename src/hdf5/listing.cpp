@@ -2,7 +2,7 @@
 
 #include "hdf5/listing.hpp"
 
-#include "base/names.hpp"
+#include "core/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/types.hpp"
 

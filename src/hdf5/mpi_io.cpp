@@ -9,11 +9,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
-#include "base/paths.hpp"
-#include "base/posix_file.hpp"
-#include "base/text.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 namespace {

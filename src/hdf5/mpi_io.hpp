@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "distributed/team.hpp"
+#include "distributed/communicator.hpp"
 #include "hdf5/handle.hpp"
 #include "job/options.hpp"
 

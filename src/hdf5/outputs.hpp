@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "base/posix_file.hpp"
+#include "core/files.hpp"
 #include "hdf5/dataset.hpp"
 #include "job/contents.hpp"
 #include "job/output.hpp"

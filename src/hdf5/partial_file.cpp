@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 
-#include "base/posix_file.hpp"
+#include "core/files.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 

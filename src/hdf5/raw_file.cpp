@@ -7,8 +7,8 @@
 #include <cstring>
 #include <vector>
 
-#include "base/arithmetic.hpp"
-#include "base/fail.hpp"
+#include "core/error.hpp"
+#include "core/utility.hpp"
 
 namespace kindling::detail::h5 {
 namespace {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "base/posix_file.hpp"
+#include "core/files.hpp"
 
 namespace kindling::detail::h5 {
 

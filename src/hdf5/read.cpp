@@ -4,16 +4,17 @@
 
 #include <kindling/hdf5.hpp>
 
-#include "base/fail.hpp"
+#include "backend/memory.hpp"
+#include "core/box.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "distributed/communicator.hpp"
 #include "distributed/same_file.hpp"
-#include "distributed/team.hpp"
-#include "fill/copy.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/format.hpp"
-#include "tensor/box.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "loops/copy.hpp"
 
 namespace kindling {
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/tensor/tensor.hpp>
+#include <kindling/core/tensor.hpp>
 
 #include "hdf5/dataset.hpp"
 

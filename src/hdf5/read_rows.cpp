@@ -3,13 +3,14 @@
 #include <kindling/hdf5.hpp>
 #include <numeric>
 
-#include "base/fail.hpp"
-#include "distributed/row_routes.hpp"
+#include "backend/memory.hpp"
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "distributed/rows.hpp"
 #include "distributed/same_file.hpp"
-#include "fill/copy.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/format.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "loops/copy.hpp"
 
 namespace kindling {
 namespace detail {

@@ -9,9 +9,9 @@
 #include <fstream>
 #include <regex>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
-#include "base/paths.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 namespace fs = std::filesystem;
@@ -54,9 +54,9 @@ void require_safe_to_write(const std::string& what, const std::string& path,
     if (starts_like(path, "\x89HDF"))
       fail(what, in_quotes(path), " is an HDF5 file, which would be lost");
     if (!replacing.force && !replacing.is_own(path)) {
-      fail(what, in_quotes(path),
-           " exists, and Kindling did not write it for this; move it, or use ",
-           replacing.force_term, " to replace it");
+      fail_in_the_way(what, in_quotes(path),
+                      " exists, and Kindling did not write it for this; move it, or use ",
+                      replacing.force_term, " to replace it");
     }
   }
   const std::string needed = fs::exists(path, ignored) ? path : folder_of(target_of(path));

@@ -4,7 +4,8 @@
 
 #include <string>
 #include <vector>
-#include "base/function_ref.hpp"
+
+#include "core/utility.hpp"
 
 namespace kindling::detail {
 

@@ -2,11 +2,11 @@
 
 #include "hdf5/stored_digests.hpp"
 
-#include "backend/allocation.hpp"
+#include "backend/memory.hpp"
+#include "core/shape.hpp"
 #include "hdf5/outputs.hpp"
 #include "job/digest.hpp"
 #include "job/share.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {

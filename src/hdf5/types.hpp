@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include <kindling/tensor/dtype.hpp>
-#include <kindling/tensor/shape.hpp>
+#include <kindling/core/dtype.hpp>
+#include <kindling/core/shape.hpp>
 #include <optional>
 #include <vector>
 

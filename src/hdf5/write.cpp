@@ -4,8 +4,8 @@
 
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
-#include "base/fail.hpp"
-#include "base/names.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/outputs.hpp"
 #include "hdf5/write_file.hpp"

@@ -4,15 +4,17 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+
 #include <filesystem>
 
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
-#include "base/fail.hpp"
-#include "base/names.hpp"
-#include "base/paths.hpp"
-#include "base/stopwatch.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/system.hpp"
+#include "core/text.hpp"
 #include "distributed/same_file.hpp"
+#include "factories/recipe.hpp"
 #include "hdf5/compressed_output.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/mpi_io.hpp"
@@ -22,7 +24,6 @@
 #include "hdf5/xdmf.hpp"
 #include "job/claim.hpp"
 #include "job/job.hpp"
-#include "recipe/json.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -149,8 +150,8 @@ class FileWriter {
     } catch (const SystemError&) {
       throw;
     } catch (const Error& why) {
-      fail(path, "cannot be resumed, since ", why.what(), "; choose another output, or use ",
-           terms_.force, " to start again");
+      fail_in_the_way(path, "cannot be resumed, since ", why.what(),
+                      "; choose another output, or use ", terms_.force, " to start again");
     }
   }
 
@@ -180,7 +181,7 @@ class FileWriter {
   std::vector<std::uint64_t> digests_of_finished_file() const {
     const auto recorded = recorded_digests(open_to_resume(path_), contents_);
     if (!recorded)
-      fail(path_, "is unfinished; name it ", partial_, " again, or use ", terms_.force);
+      fail_in_the_way(path_, "is unfinished; name it ", partial_, " again, or use ", terms_.force);
     require_storage_asked_for(path_);
     return *recorded;
   }
@@ -255,8 +256,9 @@ class FileWriter {
     h5::Handle file;
     team_.agree([&] { file = h5::open_to_read(partial_); });
     if (holds_latest_slabs(file, contents_, schedule, journal, team_)) return;
-    fail(partial_, "lacks values that its journal records, and may be an older copy; use ",
-         terms_.force, " to start again");
+    fail_in_the_way(partial_,
+                    "lacks values that its journal records, and may be an older copy; use ",
+                    terms_.force, " to start again");
   }
 
   void fill_plain(Job& job, const Schedule& schedule, const PosixFile& data, Job::Record record) {
@@ -312,7 +314,7 @@ class FileWriter {
         loss = {"its digests differ", false};
       }
     } catch (const Error& error) {
-      loss = {error.what(), dynamic_cast<const SystemError*>(&error) != nullptr};
+      loss = {error.what(), error.kind() == Error::Kind::system};
     }
     // HDF5's locks, where the environment demands them, keep out a writer until all have closed it.
     team_.agree([] {});

@@ -10,16 +10,16 @@
 #include <regex>
 #include <set>
 
-#include "base/fail.hpp"
-#include "base/paths.hpp"
-#include "base/text.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/dataset.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/links.hpp"
 #include "hdf5/listing.hpp"
 #include "hdf5/side_file.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <exception>
 
-#include "distributed/team.hpp"
+#include "distributed/communicator.hpp"
 #include "job/options.hpp"
 
 namespace kindling::detail {

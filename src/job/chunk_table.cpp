@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/fail.hpp"
+#include "core/error.hpp"
 
 namespace kindling::detail {
 

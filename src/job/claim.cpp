@@ -3,16 +3,16 @@
 #include "job/claim.hpp"
 
 #include <fcntl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
-#include <sys/utsname.h>
 #include <cstring>
 #include <filesystem>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
-#include "base/paths.hpp"
-#include "base/stopwatch.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/system.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -76,8 +76,9 @@ Claim::Claim(std::string path, const WriteOptions& options, const Terms& terms)
     if (journal_.file().status().st_nlink > 1)
       fail(journal_path(path_), "is in the way, and is a link to another file; move it");
     if (!path_exists(partial_) && !options.force) {
-      fail(journal_path(path_), "is in the way, and is not Kindling's journal; move it, or use ",
-           terms_.force);
+      fail_in_the_way(journal_path(path_),
+                      "is in the way, and is not Kindling's journal; move it, or use ",
+                      terms_.force);
     }
   }
   if (options.force) replaces_ = stamp_of(path_);
@@ -116,13 +117,13 @@ void Claim::shut_out_earlier_job(const Journal::Header& earlier) {
 
 void Claim::refuse_existing_output() const {
   if (path_exists(path_) && !options_.force && stamp_of(path_) != replaces_)
-    fail(path_, "already exists; use ", terms_.force, " to replace it");
+    fail_in_the_way(path_, "already exists; use ", terms_.force, " to replace it");
 }
 
 void Claim::require_same_compression(const Geometry& recorded) const {
   if ((recorded.compression > 0) == (options_.compression > 0)) return;
-  fail(partial_, "was begun ", recorded.compression > 0 ? "with" : "without",
-       " compression; continue it that way, or use ", terms_.force, " to start again");
+  fail_in_the_way(partial_, "was begun ", recorded.compression > 0 ? "with" : "without",
+                  " compression; continue it that way, or use ", terms_.force, " to start again");
 }
 
 std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_same_tensors,
@@ -132,10 +133,11 @@ std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_sa
   const auto header = journal_.read_header();
   if (!options_.resume) {
     if (locked_ && header && !journal_.has_progress()) return std::nullopt;
-    fail(partial_,
-         locked_ ? "is an unfinished job"
-                 : "belongs to a job that may still run (this file system has no locks to tell)",
-         "; use ", terms_.resume, " to continue it or ", terms_.force, " to start again");
+    fail_in_the_way(
+        partial_,
+        locked_ ? "is an unfinished job"
+                : "belongs to a job that may still run (this file system has no locks to tell)",
+        "; use ", terms_.resume, " to continue it or ", terms_.force, " to start again");
   }
   const std::int64_t size = PosixFile(partial_, O_RDONLY).size();
   const bool ended_while_creating = (header && !header->geometry) || size == 0;
@@ -148,8 +150,8 @@ std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_sa
   require_same_compression(recorded);
   require_same_storage();
   if (const auto length = journal_.durable_length(); length && size < *length) {
-    fail(partial_, "is truncated: it has ", size, " of the ", *length,
-         " bytes that were written; use ", terms_.force, " to start again");
+    fail_in_the_way(partial_, "is truncated: it has ", size, " of the ", *length,
+                    " bytes that were written; use ", terms_.force, " to start again");
   }
   held_.emplace(partial_, O_WRONLY);
   shut_out_earlier_job(*header);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "base/function_ref.hpp"
+#include "core/utility.hpp"
 #include "job/journal.hpp"
 
 namespace kindling::detail {

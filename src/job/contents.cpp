@@ -2,15 +2,15 @@
 
 #include "job/contents.hpp"
 
-#include "base/fail.hpp"
-#include "fill/copy.hpp"
+#include "core/box.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
 #include "job/digest.hpp"
 #include "job/slabs.hpp"
 #include "job/tensor_names.hpp"
-#include "random/transforms/scalar.hpp"
-#include "tensor/box.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "loops/copy.hpp"
+#include "random/transforms.hpp"
 
 namespace kindling::detail {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "distributed/team.hpp"
+#include "distributed/communicator.hpp"
+#include "factories/recipe.hpp"
 #include "job/description.hpp"
-#include "recipe/plan.hpp"
 
 namespace kindling::detail {
 
@@ -27,7 +27,7 @@ struct Entry {
 
   std::int64_t bytes() const;
   std::optional<Constant> constant() const {
-    return recipe ? recipe->plan().source->constant() : std::nullopt;
+    return recipe ? recipe->plan().traits().constant : std::nullopt;
   }
 };
 

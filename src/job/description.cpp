@@ -6,10 +6,10 @@
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
-#include "base/fail.hpp"
-#include "base/json.hpp"
-#include "base/names.hpp"
-#include "recipe/plan.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/utility.hpp"
+#include "factories/recipe.hpp"
 
 namespace kindling::detail {
 namespace {

@@ -6,9 +6,9 @@
 #include <cstring>
 
 #include "backend/threads.hpp"
-#include "fill/walk.hpp"
 #include "job/digest_kernel.hpp"
 #include "job/digest_weights.hpp"
+#include "loops/loop_nest.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -78,29 +78,31 @@ class Accumulator {
 }  // namespace
 
 std::uint64_t digest_box(const void* values, DType dtype, const Shape& sizes, const Box& box) {
-  static const std::string label = "kindling::digest";
   const std::int64_t count = product(box.extent);
   if (count == 0) return 0;
   const std::int64_t width = element_size(dtype);
   const std::int64_t units = width / unit_bytes_of(dtype);
   const Shape strides = row_major_strides(sizes);
-  Walk<1> rows(box.extent, {&strides});
-  const std::int64_t length = rows.axes[rows.rank - 1].stride[0] == 1 ? rows.take_last().size : 1;
   const std::int64_t origin = dot(box.offset, strides);
+  Walk<1> outer(box.extent, {&strides});
+  const std::int64_t length =
+      outer.axes[outer.rank - 1].stride[0] == 1 ? outer.take_last().size : 1;
+  const Indexer<1> rows(outer);
 
   std::atomic<std::uint64_t> total = 0;
-  split_among_threads(
-      {}, label, ceil_div(count, period), count * width, [&](std::int64_t begin, std::int64_t end) {
-        Accumulator sum(unit_bytes_of(dtype));
-        end = std::min(end * period, count);
-        for (std::int64_t done = begin * period, piece = 0; done < end; done += piece) {
-          piece = std::min(length - done % length, end - done);
-          const std::int64_t first = origin + rows.offsets(done / length).of[0] + done % length;
-          sum.add(static_cast<const std::byte*>(values) + done * width, first * units,
-                  piece * units);
-        }
-        total += sum.total();
-      });
+  parallel_ranges({"digest", "tuned"}, {{}, ceil_div(count, period), count * width},
+                  [&](std::int64_t begin, std::int64_t end) {
+                    Accumulator sum(unit_bytes_of(dtype));
+                    end = std::min(end * period, count);
+                    for (std::int64_t done = begin * period, piece = 0; done < end; done += piece) {
+                      piece = std::min(length - done % length, end - done);
+                      const std::int64_t first =
+                          origin + rows.offsets(done / length).of[0] + done % length;
+                      sum.add(static_cast<const std::byte*>(values) + done * width, first * units,
+                              piece * units);
+                    }
+                    total += sum.total();
+                  });
   return total;
 }
 

@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include <kindling/tensor/tensor.hpp>
+#include <kindling/core/tensor.hpp>
 
-#include "tensor/element.hpp"
+#include "core/dtype.hpp"
 
 namespace kindling::detail {
 

@@ -4,10 +4,11 @@
 
 #include <numeric>
 
-#include "backend/spaces.hpp"
-#include "fill/constant.hpp"
-#include "fill/indexer.hpp"
+#include "backend/launch.hpp"
+#include "backend/memory.hpp"
+#include "factories/constant.hpp"
 #include "job/digest_weights.hpp"
+#include "loops/loop_nest.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -24,8 +25,8 @@ struct DigestKernel {
   static constexpr int in_box = 1;
   static constexpr int in_row = 2;
 
-  const Unit* units;
-  std::uint64_t* sums;
+  StorageView<const Unit> units;
+  StorageView<std::uint64_t> sums;
   std::int64_t first;
   std::int64_t row_length;
   Indexer<3, max_rank + 2> items;
@@ -38,7 +39,7 @@ struct DigestKernel {
         Kokkos::min<std::int64_t>((left - 1) / digest_period + 1, +units_a_thread));
     std::uint64_t sum = 0;
     for (int i = count - 1; i >= 0; --i)
-      sum = sum * digest_ratio + units[at.of[in_box] + i * digest_period] + 1;
+      sum = sum * digest_ratio + units(at.of[in_box] + i * digest_period) + 1;
 
     const std::uint64_t number = first + at.of[in_tensor];
     std::uint64_t square = digest_ratio;
@@ -46,7 +47,7 @@ struct DigestKernel {
          exponent >>= 1, square *= square) {
       if ((exponent & 1) != 0) sum *= square;
     }
-    Kokkos::atomic_add(sums + item % sum_count, sum * digest_weight(number % digest_period));
+    Kokkos::atomic_add(&sums(item % sum_count), sum * digest_weight(number % digest_period));
   }
 };
 
@@ -63,7 +64,6 @@ QueuedDigest::QueuedDigest(Executor executor)
 void QueuedDigest::begin() { fill_constant(executor_, {sums_.data, uint64, {sum_count}, {1}}, {}); }
 
 void QueuedDigest::add(const void* values, DType dtype, const Shape& sizes, const Box& box) {
-  static const std::string label = "kindling::digest";
   if (product(box.extent) == 0) return;
   const std::int64_t parts = element_size(dtype) / unit_bytes_of(dtype);
   const Shape strides[] = {row_major_strides(sizes), row_major_strides(box.extent)};
@@ -80,10 +80,13 @@ void QueuedDigest::add(const void* values, DType dtype, const Shape& sizes, cons
     items.add_axis(axis.size, {axis.stride[0] * parts, axis.stride[1] * parts, 0});
   }
   const auto run = [&]<class Unit>(Unit /*type*/) {
-    launch(executor_, label, items.count(), product(box.extent) * element_size(dtype),
-           DigestKernel<Unit>{static_cast<const Unit*>(values),
-                              reinterpret_cast<std::uint64_t*>(sums_.data),
-                              dot(box.offset, strides[0]) * parts, length, items});
+    parallel_for(
+        {"digest", "portable"},
+        {executor_, items.count(), product(box.extent) * element_size(dtype)},
+        DigestKernel<Unit>{
+            StorageView<const Unit>(static_cast<const Unit*>(values), product(box.extent) * parts),
+            StorageView<std::uint64_t>(reinterpret_cast<std::uint64_t*>(sums_.data), sum_count),
+            dot(box.offset, strides[0]) * parts, length, items});
   };
   if (unit_bytes_of(dtype) == 1) return run(std::uint8_t{});
   if (unit_bytes_of(dtype) == 2) return run(std::uint16_t{});

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <kindling/backend/runtime.hpp>
-#include <kindling/tensor/tensor.hpp>
+#include <kindling/core/tensor.hpp>
 
-#include "backend/allocation.hpp"
+#include "backend/memory.hpp"
 
 namespace kindling::detail {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "random/transforms/scalar.hpp"
+#include "random/transforms.hpp"
 
 namespace kindling::detail {
 

@@ -4,7 +4,7 @@
 
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
-#include "base/fail.hpp"
+#include "core/error.hpp"
 #include "job/job.hpp"
 
 namespace kindling::detail {

@@ -4,11 +4,11 @@
 
 #include <bit>
 
-#include "base/fail.hpp"
-#include "distributed/grid.hpp"
-#include "fill/tiling.hpp"
-#include "recipe/plan.hpp"
-#include "tensor/strides.hpp"
+#include "core/box.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "distributed/partition.hpp"
+#include "factories/recipe.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -35,15 +35,14 @@ std::int64_t best_slab_bytes(const Contents& contents, const WriteOptions& optio
     return std::min(host_threads * mebibyte, most_for_host);
   const bool reaches_host =
       fate == Fate::kept || std::ranges::any_of(contents.entries, [](const Entry& entry) {
-        return entry.recipe && entry.recipe->plan().source->needs_host();
+        return entry.recipe && entry.recipe->plan().traits().needs_host;
       });
   // A GPU makes a smaller slab in less time than launching its kernels takes.
   return reaches_host ? most_for_host : 256 * mebibyte;
 }
 
 bool wants_thick_boxes(const Entry& entry) {
-  return entry.recipe && entry.sizes.size() > 1 &&
-         entry.recipe->plan().source->reaches_neighbours();
+  return entry.recipe && entry.sizes.size() > 1 && entry.recipe->plan().traits().reaches_neighbours;
 }
 
 Shape first_block(const Shape& sizes, const Shape& job_grid) {
@@ -68,7 +67,7 @@ Shape read_shape(std::istream& text) {
 const Shape* order_of_values(const Entry& entry) {
   if (!entry.recipe) return nullptr;
   const Plan& plan = entry.recipe->plan();
-  return plan.source->follows_memory_order() && !plan.contiguous ? &plan.strides : nullptr;
+  return plan.traits().follows_memory_order && !plan.contiguous ? &plan.strides : nullptr;
 }
 
 Slabs reordered_slabs(const Entry& entry, const Shape& block, std::int64_t least_bytes,

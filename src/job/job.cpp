@@ -2,13 +2,12 @@
 
 #include "job/job.hpp"
 
-#include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
-#include "base/stopwatch.hpp"
-#include "distributed/node_memory.hpp"
-#include "fill/copy.hpp"
+#include "core/system.hpp"
+#include "core/tensor.hpp"
+#include "distributed/communicator.hpp"
 #include "job/digest.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "loops/copy.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -49,7 +48,7 @@ std::int64_t most_bytes_kept(const Contents& contents, const Schedule& schedule,
   std::int64_t most = 0;
   for (const std::size_t task : share.tasks()) {
     const Recipe& recipe = contents.entries[schedule.tasks()[task].entry].recipe.value();
-    most = std::max(most, recipe.plan().source->bytes_kept());
+    most = std::max(most, recipe.plan().traits().kept_bytes);
   }
   return most;
 }

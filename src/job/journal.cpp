@@ -4,14 +4,15 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <kindling/random/generator.hpp>
 
-#include "base/arithmetic.hpp"
-#include "base/fail.hpp"
-#include "base/paths.hpp"
-#include "base/text.hpp"
-#include "random/transforms/scalar.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "core/utility.hpp"
+#include "random/transforms.hpp"
 
 namespace kindling::detail {
 namespace {

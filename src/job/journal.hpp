@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/posix_file.hpp"
+#include "core/files.hpp"
 #include "job/geometry.hpp"
 
 namespace kindling::detail {

@@ -2,8 +2,8 @@
 
 #include "job/options.hpp"
 
-#include "base/fail.hpp"
-#include "tensor/strides.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
 
 namespace kindling::detail {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <kindling/tensor/shape.hpp>
+#include <kindling/core/shape.hpp>
 
 namespace kindling::detail {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "tensor/strides.hpp"
+#include "core/shape.hpp"
 
 namespace kindling::detail {
 
@@ -27,7 +27,7 @@ void Schedule::find_chains(const Contents& contents) {
   for (std::size_t t = 0; t < tasks_.size(); ++t) {
     const Plan& plan = recipe_of(t).plan();
     // What a source keeps between slabs would be dropped at each change of task.
-    if (plan.recipes > 1 && plan.source->repeats() && plan.source->bytes_kept() == 0)
+    if (plan.recipes > 1 && plan.traits().repeats && plan.traits().kept_bytes == 0)
       users.push_back(t);
   }
   if (users.empty()) return;

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "distributed/grid.hpp"
-#include "tensor/strides.hpp"
+#include "core/shape.hpp"
+#include "distributed/partition.hpp"
 
 namespace kindling::detail {
 

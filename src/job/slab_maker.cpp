@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "backend/memory.hpp"
+
 namespace kindling::detail {
 namespace {
 
@@ -64,11 +66,10 @@ void SlabMaker::ask(const Slab& slab) {
   const Task& task = schedule_.tasks()[slab.task];
   const Entry& entry = contents_.entries[task.entry];
   const Plan& plan = entry.recipe.value().plan();
-  plan.source->require_usable("write", device_);
+  plan.require_usable("write", device_);
   const std::optional<Slab> last = std::exchange(last_asked_, slab);
-  if (!last || last->task != slab.task) series_.emplace(plan);
   MadeSlab& made = asked_.emplace_back(MadeSlab{slab, task.slabs.slab(slab.index)});
-  if (device_.is_gpu() && !plan.source->needs_host()) return make_on_gpu(made, entry, slot);
+  if (device_.is_gpu() && !plan.traits().needs_host) return make_on_gpu(made, entry, slot);
   const bool has_input =
       !device_.is_gpu() && last && last->task == task.previous && last->index == slab.index;
   if (has_input) std::swap(slot.host, input_);

@@ -6,12 +6,12 @@
 #include <optional>
 #include <vector>
 
-#include "backend/allocation.hpp"
-#include "backend/gpu.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/shape.hpp"
+#include "factories/recipe.hpp"
 #include "job/digest_queued.hpp"
 #include "job/schedule.hpp"
-#include "recipe/materialize.hpp"
-#include "tensor/strides.hpp"
 
 namespace kindling::detail {
 
@@ -60,8 +60,6 @@ class SlabMaker {
   std::vector<Slot> slots_;
   std::deque<MadeSlab> asked_;
   std::size_t taken_ = 0;
-  /// Of the task whose slabs are being made.
-  std::optional<Series> series_;
   std::optional<Slab> last_asked_;
   /// In a chain, the slab before the one that is being made.
   Allocation input_{};

@@ -2,29 +2,9 @@
 
 #include "job/slabs.hpp"
 
-#include "tensor/strides.hpp"
+#include "core/shape.hpp"
 
 namespace kindling::detail {
-
-Shape fitting_box(const Shape& sizes, std::int64_t most) {
-  Shape extent = sizes;
-  for (std::size_t d = sizes.size(); d-- > 0;) {
-    const std::int64_t size = std::max<std::int64_t>(sizes[d], 1);
-    extent[d] = ceil_div(size, ceil_div(size, std::max<std::int64_t>(most, 1)));
-    most = extent[d] == size ? most / size : 1;
-  }
-  return extent;
-}
-
-Shape fitting_box(const Shape& sizes, const Shape& strides, std::int64_t most) {
-  const Shape order = memory_order(strides);
-  Shape ordered;
-  for (const std::int64_t d : order) ordered.push_back(sizes[d]);
-  const Shape fitted = fitting_box(ordered, most);
-  Shape extent = sizes;
-  for (std::size_t i = 0; i < order.size(); ++i) extent[order[i]] = fitted[i];
-  return extent;
-}
 
 Shape box_of_chunks(const Shape& region, const Shape& chunk, std::int64_t most) {
   Shape chunks = region;
@@ -40,9 +20,7 @@ Slabs Slabs::boxes(const Shape& sizes, const Shape& extent) {
 
 Shape Slabs::counts() const {
   if (extent_.empty()) return {ceil_div(product(sizes_), length_)};
-  Shape counts = sizes_;
-  for (std::size_t d = 0; d < counts.size(); ++d) counts[d] = ceil_div(sizes_[d], extent_[d]);
-  return counts;
+  return Tiling(sizes_, extent_).counts();
 }
 
 std::int64_t Slabs::count() const { return product(counts()); }
@@ -50,14 +28,7 @@ std::int64_t Slabs::most_elements() const { return std::min(length_, product(siz
 
 std::vector<Box> Slabs::slab(std::int64_t index) const {
   if (sizes_.empty()) return {Box{}};
-  if (!extent_.empty()) {
-    Box box{unravel(index, counts()), extent_};
-    for (std::size_t d = 0; d < extent_.size(); ++d) {
-      box.offset[d] *= extent_[d];
-      box.extent[d] = std::min(extent_[d], sizes_[d] - box.offset[d]);
-    }
-    return {box};
-  }
+  if (!extent_.empty()) return {Tiling(sizes_, extent_).tile(index)};
   // A run is the rest of a row, the rest of a plane, and so on up; then the same downward.
   const Shape strides = row_major_strides(sizes_);
   std::vector<Box> pieces;

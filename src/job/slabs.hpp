@@ -2,17 +2,12 @@
 
 #pragma once
 
-#include <kindling/tensor/shape.hpp>
+#include <kindling/core/shape.hpp>
 #include <vector>
 
+#include "core/box.hpp"
+
 namespace kindling::detail {
-
-/// The largest box of at most `most` elements that takes whole trailing dimensions of `sizes` and
-/// cuts the next one evenly.
-Shape fitting_box(const Shape& sizes, std::int64_t most);
-
-/// The same with the dimensions in the order of these strides.
-Shape fitting_box(const Shape& sizes, const Shape& strides, std::int64_t most);
 
 /// As many whole chunks of a region as fit in `most` elements, and at least one.
 Shape box_of_chunks(const Shape& region, const Shape& chunk, std::int64_t most);

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "base/stopwatch.hpp"
-#include "distributed/team.hpp"
+#include "core/system.hpp"
+#include "distributed/communicator.hpp"
 #include "job/options.hpp"
 
 namespace kindling::detail {

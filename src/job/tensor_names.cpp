@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 

@@ -1,18 +1,15 @@
 // The operations that change a tensor.
 
-#include "ops/in_place.hpp"
-
 #include <kindling/ops/ops.hpp>
 
-#include "backend/profiling.hpp"
 #include "backend/runtime.hpp"
-#include "base/fail.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
 #include "factories/build.hpp"
-#include "fill/copy.hpp"
-#include "ops/promotion.hpp"
-#include "ops/recording.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "loops/copy.hpp"
+#include "ops/graph.hpp"
+#include "ops/operands.hpp"
 
 namespace kindling {
 namespace {

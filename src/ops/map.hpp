@@ -4,19 +4,21 @@
 
 #include <Kokkos_Complex.hpp>
 
-#include "backend/profiling.hpp"
-#include "backend/vectorised.hpp"
-#include "base/fail.hpp"
-#include "fill/copy.hpp"
-#include "fill/each_element.hpp"
-#include "fill/map_panels.hpp"
-#include "ops/promotion.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "backend/simd.hpp"
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "loops/convert.hpp"
+#include "loops/copy.hpp"
+#include "loops/elements.hpp"
+#include "ops/operands.hpp"
 
 // A unary function is given its argument twice.
 #define KINDLING_POINTWISE(Name, integers, complexes, expression)             \
   namespace {                                                                 \
   struct Name : detail::Domain<integers, complexes> {                         \
+    static constexpr const char* name = #Name;                                \
     template <class T>                                                        \
     KOKKOS_FUNCTION static T apply(const T& a, [[maybe_unused]] const T& b) { \
       return expression;                                                      \
@@ -43,53 +45,42 @@ KOKKOS_FUNCTION bool is_negative(T x) {
   }
 }
 
-inline const std::string& pointwise_label() {
-  static const std::string label = "kindling::pointwise";
-  return label;
-}
-
-/// Whether a result's low bits follow from its operands' low bits, so that small integers need no
-/// widening.
-template <class Function>
-inline constexpr bool wraps = false;
-
 /// The function on consecutive host elements. Where plain loops would call the C library for each
 /// one, an operation specialises it.
 template <class Function, class T>
 void apply_to_run(T* out, const T* a, const T* b, std::int64_t count) {
-  using Wide = std::conditional_t<(sizeof(T) < 4), std::uint32_t, T>;
-  for_each_lane(count,
-                [=](std::int64_t i) { out[i] = Function::template apply<Wide>(a[i], b[i]); });
+  for_each_lane(count, [=](std::int64_t i) { out[i] = Function::apply(a[i], b[i]); });
 }
 
 #ifdef KINDLING_HAS_GPU
 template <class T>
 struct Input {
-  const T* elements;  ///< Null for a scalar that the kernel carries.
+  /// It is empty for a scalar of the host, which the kernel carries.
+  StorageView<const T> elements;
   T scalar;
 
   static Input of(const Tensor& tensor) {
-    const auto* data = static_cast<const T*>(tensor.data_ptr());
-    return tensor.device().is_gpu() ? Input{data, T{}} : Input{nullptr, *data};
+    if (tensor.device().is_gpu()) return {view_of<const T>(tensor), T{}};
+    return {{}, *static_cast<const T*>(tensor.data_ptr())};
   }
   KOKKOS_FUNCTION T operator[](std::int64_t offset) const {
-    return elements == nullptr ? scalar : elements[offset];
+    return elements.data() == nullptr ? scalar : elements(offset);
   }
 };
 
 template <class Function, class T>
 struct MapKernel {
-  T* result;
+  StorageView<T> result;
   Input<T> a;
   Input<T> b;
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
-    result[at[0]] = Function::apply(a[at[1]], b[at[2]]);
+    result(at[0]) = Function::apply(a[at[1]], b[at[2]]);
   }
 };
 
 /// Its kernels convert nothing, so that they are few.
 template <class Function, class T>
-void map_on_gpu(const Tensor& result, const Promoted& operands, DType working) {
+void map_on_gpu(const Label& label, const Tensor& result, const Promoted& operands, DType working) {
   const Tensor a = operands.a.detach().to(working);
   const Tensor b = operands.b.is_same(operands.a) ? a : operands.b.detach().to(working);
   const Tensor out = result.dtype() == working
@@ -97,38 +88,28 @@ void map_on_gpu(const Tensor& result, const Promoted& operands, DType working) {
                          : new_contiguous("pointwise", result.sizes(), working, {result.device()});
   const Shape a_strides = broadcast_strides(a.sizes(), a.strides(), out.sizes());
   const Shape b_strides = broadcast_strides(b.sizes(), b.strides(), out.sizes());
-  for_each_element(
-      executor_for(out.device()), pointwise_label(),
-      Walk<3>(out.sizes(), {&out.strides(), &a_strides, &b_strides}),
-      MapKernel<Function, T>{static_cast<T*>(out.data_ptr()), Input<T>::of(a), Input<T>::of(b)});
+  for_each_element(label, executor_for(out.device()),
+                   Walk<3>(out.sizes(), {&out.strides(), &a_strides, &b_strides}),
+                   MapKernel<Function, T>{view_of<T>(out), Input<T>::of(a), Input<T>::of(b)});
   if (!out.is_same(result)) copy_elements(result, out);
 }
 #endif
 
 template <class Function, class T>
-void map_on_host(const Tensor& result, const Promoted& operands, DType working) {
-  map_panels(pointwise_label(), {result, working}, {operands.a, working}, {operands.b, working},
-             [](void* out, const void* a, const void* b, std::int64_t count) {
-               apply_to_run<Function>(static_cast<T*>(out), static_cast<const T*>(a),
-                                      static_cast<const T*>(b), count);
-             });
-}
-
-template <class Function, class T>
 void map_as(const Tensor& result, const Promoted& operands, DType working) {
+  const Label label{"pointwise", Function::name};
 #ifdef KINDLING_HAS_GPU
-  if (result.device().is_gpu()) return map_on_gpu<Function, T>(result, operands, working);
+  if (result.device().is_gpu()) return map_on_gpu<Function, T>(label, result, operands, working);
 #endif
-  if constexpr (std::is_integral_v<T> && wraps<Function>) {
-    const DType dtype = operands.dtype;
-    if (dtype == uint8 || dtype == int8)
-      return map_on_host<Function, std::uint8_t>(result, operands, dtype);
-    if (element_size(dtype) == 2)
-      return map_on_host<Function, std::uint16_t>(result, operands, dtype);
-    if (element_size(dtype) == 4)
-      return map_on_host<Function, std::uint32_t>(result, operands, dtype);
-  }
-  map_on_host<Function, T>(result, operands, working);
+  const auto apply = [](void* out, const void* a, const void* b, std::int64_t count) {
+    apply_to_run<Function>(static_cast<T*>(out), static_cast<const T*>(a), static_cast<const T*>(b),
+                           count);
+  };
+  const RunKernel kernel = apply;
+  const Mapped a{memory_of(operands.a), working};
+  const Mapped b{memory_of(operands.b), working};
+  map_runs(label, {}, {memory_of(result), working}, a, operands.b.is_same(operands.a) ? a : b,
+           &kernel);
 }
 
 /// Function::apply(a, b) for each element, unrecorded. Integers arrive unsigned, so that they wrap.

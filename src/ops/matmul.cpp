@@ -1,17 +1,181 @@
-// matmul's shapes, batches and gradient rules.
+// Dense and sparse products through Kokkos Kernels, and their gradient rules.
 
+#include <KokkosBlas1_dot.hpp>
+#include <KokkosBlas2_gemv.hpp>
+#include <KokkosBlas3_gemm.hpp>
 #include <kindling/factories/factories.hpp>
 #include <span>
 
-#include "backend/profiling.hpp"
-#include "base/fail.hpp"
-#include "ops/blas.hpp"
-#include "ops/promotion.hpp"
-#include "ops/recording.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/launch.hpp"
+#include "backend/runtime.hpp"
+#include "core/error.hpp"
+#include "core/float_mode.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "ops/graph.hpp"
+#include "ops/operands.hpp"
+
+#ifdef KINDLING_HAS_KOKKOS_SPARSE
+#include <KokkosSparse_CrsMatrix.hpp>
+#include <KokkosSparse_spmv.hpp>
+#endif
 
 namespace kindling {
+namespace detail {
+namespace {
+
+/// Kokkos Kernels chooses its code by a View's rank, layout and memory space.
+template <class Data, class Exec>
+using Borrowed =
+    Kokkos::View<Data, Kokkos::LayoutRight, Kokkos::Device<Exec, typename Exec::memory_space>,
+                 Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+/// A matrix as row-major memory, and whether that memory holds its transpose.
+struct Stored {
+  Tensor rows;
+  bool transposed;
+
+  explicit Stored(const Tensor& matrix)
+      : transposed(!matrix.is_contiguous() && matrix.transpose(0, 1).is_contiguous()) {
+    rows = transposed ? matrix.transpose(0, 1) : matrix.contiguous();
+  }
+  const char* mode() const { return transposed ? "T" : "N"; }
+};
+
+template <class T, class Exec>
+void multiply(const Exec& exec, const Tensor& result, const Tensor& a, const Tensor& b) {
+  const auto matrix = [](const Tensor& t) {
+    return Borrowed<const T**, Exec>(t.data<T>(), t.size(0), t.size(1));
+  };
+  const auto vector = [](const Tensor& t) {
+    return Borrowed<const T*, Exec>(t.data<T>(), t.numel());
+  };
+  const Stored left(a);
+  const Stored right(b);
+  const Borrowed<T*, Exec> flat(result.data<T>(), result.numel());
+  if (result.numel() == 1) {
+    KokkosBlas::dot(exec, Borrowed<T, Exec>(flat.data()), vector(left.rows), vector(right.rows));
+  } else if (result.size(1) == 1) {
+    KokkosBlas::gemv(exec, left.mode(), T{1}, matrix(left.rows), vector(right.rows), T{0}, flat);
+  } else if (result.size(0) == 1) {
+    KokkosBlas::gemv(exec, right.transposed ? "N" : "T", T{1}, matrix(right.rows),
+                     vector(left.rows), T{0}, flat);
+  } else {
+    KokkosBlas::gemm(exec, left.mode(), right.mode(), T{1}, matrix(left.rows), matrix(right.rows),
+                     T{0}, Borrowed<T**, Exec>(flat.data(), result.size(0), result.size(1)));
+  }
+}
+
+/// For a call from inside a parallel region, where Kokkos Kernels cannot be used.
+template <class T>
+void multiply_on_this_thread(const Tensor& result, const Tensor& a, const Tensor& b) {
+  const Tensor left = a.contiguous();
+  const Tensor right = b.contiguous();
+  const std::int64_t terms = right.size(0);
+  const std::int64_t width = right.size(1);
+  for (std::int64_t term = 0; term < left.numel(); ++term) {
+    const T factor = left.data<T>()[term];
+    const T* row = right.data<T>() + term % terms * width;
+    T* sums = result.data<T>() + term / terms * width;
+    for (std::int64_t j = 0; j < width; ++j) sums[j] += factor * row[j];
+  }
+}
+
+/// result = a b, through dot, gemv or gemm. `result` is contiguous and starts as zeros.
+void dense_product(const Tensor& result, const Tensor& a, const Tensor& b) {
+  const StandardFloatMode float_mode;
+  if (result.device().is_cpu() && is_inside_parallel_region()) {
+    if (result.dtype() == float32) return multiply_on_this_thread<float>(result, a, b);
+    return multiply_on_this_thread<double>(result, a, b);
+  }
+  visit_space(executor_for(result.device()), [&](const auto& exec) {
+    if (result.dtype() == float32) return multiply<float>(exec, result, a, b);
+    multiply<double>(exec, result, a, b);
+  });
+}
+
+#ifdef KINDLING_HAS_KOKKOS_SPARSE
+
+template <class T>
+void multiply_by_library(const Tensor& result, const Tensor& matrix, bool transposed,
+                         const Tensor& vectors) {
+  const StandardFloatMode float_mode;
+  visit_space(executor_for(result.device()), [&](const auto& exec) {
+    using Exec = std::remove_cvref_t<decltype(exec)>;
+    using Matrix =
+        KokkosSparse::CrsMatrix<T, std::int64_t, Kokkos::Device<Exec, typename Exec::memory_space>,
+                                Kokkos::MemoryTraits<Kokkos::Unmanaged>, std::size_t>;
+    const std::int64_t nnz = matrix.nnz();
+    const Matrix crs(
+        "kindling::spmv::matrix", matrix.size(0), matrix.size(1), nnz,
+        typename Matrix::values_type(matrix.values().template data<T>(), nnz),
+        typename Matrix::row_map_type(static_cast<std::size_t*>(matrix.crow_indices().data_ptr()),
+                                      matrix.size(0) + 1),
+        typename Matrix::index_type(matrix.col_indices().template data<std::int64_t>(), nnz));
+    for (std::int64_t i = 0; i < vectors.size(0); ++i) {
+      KokkosSparse::spmv(exec, transposed ? "T" : "N", T{1}, crs,
+                         Borrowed<const T*, Exec>(vectors[i].template data<T>(), vectors.size(1)),
+                         T{0}, Borrowed<T*, Exec>(result[i].template data<T>(), result.size(1)));
+    }
+  });
+}
+
+#endif
+
+/// For a call from inside a parallel region, and for a Kokkos Kernels whose sparse headers do not
+/// compile against this Kokkos.
+template <class T>
+struct RowProducts {
+  T* result;
+  const T* vectors;
+  const std::int64_t* row_starts;
+  const std::int64_t* columns;
+  const T* values;
+  std::int64_t height;
+  std::int64_t width;
+  bool transposed;
+
+  /// An item is one row for one vector or, where rows add into shared elements, a whole vector.
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    const std::int64_t vector = transposed ? item : item / height;
+    const std::int64_t first = transposed ? 0 : item % height;
+    for (std::int64_t row = first; row < (transposed ? height : first + 1); ++row) {
+      for (std::int64_t k = row_starts[row]; k < row_starts[row + 1]; ++k) {
+        const std::int64_t by_row = vector * height + row;
+        const std::int64_t by_column = vector * width + columns[k];
+        result[transposed ? by_column : by_row] +=
+            values[k] * vectors[transposed ? by_row : by_column];
+      }
+    }
+  }
+};
+
+template <class T>
+void multiply_sparse(const Tensor& result, const Tensor& matrix, bool transposed,
+                     const Tensor& vectors) {
+#ifdef KINDLING_HAS_KOKKOS_SPARSE
+  if (result.device().is_gpu() || !is_inside_parallel_region())
+    return multiply_by_library<T>(result, matrix, transposed, vectors);
+#endif
+  parallel_for({"spmv"},
+               {executor_for(result.device()), transposed ? vectors.size(0) : result.numel(),
+                matrix.nbytes() * vectors.size(0)},
+               RowProducts<T>{result.data<T>(), vectors.data<T>(),
+                              matrix.crow_indices().data<std::int64_t>(),
+                              matrix.col_indices().data<std::int64_t>(), matrix.values().data<T>(),
+                              matrix.size(0), matrix.size(1), transposed});
+}
+
+/// Row i of `result` is the sparse_csr matrix, or its transpose, times row i of `vectors`.
+void sparse_product(const Tensor& result, const Tensor& matrix, bool transposed,
+                    const Tensor& vectors) {
+  if (result.dtype() == float32) return multiply_sparse<float>(result, matrix, transposed, vectors);
+  multiply_sparse<double>(result, matrix, transposed, vectors);
+}
+
+}  // namespace
+}  // namespace detail
+
 namespace {
 
 using detail::fail;

@@ -2,20 +2,13 @@
 
 #include <kindling/ops/ops.hpp>
 
-#include "ops/elementary.hpp"
-#include "ops/in_place.hpp"
+#include "ops/graph.hpp"
 #include "ops/map.hpp"
-#include "ops/recording.hpp"
 
-#define KINDLING_WRAPS(Name) \
-  template <>                \
-  inline constexpr bool detail::wraps<Name> = true;
-
-#define KINDLING_FLOAT_RUN(Name, statement)                                                    \
-  template <>                                                                                  \
-  void detail::apply_to_run<Name>(float* out, const float* a, [[maybe_unused]] const float* b, \
-                                  std::int64_t count) {                                        \
-    statement;                                                                                 \
+#define KINDLING_FLOAT_RUN(Name, function)                                                        \
+  template <>                                                                                     \
+  void detail::apply_to_run<Name>(float* out, const float* a, const float*, std::int64_t count) { \
+    apply_to_floats(Elementary::function, out, a, count);                                         \
   }
 
 namespace kindling {
@@ -59,14 +52,12 @@ void refuse_bool(std::string_view function, const Operand& operand) {
 }  // namespace
 
 KINDLING_POINTWISE(Add, true, true, a + b)
-KINDLING_WRAPS(Add)
 Tensor add(const Operand& a, const Operand& b) {
   const Promoted in = promote("add", a, b);
   return record(map<Add>("add", in), "AddBackward0", {{in.a, unchanged}, {in.b, unchanged}});
 }
 
 KINDLING_POINTWISE(Sub, true, true, a - b)
-KINDLING_WRAPS(Sub)
 Tensor sub(const Operand& a, const Operand& b) {
   const Promoted in = promote("sub", a, b);
   refuse_bool("sub", a);
@@ -75,7 +66,6 @@ Tensor sub(const Operand& a, const Operand& b) {
 }
 
 KINDLING_POINTWISE(Mul, true, true, (a * b))
-KINDLING_WRAPS(Mul)
 Tensor mul(const Operand& a, const Operand& b) {
   const Promoted in = promote("mul", a, b);
   return record(map<Mul>("mul", in), "MulBackward0",
@@ -101,7 +91,6 @@ void detail::update_directly(Update update, const Tensor& x, const Promoted& ope
 }
 
 KINDLING_POINTWISE(Pow, true, true, power(a, b))
-KINDLING_FLOAT_RUN(Pow, pow_run(out, a, b, count))
 KINDLING_POINTWISE(Square, true, false, (a * a))
 KINDLING_POINTWISE(PowByBase, false, false, b == 0 ? 0 : b * power(a, b - 1))
 KINDLING_POINTWISE(PowByExponent, false, false, a == 0 && b >= 0 ? 0 : power(a, b) * Kokkos::log(a))
@@ -124,7 +113,6 @@ Tensor pow(const Operand& base, const Operand& exponent) {
 Tensor Tensor::pow(const Scalar& exponent) const { return kindling::pow(*this, exponent); }
 
 KINDLING_POINTWISE(Neg, true, true, -a)
-KINDLING_WRAPS(Neg)
 Tensor Tensor::neg() const {
   refuse_bool("neg", *this);
   return record(map<Neg>("neg", promote("neg", *this, *this)), "NegBackward0",
@@ -132,14 +120,14 @@ Tensor Tensor::neg() const {
 }
 
 KINDLING_POINTWISE(Exp, false, true, Kokkos::exp(a))
-KINDLING_FLOAT_RUN(Exp, exp_run(out, a, count))
+KINDLING_FLOAT_RUN(Exp, exp)
 Tensor Tensor::exp() const {
   const Tensor y = map<Exp>("exp", promote("exp", *this, *this, true));
   return record(y.detach(), "ExpBackward0", {{*this, [y](const Tensor& g) { return g * y; }, {y}}});
 }
 
 KINDLING_POINTWISE(Log, false, true, Kokkos::log(a))
-KINDLING_FLOAT_RUN(Log, log_run(out, a, count))
+KINDLING_FLOAT_RUN(Log, log)
 Tensor Tensor::log() const {
   return record(map<Log>("log", promote("log", *this, *this, true)), "LogBackward0",
                 {{*this, [x = detach()](const Tensor& g) { return g / x; }, {*this}}});
@@ -153,7 +141,7 @@ Tensor Tensor::sqrt() const {
 }
 
 KINDLING_POINTWISE(Tanh, false, true, Kokkos::tanh(a))
-KINDLING_FLOAT_RUN(Tanh, tanh_run(out, a, count))
+KINDLING_FLOAT_RUN(Tanh, tanh)
 Tensor Tensor::tanh() const {
   const Tensor y = map<Tanh>("tanh", promote("tanh", *this, *this, true));
   return record(y.detach(), "TanhBackward0",

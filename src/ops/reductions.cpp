@@ -1,18 +1,19 @@
-// sum and mean.
+// sum, mean, var and std.
 
 #include <kindling/factories/factories.hpp>
 #include <kindling/ops/ops.hpp>
 
-#include "backend/profiling.hpp"
-#include "backend/simd.hpp"
-#include "backend/spaces.hpp"
-#include "base/fail.hpp"
-#include "ops/block_sums.hpp"
-#include "ops/promotion.hpp"
-#include "ops/recording.hpp"
-#include "ops/reduction.hpp"
-#include "tensor/element.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/launch.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
+#include "loops/loop_nest.hpp"
+#include "ops/graph.hpp"
+#include "ops/operands.hpp"
 
 namespace kindling {
 namespace detail {
@@ -22,36 +23,46 @@ template <class T>
 using Total = std::conditional_t<has_parts<T>, ComplexParts<double>,
                                  std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>>;
 
+/// Terms are added in blocks of this many, then the blocks' sums are, and so on. The order depends
+/// on the tensor alone, and the rounding error grows with the logarithm of its size.
+constexpr std::int64_t block_terms = 256;
+/// An item adds several blocks side by side, since each block is one long chain of additions.
+constexpr int blocks_per_item = 8;
+
 template <class T>
 struct SumBlocks {
-  const T* terms;
-  Total<T>* sums;
-  BlockSums loops;
+  StorageView<const T> terms;
+  StorageView<Total<T>> sums;
+  /// From a block to its sum, the first term of its result, and its own first term among those.
+  Indexer<3, max_rank + 1> blocks;
+  std::int64_t block_count;
+  /// From the number of a result's term to its offset from the first.
+  Indexer<1> summed;
+  std::int64_t term_count;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
-    const auto& [kept, summed_outer, summed_inner, count, blocks] = loops;
-    const auto at = kept.offsets(item / blocks);
-    const std::int64_t first = item % blocks * block_terms;
-    const std::int64_t end = Kokkos::min(first + block_terms, count);
-    Total<T> total{};
-    for (std::int64_t i = first; i < end;) {
-      const T* row = terms + at.of[1] + summed_outer.offsets(i / summed_inner.size).of[0];
-      for (std::int64_t j = i % summed_inner.size; j < summed_inner.size && i < end; ++j, ++i) {
-        const auto term = convert<Total<T>>(row[j * summed_inner.stride[0]]);
+    typename decltype(blocks)::Offsets at[blocks_per_item];
+    for (int b = 0; b < blocks_per_item; ++b)
+      at[b] = blocks.offsets(Kokkos::min(item * blocks_per_item + b, block_count - 1));
+    Total<T> totals[blocks_per_item] = {};
+    for (std::int64_t i = 0; i < block_terms && i < term_count; ++i) {
+      for (int b = 0; b < blocks_per_item; ++b) {
+        const std::int64_t number = at[b].of[2] + i;
+        if (number >= term_count) continue;
+        const auto term = convert<Total<T>>(terms(at[b].of[1] + summed.offsets(number).of[0]));
         if constexpr (has_parts<T>) {
-          total = {total.re + term.re, total.im + term.im};
+          totals[b] = {totals[b].re + term.re, totals[b].im + term.im};
         } else {
-          total += term;
+          totals[b] += term;
         }
       }
     }
-    sums[at.of[0] * blocks + item % blocks] = total;
+    for (int b = 0; b < blocks_per_item; ++b) sums(at[b].of[0]) = totals[b];
   }
 };
 
 /// The sums over the dimensions whose bits are set, flat, in 64-bit precision.
 Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
-  static const std::string label = "kindling::sum";
   Shape sizes[2];
   Shape strides[2];
   for (std::int64_t d = 0; d < x.dim(); ++d) {
@@ -67,20 +78,19 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
   const std::int64_t blocks = ceil_div(count, block_terms);
   const Tensor sums =
       new_contiguous("sum", {outputs, blocks}, wide, {.device = x.device(), .reuses_pages = true});
-  const Shape sum_strides = row_major_strides(sizes[0]);
-  Walk<1> summed(sizes[1], {&strides[1]});
-  const auto inner = summed.take_last();
-  const BlockSums loops{{sizes[0], {&sum_strides, &strides[0]}}, summed, inner, count, blocks};
-  if (x.device().is_cpu() && !is_complex(wide) && !portable_kernel_selected()) {
-    sum_blocks_on_host(label, sums, x, loops);
-  } else {
-    visit_dtype(x.dtype(), [&](auto element) {
-      using T = decltype(element);
-      launch(executor_for(x.device()), label, outputs * blocks, x.nbytes(),
-             SumBlocks<T>{static_cast<const T*>(x.data_ptr()),
-                          static_cast<Total<T>*>(sums.data_ptr()), loops});
-    });
-  }
+  Shape sum_strides = row_major_strides(sizes[0]);
+  for (std::int64_t& stride : sum_strides) stride *= blocks;
+  Indexer<3, max_rank + 1> all_blocks;
+  all_blocks.add_axes(Walk<2>(sizes[0], {&sum_strides, &strides[0]}));
+  all_blocks.add_axis(blocks, {1, 0, block_terms});
+  visit_dtype(x.dtype(), [&](auto element) {
+    using T = decltype(element);
+    parallel_for(
+        {"sum"},
+        {executor_for(x.device()), ceil_div(outputs * blocks, blocks_per_item), x.nbytes()},
+        SumBlocks<T>{view_of<const T>(x), view_of<Total<T>>(sums), all_blocks, outputs * blocks,
+                     Indexer<1>(Walk<1>(sizes[1], {&strides[1]})), count});
+  });
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }
 
@@ -131,6 +141,46 @@ Tensor Tensor::mean(const ReduceOptions& options) const {
   };
   return detail::record(average.reshape(reduction.result_sizes).detach(),
                         options.dim.empty() ? "MeanBackward0" : "MeanBackward1", {{*this, rule}});
+}
+
+namespace {
+
+/// In a new tensor of doubles.
+Tensor deviations(const Tensor& x, const Shape& dim) {
+  Tensor wide = detail::copy_as(x, detail::preserved_strides(x.sizes(), x.strides()),
+                                is_complex(x.dtype()) ? complex128 : float64, {x.device()});
+  wide -= wide.mean({.dim = dim, .keepdim = true});
+  return wide;
+}
+
+Tensor spread_of(std::string_view function, bool root, const Tensor& x,
+                 const VarianceOptions& options) {
+  const auto reduction = detail::reduction_of(function, x, {options.dim, options.keepdim});
+  if (detail::category(x.dtype()) < detail::Category::real)
+    detail::fail(function, "expected a floating-point or complex dtype, got ", x.dtype());
+  const double freedom = std::max(0.0, static_cast<double>(reduction.count) - options.correction);
+  Tensor squares = deviations(x, options.dim);
+  if (is_complex(x.dtype())) squares = squares.abs();
+  squares *= squares;
+  const Tensor variance = squares.sum({.dim = options.dim, .keepdim = true}) / freedom;
+  const Tensor wide = root ? variance.sqrt() : variance;
+  const auto rule = [=, all = x.detach(), dim = options.dim](const Tensor& g) {
+    const Tensor outer = g.reshape(wide.sizes());
+    return deviations(all, dim) * (root ? where(eq(wide, 0), 0, outer / wide) : 2 * outer) /
+           freedom;
+  };
+  return detail::record(wide.to(real_dtype(x.dtype())).reshape(reduction.result_sizes).detach(),
+                        root ? "StdBackward0" : "VarBackward0", {{x, rule, {x, wide}}});
+}
+
+}  // namespace
+
+Tensor Tensor::var(const VarianceOptions& options) const {
+  return spread_of("var", false, *this, options);
+}
+
+Tensor Tensor::std(const VarianceOptions& options) const {
+  return spread_of("std", true, *this, options);
 }
 
 }  // namespace kindling

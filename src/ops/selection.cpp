@@ -1,16 +1,17 @@
 // The operations that choose elements: by a mask, by a diagonal or by an index.
 
 #include <kindling/factories/factories.hpp>
-#include <kindling/ops/comparisons.hpp>
+#include <kindling/ops/ops.hpp>
 
-#include "backend/profiling.hpp"
-#include "base/fail.hpp"
-#include "fill/copy.hpp"
-#include "fill/each_element.hpp"
-#include "ops/promotion.hpp"
-#include "ops/recording.hpp"
-#include "tensor/element.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
+#include "loops/elements.hpp"
+#include "ops/graph.hpp"
+#include "ops/operands.hpp"
 
 namespace kindling {
 namespace detail {
@@ -18,23 +19,23 @@ namespace {
 
 template <class T>
 struct ChooseByMask {
-  T* result;
-  const bool* mask;
-  const T* a;
-  const T* b;
+  StorageView<T> result;
+  StorageView<const bool> mask;
+  StorageView<const T> a;
+  StorageView<const T> b;
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
-    result[at[0]] = mask[at[1]] ? a[at[2]] : b[at[3]];
+    result(at[0]) = mask(at[1]) ? a(at[2]) : b(at[3]);
   }
 };
 
 template <class T>
 struct ChooseByIndex {
-  T* result;
-  const T* from;
-  const std::int64_t* index;
+  StorageView<T> result;
+  StorageView<const T> from;
+  StorageView<const std::int64_t> index;
   std::int64_t stride;
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
-    result[at[0]] = from[at[1] + index[at[2]] * stride];
+    result(at[0]) = from(at[1] + index(at[2]) * stride);
   }
 };
 
@@ -45,7 +46,6 @@ Tensor operand_on(Device device, DType dtype, const Operand& operand) {
 }
 
 Tensor choose(const Tensor& mask, const Tensor& a, const Tensor& b) {
-  static const std::string label = "kindling::where";
   const Shape sizes =
       broadcast_sizes("where", mask.sizes(), broadcast_sizes("where", a.sizes(), b.sizes()));
   checked_bytes("where", sizes, a.dtype());
@@ -56,12 +56,10 @@ Tensor choose(const Tensor& mask, const Tensor& a, const Tensor& b) {
   };
   const Shape strides[] = {spread(mask), spread(a), spread(b)};
   const Walk<4> walk(sizes, {&result.strides(), &strides[0], &strides[1], &strides[2]});
-  visit_dtype(a.dtype(), [&](auto element) {
-    using T = decltype(element);
-    for_each_element(
-        executor_for(a.device()), label, walk,
-        ChooseByMask<T>{static_cast<T*>(result.data_ptr()), mask.data<bool>(),
-                        static_cast<const T*>(a.data_ptr()), static_cast<const T*>(b.data_ptr())});
+  visit_width(a.element_size(), [&]<class T>(T) {
+    for_each_element({"where"}, executor_for(a.device()), walk,
+                     ChooseByMask<T>{view_of<T>(result), view_of<const bool>(mask),
+                                     view_of<const T>(a), view_of<const T>(b)});
   });
   return result;
 }
@@ -96,7 +94,6 @@ Tensor checked_index(const Tensor& x, std::int64_t size, const Tensor& index) {
 }
 
 Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index) {
-  static const std::string label = "kindling::index_select";
   Shape sizes = x.sizes();
   Shape fixed = x.strides();
   Shape along = Shape::filled(sizes.size(), 0);
@@ -107,12 +104,10 @@ Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index) {
   Tensor result = new_contiguous("index_select", sizes, x.dtype(), {x.device()});
   if (x.device().is_meta()) return result;
   const Walk<3> walk(sizes, {&result.strides(), &fixed, &along});
-  visit_dtype(x.dtype(), [&](auto element) {
-    using T = decltype(element);
-    for_each_element(
-        executor_for(x.device()), label, walk,
-        ChooseByIndex<T>{static_cast<T*>(result.data_ptr()), static_cast<const T*>(x.data_ptr()),
-                         index.data<std::int64_t>(), x.stride(dim)});
+  visit_width(x.element_size(), [&]<class T>(T) {
+    for_each_element({"index_select"}, executor_for(x.device()), walk,
+                     ChooseByIndex<T>{view_of<T>(result), view_of<const T>(x),
+                                      view_of<const std::int64_t>(index), x.stride(dim)});
   });
   return result;
 }

@@ -2,16 +2,16 @@
 
 #include <cstring>
 #include <kindling/factories/factories.hpp>
-#include <kindling/ops/sparse.hpp>
+#include <kindling/ops/ops.hpp>
 #include <numeric>
 
-#include "base/fail.hpp"
-#include "base/float_mode.hpp"
-#include "fill/copy.hpp"
-#include "ops/recording.hpp"
-#include "tensor/element.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "core/float_mode.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
+#include "ops/graph.hpp"
 
 namespace kindling {
 namespace {

@@ -1,13 +1,16 @@
-// The operations that give other geometry over the same memory.
+// The operations that only rearrange elements: views, copies, cat and stack.
 
 #include <kindling/factories/factories.hpp>
+#include <kindling/ops/ops.hpp>
 #include <numeric>
 
-#include "base/fail.hpp"
-#include "fill/copy.hpp"
-#include "ops/recording.hpp"
-#include "tensor/strides.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
+#include "ops/graph.hpp"
 
 namespace kindling {
 namespace {
@@ -214,6 +217,150 @@ Tensor Tensor::expand(const Shape& sizes) const {
   detail::checked_bytes("expand", target, dtype());
   return detail::record_view(*this, target, detail::broadcast_strides(own, strides(), target),
                              storage_offset(), "ExpandBackward0", detail::unchanged);
+}
+
+namespace {
+
+Tensor copy_and_record(const Tensor& tensor, MemoryFormat format, DType dtype,
+                       detail::Placement placement, const char* name) {
+  const detail::Region region("copy");
+  Tensor result;
+  if (tensor.layout() == strided) {
+    const Shape strides = format == preserve_format
+                              ? detail::preserved_strides(tensor.sizes(), tensor.strides())
+                              : detail::format_strides("clone", tensor.sizes(), format);
+    result = detail::copy_as(tensor, strides, dtype, placement);
+  } else {
+    std::vector<Tensor> parts = tensor.impl().parts;
+    for (Tensor& part : parts) {
+      part =
+          detail::copy_as(part, part.strides(), &part == &parts.back() ? dtype : int64, placement);
+    }
+    result = detail::new_sparse(tensor.layout(), tensor.sizes(), std::move(parts));
+  }
+  // As in PyTorch, a conversion to integers ends the graph.
+  if (!is_floating_point(real_dtype(dtype))) return result;
+  return detail::record(result, name, {{tensor, detail::unchanged}});
+}
+
+Tensor copied(std::string_view function, const Tensor& tensor, MemoryFormat format, DType dtype,
+              detail::Placement placement, const char* name) {
+  return detail::on_behalf_of(
+      function, [&] { return copy_and_record(tensor, format, dtype, placement, name); });
+}
+
+}  // namespace
+
+Tensor Tensor::clone(MemoryFormat format) const {
+  return copied("clone", *this, format, dtype(), {device()}, "CloneBackward0");
+}
+
+Tensor Tensor::contiguous(MemoryFormat format) const {
+  detail::require_strided("contiguous", *this);
+  return detail::on_behalf_of("contiguous",
+                              [&] { return is_contiguous(format) ? *this : clone(format); });
+}
+
+Tensor Tensor::to(DType dtype) const {
+  if (dtype == this->dtype()) return *this;
+  return copied("to", *this, preserve_format, dtype, {device()}, "ToCopyBackward0");
+}
+
+Tensor Tensor::to(Device device) const {
+  if (device == this->device()) return *this;
+  return copied("to", *this, preserve_format, dtype(), {device}, "ToCopyBackward0");
+}
+
+Tensor Tensor::pin_memory() const {
+  if (is_pinned()) return *this;
+  return copied("pin_memory", *this, preserve_format, dtype(), {device(), true},
+                "PinMemoryBackward0");
+}
+
+namespace {
+
+using detail::fail;
+
+void require_joinable(std::string_view function, const std::vector<Tensor>& tensors) {
+  if (tensors.empty()) fail(function, "expected at least one tensor");
+  for (const Tensor& each : tensors) {
+    detail::require_strided(function, each);
+    if (each.device() != tensors[0].device()) {
+      fail(function, "expected tensors on one device, got ", tensors[0].device(), " and ",
+           each.device());
+    }
+  }
+}
+
+MemoryFormat shared_format(const std::vector<Tensor>& parts) {
+  const MemoryFormat format = parts[0].dim() == 4 ? channels_last : channels_last_3d;
+  const bool is_shared = std::ranges::all_of(parts, [&](const Tensor& part) {
+    return part.is_contiguous(format) && !part.is_contiguous();
+  });
+  return is_shared ? format : contiguous_format;
+}
+
+Tensor join(std::string_view function, const char* name, const std::vector<Tensor>& parts,
+            std::int64_t dim, DType dtype) {
+  const detail::Region region(function);
+  Shape sizes = parts[0].sizes();
+  sizes[dim] = 0;
+  for (const Tensor& part : parts) {
+    Shape fitting = parts[0].sizes();
+    if (part.dim() == parts[0].dim()) fitting[dim] = part.size(dim);
+    if (part.sizes() != fitting) {
+      fail(function, "expected sizes that differ only in dimension ", dim, ", got ",
+           parts[0].sizes(), " and ", part.sizes());
+    }
+    if (__builtin_add_overflow(sizes[dim], part.size(dim), &sizes[dim]))
+      fail(function, "the sizes add up to more than 2^63");
+  }
+  detail::checked_bytes(function, sizes, dtype);
+  const Tensor result = detail::new_strided(
+      function, sizes, detail::format_strides(function, sizes, shared_format(parts)), dtype,
+      {parts[0].device()});
+  std::vector<detail::Dependence> dependences;
+  std::int64_t end = 0;
+  for (const Tensor& part : parts) {
+    const std::int64_t start = std::exchange(end, end + part.size(dim));
+    const auto place = [=](const Tensor& whole) { return whole.slice(dim, start, end); };
+    detail::copy_elements(place(result), part);
+    dependences.push_back({part, place});
+  }
+  return detail::record_all(result, name, dependences);
+}
+
+DType common_dtype(const std::vector<Tensor>& tensors) {
+  DType dtype = tensors[0].dtype();
+  for (const Tensor& each : tensors) dtype = promote_types(dtype, each.dtype());
+  return dtype;
+}
+
+}  // namespace
+
+Tensor cat(const std::vector<Tensor>& tensors, std::int64_t dim) {
+  require_joinable("cat", tensors);
+  // As in PyTorch, an empty vector goes with any size.
+  const bool has_more = std::ranges::any_of(tensors, [](const Tensor& x) { return x.dim() > 1; });
+  std::vector<Tensor> parts;
+  for (const Tensor& each : tensors) {
+    if (each.dim() == 0) fail("cat", "a scalar has no dimension to join along; use stack");
+    if (!has_more || each.sizes() != Shape{0}) parts.push_back(each);
+  }
+  return join("cat", "CatBackward0", parts, detail::wrap_dim("cat", dim, parts[0].dim()),
+              common_dtype(tensors));
+}
+
+Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim) {
+  require_joinable("stack", tensors);
+  dim = detail::wrap_dim("stack", dim, tensors[0].dim() + 1);
+  std::vector<Tensor> parts;
+  for (const Tensor& each : tensors) {
+    if (each.sizes() != tensors[0].sizes())
+      fail("stack", "expected one size, got ", tensors[0].sizes(), " and ", each.sizes());
+    parts.push_back(detail::on_behalf_of("stack", [&] { return each.unsqueeze(dim); }));
+  }
+  return join("stack", "StackBackward0", parts, dim, common_dtype(tensors));
 }
 
 }  // namespace kindling

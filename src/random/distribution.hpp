@@ -1,10 +1,11 @@
-// Distributions as plain data, ready for a kernel.
+// Distributions as plain data for a kernel, and the share of each that falls into a range.
 
 #pragma once
 
 #include <cstdint>
-#include <kindling/tensor/dtype.hpp>
-#include <kindling/tensor/float16.hpp>
+#include <kindling/core/dtype.hpp>
+#include <kindling/core/float16.hpp>
+#include <string_view>
 
 namespace kindling::detail {
 
@@ -49,6 +50,8 @@ struct Distribution {
   bool exponentiated = false;
   Truncation truncation{};
 
+  /// The name of its factory, for the labels of kernels.
+  std::string_view name() const;
   /// integer: whether one word is enough for a value.
   constexpr bool is_narrow() const { return range <= 0x100000000; }
   KINDLING_HOST_DEVICE constexpr bool truncated() const {
@@ -62,5 +65,16 @@ struct Distribution {
 
 /// The rejection method for a normal of this mean and deviation, with a < b.
 Truncation choose_truncation(double mean, double deviation, double a, double b);
+
+/// [from, to), or [from, to] if it is the last.
+struct Bin {
+  double from;
+  double to;
+  bool is_last;
+};
+
+double mass_in(const Bin& bin, const Distribution& distribution);
+/// Of `count` equally likely integers from `low` on.
+double integer_mass_in(const Bin& bin, double low, double count);
 
 }  // namespace kindling::detail

@@ -1,16 +1,18 @@
-// What an engine provides: a row of the table, a state for generators, and a ticket for each call.
+// What an engine provides: a row of the table, a state for generators, and a record of each call.
 
 #pragma once
 
 #include <iosfwd>
+#include <kindling/random/detail/draws.hpp>
 #include <kindling/random/generator.hpp>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "base/function_ref.hpp"
-#include "base/json.hpp"
-#include "fill/rows.hpp"
+#include "core/utility.hpp"
+#include "loops/rows.hpp"
 #include "random/distribution.hpp"
 #include "random/key.hpp"
 
@@ -38,17 +40,31 @@ struct EngineRow {
   bool is_keyed = false;
   /// Whether an application's kernel can make its values from a call's key.
   bool serves_kernels = false;
+  /// Whether it makes a permutation whole, by shuffling, and not from a key.
+  bool shuffles = false;
   /// What it lacks is refused, before a generator moves.
   bool permutes = true;
   bool draws_complex = true;
 };
 
+// Each of these is in its engine's folder.
+std::unique_ptr<EngineState> start_xorshift64(const EngineRow& row, std::uint64_t seed);
+std::unique_ptr<EngineState> start_mt19937(const EngineRow& row, std::uint64_t seed);
+std::unique_ptr<EngineState> start_philox(const EngineRow& row, std::uint64_t seed);
+std::unique_ptr<EngineState> start_xorshift64_pool(const EngineRow& row, std::uint64_t seed);
+std::unique_ptr<EngineState> start_xorshift1024_pool(const EngineRow& row, std::uint64_t seed);
+
+/// The default comes first.
+std::vector<std::string_view> engine_names();
 const EngineRow& row_of(Engine engine);
 /// Throws, as `function`, unless the engine has the ability, without which `what` cannot be made.
 void require_ability(std::string_view function, const EngineRow& row, bool EngineRow::* ability,
                      std::string_view what);
 /// Throws unless the engine serves kernels.
 void require_kernel_keys(const EngineRow& row);
+
+/// A call of such an engine as a Sampler sees it, without any truncation or exponential.
+Draws draws_from(const Distribution& distribution, Key key);
 
 /// What one random call took from its generator: all that is needed to make any box of its values.
 class Ticket {
@@ -60,14 +76,14 @@ class Ticket {
   std::uint64_t seed() const { return seed_; }
 
   virtual void draw(const Distribution& distribution, const Destination& to) const = 0;
-  /// For an engine that permutes: fills a box of a random order of 0 to n - 1.
-  virtual void permute(const Destination& /*to*/) const {}
-  /// The same two for rows. These will do for an engine that has no kernel for them.
+  /// The same for rows by id. The default will do for an engine that has no kernel for them.
   virtual void draw_rows(const Distribution& distribution, const RowDestination& to) const {
     fill_rows_through_host(to, [&](const Destination& box) { draw(distribution, box); });
   }
-  virtual void permute_rows(const RowDestination& to) const {
-    fill_rows_through_host(to, [&](const Destination& box) { permute(box); });
+  /// For an engine that shuffles: the whole permutation, of which `count` elements will be used.
+  virtual std::shared_ptr<const std::vector<std::int64_t>> shuffled(std::int64_t /*size*/,
+                                                                    std::int64_t /*count*/) const {
+    return {};
   }
   /// For an engine that is keyed: the call's.
   virtual Key key() const { return {}; }
@@ -76,9 +92,6 @@ class Ticket {
 
   /// Throws if values cannot be made here and now on that device.
   virtual void require_usable(std::string_view /*function*/, Device /*device*/) const {}
-  /// The memory that permute() keeps from one box to the next, until release().
-  virtual std::int64_t bytes_kept_to_permute(std::int64_t /*size*/) const { return 0; }
-  virtual void release() const {}
 
  private:
   const EngineRow& row_;
@@ -123,6 +136,32 @@ class EngineState {
  private:
   const EngineRow& row_;
   std::uint64_t seed_;
+};
+
+struct GeneratorImpl {
+  std::mutex mutex;
+  std::unique_ptr<EngineState> state;
+  /// The processes that have been forked since the state was last seeded or set.
+  std::uint64_t children = 0;
+};
+
+/// A generator's state, which no other thread touches while this lives.
+class LockedState {
+ public:
+  explicit LockedState(const Generator& generator) : impl_(generator.impl()), lock_(impl_.mutex) {}
+
+  EngineState& operator*() const { return *impl_.state; }
+  EngineState* operator->() const { return impl_.state.get(); }
+  void replace(std::unique_ptr<EngineState> state) const {
+    impl_.state = std::move(state);
+    impl_.children = 0;
+  }
+  /// For move_to in the child of a process that is about to fork. The state stays as it is.
+  std::uint64_t place_for_child() const;
+
+ private:
+  GeneratorImpl& impl_;
+  std::lock_guard<std::mutex> lock_;
 };
 
 }  // namespace kindling::detail

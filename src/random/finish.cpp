@@ -10,9 +10,9 @@
 #include <span>
 
 #include "backend/simd.hpp"
-#include "fill/outside.hpp"
-#include "random/transforms/scalar.hpp"
-#include "tensor/element.hpp"
+#include "core/dtype.hpp"
+#include "loops/vectors.hpp"
+#include "random/transforms.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "random/finish.cpp"
@@ -22,7 +22,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace kindling::detail::HWY_NAMESPACE {
 
-#include "random/transforms/target_transforms.inc"
+#include "random/target_transforms.inc"
 
 constexpr int truncated_at_once = 4096;
 

@@ -2,10 +2,9 @@
 
 #include "random/key.hpp"
 
-#include "base/fail.hpp"
-#include "base/names.hpp"
-#include "base/text.hpp"
-#include "random/transforms/scalar.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "random/transforms.hpp"
 
 namespace kindling::detail {
 namespace {

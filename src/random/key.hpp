@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/random/detail/key.hpp>
+#include <kindling/random/detail/element.hpp>
 #include <string>
 #include <string_view>
 

@@ -4,12 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/fail.hpp"
-#include "random/permutation.hpp"
+#include "core/error.hpp"
 
 namespace kindling::detail {
 
-void KeyedTicket::permute(const Destination& to) const { fill_permutation(key_, to); }
 void KeyedTicket::write_json(Json& json) const { json["key"] = key_text(key_); }
 
 std::unique_ptr<Ticket> KeyedState::take_draw(const Distribution& /*distribution*/,

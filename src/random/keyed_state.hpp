@@ -11,7 +11,6 @@ class KeyedTicket : public Ticket {
   KeyedTicket(const EngineState& state, Key key) : Ticket(state.row(), state.seed()), key_(key) {}
 
   Key key() const override { return key_; }
-  void permute(const Destination& to) const override;
   void write_json(Json& json) const override;
 
  private:

@@ -52,17 +52,17 @@ void expect_rows(const kd::Recipe& recipe, Dice& dice, std::int64_t count,
   const kd::Tensor want = rows_by_boxes(recipe, ids);
   const kd::Tensor given = kd::from_values(ids, {count});
   for (const std::string& target : targets) {
-    kd::detail::select_simd_target(target);
+    select_kernels(target);
     const kd::Tensor got = scrambled(dice, want.sizes(), recipe.dtype());
     fill_tensor_rows(got, recipe, given);
     EXPECT_TRUE(same_bits(got, want)) << target << got.strides();
   }
-  kd::detail::select_simd_target(kd::detail::simd_targets().front());
+  select_kernels(all_kernels().front());
 }
 
 TEST(FillRows, GivesTheRowsOfEveryRepeatableRecipeInAnyStrides) {
   Dice dice(16);
-  auto targets = kd::detail::simd_targets();
+  auto targets = all_kernels();
   if (kd::get_default_device().is_gpu()) targets.resize(1);
   for (const kd::Engine engine :
        {kd::Engine::xorshift64, kd::Engine::mt19937, kd::Engine::philox}) {
@@ -78,13 +78,13 @@ TEST(FillRows, GivesThoseOfFieldsAndOfParametersThatVary) {
   Dice dice(19);
   for (const kd::Shape& size : std::vector<kd::Shape>{{5000}, {90, 3}}) {
     for (const kd::Recipe& recipe : recipes_of_further_kinds(size))
-      expect_rows(recipe, dice, 12, {kd::detail::simd_targets().front()});
+      expect_rows(recipe, dice, 12, {all_kernels().front()});
   }
 }
 
 TEST(FillRows, TakesIdsPastTwoToThe32AndFollowsMemoryOrder) {
   Dice dice(17);
-  const auto targets = kd::detail::simd_targets();
+  const auto targets = all_kernels();
   for (const kd::Engine engine : {kd::Engine::xorshift64, kd::Engine::philox}) {
     for (const kd::Recipe& recipe : recipes_of_every_kind({std::int64_t{1} << 50, 3}, engine))
       expect_rows(recipe, dice, 40, targets);

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "pinned_bits.hpp"
-#include "random/transforms/scalar.hpp"
+#include "random/transforms.hpp"
 #include "statistics.hpp"
 
 namespace {

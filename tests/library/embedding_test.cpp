@@ -92,10 +92,9 @@ TEST(Embedding, APoolIsRefusedInsideARegionAndNotMovedOn) {
 TEST(Embedding, AWantOfMemoryOnAnyThreadIsASystemError) {
   for (const std::int64_t bytes : {1, 1 << 30}) {
     const auto fail_at_the_end = [&] {
-      kd::detail::split_among_threads({}, "kindling::test", 64, bytes,
-                                      [](std::int64_t, std::int64_t end) {
-                                        if (end == 64) throw std::bad_alloc();
-                                      });
+      kd::detail::parallel_ranges({"test"}, {{}, 64, bytes}, [](std::int64_t, std::int64_t end) {
+        if (end == 64) throw std::bad_alloc();
+      });
     };
     EXPECT_THROW(fail_at_the_end(), kd::SystemError);
     EXPECT_ERROR(fail_at_the_end(), "out of host memory");

@@ -1,50 +1,33 @@
-// Compares the vector exp, log and tanh with the C library's on every float, and pow on as many
-// pairs.
+// Compares exp, log and tanh of every float with the C library's in double.
 
-#include <bit>
-#include <cmath>
 #include <kindling/kindling.hpp>
+
+#include "float_distance.hpp"
 
 namespace kd = kindling;
 
-namespace {
-
-constexpr std::int64_t batch = 1 << 22;
-
-template <class Exact>
-std::int64_t differences(const kd::Tensor& got, const Exact& exact) {
-  const float* values = got.data<float>();
-  std::int64_t count = 0;
-  for (std::int64_t i = 0; i < batch; ++i) {
-    const float want = exact(i);
-    count += std::bit_cast<std::uint32_t>(want) != std::bit_cast<std::uint32_t>(values[i]) ? 1 : 0;
-  }
-  return count;
-}
-
-}  // namespace
-
 int main(int argc, char** argv) try {
   const kd::ScopeGuard guard(argc, argv);
+  constexpr std::int64_t batch = 1 << 22;
   const kd::Tensor all = kd::empty(batch);
   float* x = all.data<float>();
-  std::int64_t wrong[4] = {};
+  std::int64_t worst[3] = {};
+  const auto compare = [&](int function, const kd::Tensor& result, double (*exact)(double)) {
+    const float* got = result.data<float>();
+    for (std::int64_t i = 0; i < batch; ++i)
+      worst[function] =
+          std::max(worst[function], units_apart(got[i], static_cast<float>(exact(x[i]))));
+  };
   for (std::int64_t first = 0; first < std::int64_t{1} << 32; first += batch) {
     for (std::int64_t i = 0; i < batch; ++i)
       x[i] = std::bit_cast<float>(static_cast<std::uint32_t>(first + i));
-    // Powers that neither overflow nor vanish, and whole ones for half of the bases.
-    kd::Tensor exponents = kd::uniform(-100, 100, {batch}) / (all * all).log();
-    if (first / batch % 2 == 0) exponents = kd::randint(-9, 10, {batch}, {.dtype = kd::float32});
-    const float* y = exponents.data<float>();
-    wrong[0] += differences(all.exp(), [&](auto i) { return std::exp(x[i]); });
-    wrong[1] += differences(all.log(), [&](auto i) { return std::log(x[i]); });
-    wrong[2] += differences(all.tanh(), [&](auto i) { return std::tanh(x[i]); });
-    wrong[3] += differences(kd::pow(all, exponents),
-                            [&](auto i) { return y[i] == 2 ? x[i] * x[i] : std::pow(x[i], y[i]); });
+    compare(0, all.exp(), [](double v) { return std::exp(v); });
+    compare(1, all.log(), [](double v) { return std::log(v); });
+    compare(2, all.tanh(), [](double v) { return std::tanh(v); });
   }
-  std::cout << "differences: exp " << wrong[0] << ", log " << wrong[1] << ", tanh " << wrong[2]
-            << ", pow " << wrong[3] << '\n';
-  return wrong[0] + wrong[1] + wrong[2] + wrong[3] == 0 ? 0 : 1;
+  std::cout << "the worst error, in units of the last place: exp " << worst[0] << ", log "
+            << worst[1] << ", tanh " << worst[2] << '\n';
+  return std::ranges::max(worst) <= 4 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

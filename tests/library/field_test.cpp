@@ -1,10 +1,9 @@
 // A field's covariance, computed exactly from its weights, and its arguments.
 
-#include "recipe/fields/field.hpp"
-
 #include <cmath>
 #include <numbers>
 
+#include "factories/field/field.hpp"
 #include "support.hpp"
 
 namespace {

@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <thread>
+
 #include "random/mt19937/words.hpp"
 #include "support.hpp"
 
@@ -79,33 +81,47 @@ TEST(Mt19937, OneLongJumpEqualsManyShorterOnes) {
   std::uint32_t direct[64];
   std::uint32_t hopped[64];
   kd::detail::mt_words(5, 1'000'000'000'000, 64, direct);
-  for (std::uint64_t hop = 1; hop <= 10; ++hop)
-    kd::detail::mt_words(5, hop * 99'999'000'000, 64, hopped);
-  for (const std::uint32_t other_seed : {6, 7, 8})
-    kd::detail::mt_words(other_seed, 0, 64, hopped);  // forgets the first
-  kd::detail::mt_words(5, 1'000'000'000'000, 64, hopped);
+  // Each thread has its own cursors, so this one cannot go on from the place of the first.
+  std::thread([&] {
+    for (std::uint64_t hop = 1; hop <= 10; ++hop)
+      kd::detail::mt_words(5, hop * 100'000'000'000, 64, hopped);
+  }).join();
   EXPECT_TRUE(std::equal(direct, direct + 64, hopped));
 }
 
+std::int64_t mebibytes_held() {
+  return static_cast<std::int64_t>(mallinfo2().hblkhd + mallinfo2().uordblks) >> 20;
+}
+
 TEST(Mt19937, TheOrderOfARandpermIsKeptOnlyWhileItsBoxesNeedIt) {
-  const auto held = [] {
-    return static_cast<std::int64_t>(mallinfo2().hblkhd + mallinfo2().uordblks) >> 20;
-  };
   if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
   constexpr std::int64_t n = 1 << 21;  // 16 MiB
-  const std::int64_t before = held();
+  const std::int64_t before = mebibytes_held();
   {
     const kd::Recipe recipe =
         kd::recipe::randperm(n, {.generator = kd::Generator(1, kd::Engine::mt19937)});
     recipe.materialize({{0}, {9}});
-    EXPECT_GE(held() - before, 15);
+    EXPECT_GE(mebibytes_held() - before, 15);
     recipe.materialize({{9}, {n - 9}});
-    EXPECT_LT(held() - before, 8);
+    EXPECT_LT(mebibytes_held() - before, 8);
     std::ostringstream() << recipe;
-    EXPECT_LT(held() - before, 8);
+    EXPECT_LT(mebibytes_held() - before, 8);
     recipe.materialize({{0}, {9}});
   }
-  EXPECT_LT(held() - before, 8);
+  EXPECT_LT(mebibytes_held() - before, 8);
+}
+
+TEST(Mt19937, ANewOrderFreesAnOlderOneUnlessBothAreInUse) {
+  if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
+  const kd::Generator generator(1, kd::Engine::mt19937);
+  const std::int64_t before = mebibytes_held();
+  std::vector<kd::Recipe> recipes;
+  for (int i = 0; i < 4; ++i)
+    recipes.emplace_back(kd::recipe::randperm(1 << 21, {.generator = generator}))
+        .materialize({{0}, {9}});
+  EXPECT_LT(mebibytes_held() - before, 24);
+  for (const int i : {0, 1, 0, 1}) recipes[i].materialize({{0}, {9}});
+  EXPECT_GE(mebibytes_held() - before, 31);
 }
 
 TEST(Generator, AnEngineWithoutARowIsRefused) {

@@ -1,6 +1,6 @@
 // The arithmetic and the cutting that GPU kernels rest on, which every build can check.
 
-#include "fill/indexer.hpp"
+#include "loops/loop_nest.hpp"
 #include "support.hpp"
 
 namespace {
@@ -19,7 +19,7 @@ TEST(Divisor, AgreesWithDivision) {
   }
 }
 
-TEST(Indexer, AgreesWithAWalkThatDivides) {
+TEST(Indexer, AgreesWithDivision) {
   Dice dice(2);
   for (int trial = 0; trial < 2'000; ++trial) {
     kd::Shape sizes;
@@ -32,8 +32,13 @@ TEST(Indexer, AgreesWithAWalkThatDivides) {
     const kd::detail::Indexer<2> indexer(walk);
     ASSERT_EQ(indexer.count(), walk.count());
     const std::int64_t position = dice.between(0, walk.count() - 1);
-    for (int a = 0; a < 2; ++a)
-      ASSERT_EQ(indexer.offsets(position).of[a], walk.offsets(position).of[a]);
+    for (int a = 0; a < 2; ++a) {
+      std::int64_t offset = 0;
+      std::int64_t rest = position;
+      for (int d = walk.rank - 1; d >= 0; rest /= walk.axes[d--].size)
+        offset += rest % walk.axes[d].size * walk.axes[d].stride[a];
+      ASSERT_EQ(indexer.offsets(position).of[a], offset);
+    }
   }
 }
 

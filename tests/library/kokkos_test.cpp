@@ -1,12 +1,13 @@
 // Kindling on an application's Views and pools, and as Kokkos Tools sees it.
 
 #include <kindling/kokkos.hpp>
+
 #ifdef KINDLING_HAS_KOKKOS_SPARSE
 #include <kindling/kokkos_sparse.hpp>
 #endif
 
 #include "kokkos_events.hpp"
-#include "random/transforms/scalar.hpp"
+#include "random/transforms.hpp"
 #include "support.hpp"
 
 namespace {
@@ -26,6 +27,33 @@ TEST(Kokkos, EveryKernelAllocationAndRegionIsLabelled) {
   for (const auto* names : {&Events::kernels, &Events::allocations, &Events::regions}) {
     EXPECT_FALSE(names->empty());
     for (const std::string& name : *names) EXPECT_TRUE(name.starts_with("kindling::")) << name;
+  }
+}
+
+TEST(Kokkos, EachFamilyHasLabelsOfItsOwnForBothKindsOfKernel) {
+  constexpr std::int64_t n = 1 << 17;
+  const std::vector<std::pair<kd::Recipe, std::string>> families = {
+      {kd::recipe::ones(n), "constant::"},
+      {kd::recipe::arange(n), "arange::"},
+      {kd::recipe::logspace(0, 1, n), "logspace::"},
+      {kd::recipe::randn(n), "normal::xorshift64_"},
+      {kd::recipe::rand(n), "uniform::xorshift64_"},
+      {kd::recipe::randn(n, {.generator = kd::Generator(1, kd::Engine::philox)}),
+       "normal::philox_"},
+      {kd::recipe::poisson(3, kd::Shape{n}), "poisson::"},
+      {kd::recipe::randperm(n), "randperm::"},
+      {kd::recipe::normal(kd::recipe::zeros(n), 1), "normal::varying_"},
+      {kd::recipe::gaussian_field({n}), "gaussian_field::"}};
+  for (const auto& [recipe, label] : families) {
+    for (const bool is_portable : {true, false}) {
+      select_kernels(is_portable ? "portable" : all_kernels().front());
+      const Events events;
+      recipe.materialize({.device = "cpu"});
+      ASSERT_FALSE(Events::kernels.empty()) << label;
+      EXPECT_TRUE(Events::kernels.back().starts_with("kindling::" + label))
+          << Events::kernels.back();
+      EXPECT_NE(Events::kernels.back().ends_with("tuned"), is_portable) << Events::kernels.back();
+    }
   }
 }
 
@@ -60,6 +88,23 @@ TEST(Kokkos, FillMakesNoAllocationAndNoFence) {
   EXPECT_EQ(Events::fences, std::vector<std::string>());
   Kokkos::fence("seen");
   EXPECT_FALSE(Events::fences.empty());
+}
+
+TEST(Kokkos, FillTakesNothingFromTheHeapAfterItsFirstCall) {
+  // The simulated GPU keeps its queue on the heap, so this is for the host.
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  const Kokkos::View<float***, Kokkos::LayoutLeft, Host> left("left", 68, 68, 68);
+  const Kokkos::View<float***, Kokkos::LayoutRight, Host> right("right", 68, 68, 68);
+  const kd::Recipe field = kd::recipe::randn({1024, 1024, 1024});
+  const kd::Box box{.offset = {100, -2, 500}, .periodic = {1}};
+  const Host host;
+  kd::fill(host, left, field, box);
+  const std::int64_t before = heap_allocations;
+  kd::fill(host, left, field, box);
+  kd::fill(host, right, field, box);
+  EXPECT_EQ(heap_allocations, before);
+  (void)kd::zeros(1);
+  EXPECT_GT(heap_allocations, before);
 }
 
 template <class View>

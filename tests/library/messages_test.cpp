@@ -49,3 +49,20 @@ TEST(Messages, NameTheFunctionThatWasCalled) {
 }
 
 }  // namespace
+
+TEST(Messages, AnErrorHasAKindAndASubject) {
+  const auto caught = [](const std::function<void()>& call) {
+    try {
+      call();
+    } catch (const kd::Error& error) {
+      return error;
+    }
+    return kd::Error("nothing was thrown");
+  };
+  const kd::Error refused = caught([] { kd::ones(2).new_zeros({-1}); });
+  EXPECT_EQ(refused.kind(), kd::Error::Kind::bad_input);
+  EXPECT_EQ(refused.subject(), "new_zeros");
+  EXPECT_EQ(refused.what(), "new_zeros: " + std::string(refused.cause()));
+  EXPECT_EQ(caught([] { kd::empty(1LL << 55, {.device = "cpu"}); }).kind(),
+            kd::Error::Kind::system);
+}

@@ -50,25 +50,25 @@ TEST(Philox, KernelsThatShareBlocksAgreeWithThoseThatDoNot) {
     const kd::Tensor singly = kd::empty(9000, {.dtype = recipe.dtype(), .device = "cpu"});
     for (std::int64_t first = 0; first < 9000; first += 500)
       recipe.materialize_into(singly.slice(0, first, first + 500), {{first}, {500}});
-    for (const std::string& target : kd::detail::simd_targets()) {
-      kd::detail::select_simd_target(target);
+    for (const std::string& target : all_kernels()) {
+      select_kernels(target);
       for (const kd::Box& box : {kd::Box{{0}, {9000}}, dice.box_in({9000})})
         EXPECT_TRUE(same_bits(recipe.materialize(box), slice_of(singly, box))) << json << target;
     }
   }
-  kd::detail::select_simd_target(kd::detail::simd_targets().front());
+  select_kernels(all_kernels().front());
 }
 
 TEST(Philox, ABoxMaySpanTheLaunchesOfAHugeTensor) {
   const kd::Recipe recipe = kd::recipe::rand({(1 << 30) + 1}, {.generator = on_card("1x256")});
   const kd::Box box{{(1 << 29) - 700}, {1500}};
   const kd::Tensor want = recipe.materialize(box, {.device = "cpu"});
-  kd::detail::select_simd_target("portable");
+  select_kernels("portable");
   const kd::Tensor with_gaps = kd::empty(3000).slice(0, 0, 3000, 2);
   recipe.materialize_into(with_gaps, box);
   EXPECT_TRUE(same_bits(with_gaps, want));
   EXPECT_TRUE(same_bits(recipe.materialize(box), want));
-  kd::detail::select_simd_target(kd::detail::simd_targets().front());
+  select_kernels(all_kernels().front());
 }
 
 TEST(Philox, AnEmptyBernoulliLeavesTheOffset) {

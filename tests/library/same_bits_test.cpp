@@ -6,9 +6,9 @@
 
 #include "backend/simd.hpp"
 #include "pinned_bits.hpp"
-#include "random/pools/items.hpp"
-#include "random/xorshift64/strands.hpp"
+#include "random/xorshift64/columns.hpp"
 #include "support.hpp"
+
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
@@ -37,15 +37,15 @@ std::uint64_t hash_of_every_kind(kd::Engine engine) {
 
 TEST(SameBits, EveryTargetGivesThePinnedBits) {
   RecordProperty("simd", kd::detail::simd_target());
-  for (const std::string& target : kd::detail::simd_targets()) {
-    kd::detail::select_simd_target(target);
-    ASSERT_EQ(kd::detail::simd_target(), target);
+  for (const std::string& target : all_kernels()) {
+    select_kernels(target);
+    ASSERT_EQ(kd::detail::is_portable({}) ? "portable" : kd::detail::simd_target(), target);
     EXPECT_EQ(hash_of_every_kind(kd::Engine::xorshift64), pinned_xorshift64) << target;
     EXPECT_EQ(hash_of_every_kind(kd::Engine::mt19937), pinned_mt19937) << target;
     EXPECT_EQ(hash_of_every_kind(kd::Engine::philox), pinned_philox) << target;
     EXPECT_EQ(hash_of_recipes(recipes_of_further_kinds), pinned_further_kinds) << target;
   }
-  kd::detail::select_simd_target(kd::detail::simd_targets().front());
+  select_kernels(all_kernels().front());
 }
 
 #if defined(__x86_64__)
@@ -75,9 +75,8 @@ TEST(SameBits, TheCallersFloatingPointModeIsIgnoredAndRestored) {
 void expect_boxes_are_slices(const kd::Recipe& recipe, Dice& dice) {
   SCOPED_TRACE(recipe.to_json());
   const kd::Tensor whole = recipe.materialize({.device = "cpu"});
-  for (const std::string& target :
-       {kd::detail::simd_targets().back(), kd::detail::simd_targets().front()}) {
-    kd::detail::select_simd_target(target);
+  for (const std::string& target : {std::string("portable"), all_kernels().front()}) {
+    select_kernels(target);
     const kd::Box box = dice.box_in(recipe.sizes());
     const kd::Tensor strided = scrambled(dice, box.extent, recipe.dtype());
     recipe.materialize_into(strided, box);
@@ -145,14 +144,10 @@ TEST(SameBits, IndicesBeyondTwoToThe32DoNotWrap) {
   }
 }
 
-TEST(SameBits, ThePortableKernelsCountAHugeFillWithoutOverflow) {
+TEST(SameBits, ThePortableKernelCountsAHugeFillWithoutOverflow) {
   for (const int bits : {20, 34, 40, 58}) {
     const kd::detail::Arrangement whole{{1LL << bits}, kd::float32, {1}};
     const kd::detail::Memory memory{nullptr, kd::float32, whole.sizes, {1}};
-    const auto runs =
-        kd::detail::tile_runs_of(kd::detail::traverse({{}, memory, {0}, whole}), 1024);
-    EXPECT_EQ(runs.items(), (1LL << (bits - 5)) + 32);
-    EXPECT_GE(runs.bytes_for(runs.items()), 1LL << std::min(bits, 40)) << bits;
     const auto strands =
         kd::detail::strands_of(kd::detail::traverse({{}, memory, {0}, whole}), 1024);
     EXPECT_EQ(strands.items.count(), 1LL << (bits - 5));

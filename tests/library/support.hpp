@@ -10,6 +10,8 @@
 #include <random>
 #include <vector>
 
+#include "backend/simd.hpp"
+
 namespace kd = kindling;
 
 // The tests run once for each device of the build, which is the default device meanwhile.
@@ -163,3 +165,19 @@ inline std::vector<kd::Recipe> recipes_of_further_kinds(const kd::Shape& size) {
   }
   return all;
 }
+
+/// The tuned kernels on each SIMD target that this processor has, best first, and then "portable".
+inline std::vector<std::string> all_kernels() {
+  std::vector<std::string> names = kd::detail::simd_targets();
+  names.emplace_back("portable");
+  return names;
+}
+
+inline void select_kernels(const std::string& name) {
+  using kd::detail::Kernels;
+  kd::detail::select_kernels(name == "portable" ? Kernels::portable : Kernels::tuned);
+  if (name != "portable") kd::detail::select_simd_target(name);
+}
+
+/// How often this thread has called operator new. main.cpp counts.
+inline thread_local std::int64_t heap_allocations = 0;

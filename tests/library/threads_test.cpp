@@ -1,40 +1,27 @@
 // How threads share work, and what memory they are given.
 
+#include <sys/mman.h>
 #include <unistd.h>
+
 #include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
-#include "backend/piece_ranges.hpp"
-#include "backend/writing.hpp"
-#include "base/system_memory.hpp"
+#include "backend/memory.hpp"
+#include "backend/threads.hpp"
+#include "core/system.hpp"
 #include "support.hpp"
 
 namespace {
 
-using kd::detail::Sharing;
+using kd::detail::Scheduling;
 using kd::detail::Stores;
-using kd::detail::Writing;
-
-TEST(Threads, EveryPieceIsTakenOnceWhateverTheRace) {
-  constexpr int pieces = 20'000;
-  std::vector<std::atomic<int>> taken(pieces);
-  kd::detail::PieceRanges ranges(pieces, 5);
-  // The fifth never comes.
-  std::vector<std::jthread> threads(4);
-  for (std::size_t t = 0; t < 4; ++t) {
-    threads[t] = std::jthread([&, t] {
-      while (const auto piece = ranges.take(t)) ++taken[*piece];
-    });
-  }
-  threads.clear();
-  EXPECT_EQ(std::count(taken.begin(), taken.end(), 1), pieces);
-}
+using kd::detail::stores_for;
 
 /// The items of a large loop that fall to the calling thread, if it waits at its first for the
 /// others.
-std::int64_t items_of_slow_caller(Sharing sharing, std::int64_t items,
+std::int64_t items_of_slow_caller(Scheduling scheduling, std::int64_t items,
                                   std::int64_t done_by_others) {
   const auto caller = std::this_thread::get_id();
   std::atomic<std::int64_t> others = 0;
@@ -48,36 +35,33 @@ std::int64_t items_of_slow_caller(Sharing sharing, std::int64_t items,
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     own += end - begin;
   };
-  kd::detail::split_among_threads({}, "kindling::test", items, std::int64_t{1} << 50, body,
-                                  sharing);
+  kd::detail::parallel_ranges({"test"}, {{}, items, std::int64_t{1} << 50, scheduling}, body);
   return own;
 }
 
-TEST(Threads, OthersTakeOverFromASlowThreadButNotItsFirstTouch) {
+TEST(Threads, OthersTakeOverFromASlowThreadOnlyUnderADynamicSchedule) {
   const int threads = kd::detail::host_concurrency();
   if (threads == 1) GTEST_SKIP() << "it takes two threads";
   const std::int64_t items = 100 * threads;
-  EXPECT_LE(items_of_slow_caller(Sharing::balanced, items, items - 1), 1);
-  EXPECT_LE(items_of_slow_caller(Sharing::in_long_pieces, items, items - 1), 1);
-  EXPECT_EQ(items_of_slow_caller(Sharing::even, items, items - 100), 100);
+  EXPECT_LE(items_of_slow_caller(Scheduling::dynamic, items, items - 1), 1);
+  EXPECT_EQ(items_of_slow_caller(Scheduling::even_shares, items, items - 100), 100);
 }
 
-TEST(Threads, NewMemoryIsSharedEvenlyAndOnlyWhatExceedsTheCacheIsStreamed) {
+TEST(Threads, OnlyOldMemoryThatExceedsTheCacheIsStreamed) {
   const std::int64_t bytes = 2 * kd::detail::last_cache_bytes();
   const kd::Tensor memory = kd::empty(bytes, {.dtype = kd::uint8, .device = "cpu"});
-  EXPECT_EQ(Writing::into(memory.data_ptr(), bytes).sharing, Sharing::even);
-  EXPECT_EQ(Writing::into(memory.data_ptr(), bytes).stores, Stores::cached);
+  EXPECT_EQ(stores_for(memory.data_ptr(), bytes), Stores::cached);
   memory.fill_(1);
-  EXPECT_EQ(Writing::into(memory.data_ptr(), bytes).sharing, Sharing::balanced);
-  EXPECT_EQ(Writing::into(memory.data_ptr(), bytes).stores, Stores::streamed);
-  EXPECT_EQ(Writing::into(memory.data_ptr(), bytes / 4).stores, Stores::cached);
+  EXPECT_EQ(stores_for(memory.data_ptr(), bytes), Stores::streamed);
+  EXPECT_EQ(stores_for(memory.data_ptr(), bytes / 4), Stores::cached);
 }
 
 TEST(Threads, ResultsReuseTheirLikesPagesAndFactoriesGetNewOnes) {
   constexpr std::int64_t count = 3 << 20;
   const kd::Tensor x = kd::ones(count, {.device = "cpu"});
   const auto is_new = [](const kd::Tensor& tensor) {
-    return Writing::into(tensor.data_ptr(), tensor.nbytes()).sharing == Sharing::even;
+    unsigned char is_resident = 1;
+    return mincore(tensor.data_ptr(), 1, &is_resident) == 0 && (is_resident & 1) == 0;
   };
   const void* first = (x + x).data_ptr();
   const kd::Tensor fresh = kd::empty_like(x);

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "random/transforms/poisson.hpp"
+#include "factories/poisson.hpp"
 #include "support.hpp"
 
 namespace {

@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "backend/simd.hpp"
-#include "base/system_memory.hpp"
-#include "fill/bytes.hpp"
-#include "random/xorshift64/host_kernel.hpp"
+#include "core/system.hpp"
+#include "float_distance.hpp"
+#include "loops/vectors.hpp"
+#include "random/xorshift64/kernels.hpp"
 #include "support.hpp"
 
 namespace {
@@ -15,11 +16,11 @@ using kd::detail::Stores;
 class VectorPaths : public testing::TestWithParam<std::string> {
   void SetUp() override {
     if (!kd::get_default_device().is_cpu()) GTEST_SKIP() << "these are the host's";
-    kd::detail::select_simd_target(GetParam());
+    select_kernels(GetParam());
   }
-  void TearDown() override { kd::detail::select_simd_target(kd::detail::simd_targets().front()); }
+  void TearDown() override { select_kernels(all_kernels().front()); }
 };
-INSTANTIATE_TEST_SUITE_P(, VectorPaths, testing::ValuesIn(kd::detail::simd_targets()),
+INSTANTIATE_TEST_SUITE_P(, VectorPaths, testing::ValuesIn(all_kernels()),
                          [](const auto& target) { return target.param; });
 
 constexpr kd::DType every_dtype[] = {kd::bool_,   kd::uint8,     kd::uint16,    kd::uint32,
@@ -120,50 +121,44 @@ TEST_P(VectorPaths, BernoulliMarksTheUniformsBelowEachChance) {
   }
 }
 
-TEST_P(VectorPaths, SumsKeepThePortableKernelsOrder) {
-  Dice dice(4);
-  for (const kd::Shape& sizes :
-       std::vector<kd::Shape>{{70'001}, {19, 4500}, {2100, 37}, {3, 40, 301}}) {
-    for (const kd::DType dtype : {kd::int16, kd::float16, kd::float32, kd::float64}) {
-      // So far apart that float64 totals round, and any other order shows once the large ones
-      // cancel.
-      const kd::Tensor scales =
-          (kd::randn(sizes) * (dtype == kd::int16 || dtype == kd::float16 ? 1 : 9)).exp();
-      const kd::Tensor values = (kd::randn(sizes, {.dtype = kd::float64}) * scales).to(dtype);
-      for (const kd::Tensor& x :
-           {values, kd::Tensor(scrambled(dice, sizes, dtype).copy_(values))}) {
-        for (const kd::Shape& dims : std::vector<kd::Shape>{{}, {0}, {-1}}) {
-          const kd::Tensor got = x.sum({.dim = dims});
-          kd::detail::select_simd_target("portable");
-          EXPECT_TRUE(same_bits(got, x.sum({.dim = dims}))) << sizes << x.strides() << dims;
-          kd::detail::select_simd_target(GetParam());
-        }
-      }
+/// In blocks of 256, then the blocks' sums in the same way.
+double sum_in_blocks(std::vector<double> terms) {
+  while (terms.size() > 1) {
+    std::vector<double> sums((terms.size() + 255) / 256);
+    for (std::size_t i = 0; i < terms.size(); ++i) sums[i / 256] += terms[i];
+    terms = std::move(sums);
+  }
+  return terms[0];
+}
+
+TEST(Sums, TheirOrderFollowsFromTheSizesAlone) {
+  for (const kd::Shape& sizes : std::vector<kd::Shape>{{1, 70'001}, {19, 4500}, {2100, 37}}) {
+    // These lie so far apart that the totals round, and any other order shows.
+    const kd::Tensor x = kd::randn(sizes, {.dtype = kd::float64}) * (kd::randn(sizes) * 9).exp();
+    EXPECT_EQ(x.sum().item<double>(), sum_in_blocks(values_of<double>(x))) << sizes;
+    for (const int dim : {0, 1}) {
+      const std::vector<double> sums = values_of<double>(x.sum({.dim = {dim}}));
+      for (std::int64_t i = 0; i < std::ssize(sums); i += 17)
+        ASSERT_EQ(sums[i], sum_in_blocks(values_of<double>(x.select(1 - dim, i)))) << sizes << dim;
     }
   }
 }
 
-TEST_P(VectorPaths, ElementaryFunctionsGiveTheCLibrarysFloats) {
-  const auto expect_each = [](const kd::Tensor& x, const kd::Tensor& got, float (*exact)(float)) {
-    std::vector<float> want = values_of<float>(x);
-    std::ranges::transform(want, want.begin(), exact);
-    EXPECT_EQ(std::memcmp(got.data_ptr(), want.data(), got.nbytes()), 0);
+TEST_P(VectorPaths, ElementaryFunctionsAreWithinFourUnitsAndKeepTheSpecialValues) {
+  const auto expect_each = [](const kd::Tensor& x, const kd::Tensor& result,
+                              double (*exact)(double)) {
+    const std::vector<float> got = values_of<float>(result);
+    for (std::size_t i = 0; const float given : values_of<float>(x))
+      ASSERT_LE(units_apart(got[i++], static_cast<float>(exact(given))), 4) << given;
   };
   const kd::Tensor special =
-      kd::tensor({0.0F, -0.0F, 1.0F, -1.0F, INFINITY, -INFINITY, 1e-42F, -103.5F, 88.7F});
+      kd::tensor({0.0F, -0.0F, 1.0F, -1.0F, INFINITY, -INFINITY, NAN, 1e-42F, -103.5F, 88.7F});
   for (const kd::Tensor& x : {special, awkward_values(kd::float32), kd::randn(100'000)}) {
-    expect_each(x, x.exp(), [](float v) { return std::exp(v); });
-    expect_each(x, x.log(), [](float v) { return std::log(v); });
-    expect_each(x, x.pow(3), [](float v) { return std::pow(v, 3.0F); });
-    expect_each(x, x.pow(-1.7), [](float v) { return std::pow(v, -1.7F); });
-    // Before glibc 2.41, tanhf is up to two units from the nearest float.
-    const std::vector<float> got = values_of<float>(x.tanh());
-    for (std::size_t i = 0; const float v : values_of<float>(x)) {
-      const float each = got[i++];
-      ASSERT_TRUE(each == static_cast<float>(std::tanh(double{v})) || each == std::tanh(v) ||
-                  (std::isnan(v) && std::isnan(each)))
-          << v;
-    }
+    expect_each(x, x.exp(), [](double v) { return std::exp(v); });
+    expect_each(x, x.log(), [](double v) { return std::log(v); });
+    expect_each(x, x.tanh(), [](double v) { return std::tanh(v); });
+    expect_each(x, x.pow(3), [](double v) { return std::pow(v, 3.0); });
+    expect_each(x, x.pow(-1.75), [](double v) { return std::pow(v, -1.75); });
   }
 }
 

@@ -1,9 +1,8 @@
 // The digest that a device computes, against the host's.
 
 #include "job/digest.hpp"
-
 #include "../library/support.hpp"
-#include "backend/gpu.hpp"
+#include "backend/runtime.hpp"
 #include "job/digest_queued.hpp"
 
 namespace {

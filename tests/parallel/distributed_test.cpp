@@ -3,8 +3,8 @@
 #include <cmath>
 #include <span>
 
-#include "base/system_memory.hpp"
-#include "distributed/grid.hpp"
+#include "core/system.hpp"
+#include "distributed/partition.hpp"
 #include "ranks.hpp"
 
 namespace {

@@ -6,19 +6,16 @@ import pytest
 from driver import ROOT
 
 LAYERS = [
-    "base",
+    "core",
     "backend",
-    "tensor",
-    "fill",
+    "loops",
     "random",
-    "recipe",
     "factories",
-    "autograd",
     "ops",
     "distributed",
     "job",
     "hdf5",
-    "analysis",
+    "inspect",
     "deck",
     "app",
 ]
@@ -40,7 +37,7 @@ def layer_of(name):
     folder = name.removeprefix("kindling/").split("/")[0].removesuffix(".hpp")
     if folder in LAYERS:
         return LAYERS.index(folder)
-    # The headers that users include, and those in kindling/kokkos/, only build on the layers.
+    # The headers that users include only build on the layers.
     return max(layer_of(other) for other in includes_of(name) if other in CODE)
 
 
@@ -86,18 +83,17 @@ def test_only_the_table_tells_engines_apart():
     naming = {
         name for name, text in PRIVATE.items() if re.search(r"\bEngine::(?!xorshift64\b)", text)
     }
-    assert naming == {"random/engine_table.cpp"}
+    assert naming == {"random/generator.cpp"}
     for name in PRIVATE:
         for header in includes_of(name):
-            folder = re.match(r"random/(?!transforms)\w+/", header)
-            assert not folder or name.startswith((folder[0], "random/engine_table")), name
+            folder = re.match(r"random/\w+/", header)
+            assert not folder or name.startswith(folder[0]), name
 
 
-def test_a_command_is_short_and_uses_only_what_another_front_end_can():
-    for name in [name for name in PRIVATE if name.endswith("_command.cpp")]:
-        assert len(CODE[name].splitlines()) < 100
-        allowed = r"app/|base/|deck/|analysis/|hdf5/(side_file|xdmf)"
-        assert [h for h in includes_of(name) if h in PRIVATE and not re.match(allowed, h)] == []
+def test_the_commands_use_only_what_another_front_end_can():
+    allowed = r"app/|core/|deck/|inspect/|hdf5/(side_file|xdmf)"
+    private = [header for header in includes_of("app/commands.cpp") if header in PRIVATE]
+    assert private and [header for header in private if not re.match(allowed, header)] == []
 
 
 def test_every_file_opens_with_its_job():

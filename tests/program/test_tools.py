@@ -53,9 +53,9 @@ def test_the_state_dict_loader_gives_torch_tensors():
 
 def test_the_reference_page_is_that_of_the_headers():
     written = subprocess.check_output(
-        [sys.executable, "-B", ROOT / "scripts/write_reference.py"], text=True
+        [sys.executable, "-B", ROOT / "scripts/dev/write_reference.py"], text=True
     )
-    assert written == (ROOT / "docs/reference.md").read_text(), "run scripts/write_reference.py"
+    assert written == (ROOT / "docs/reference.md").read_text(), "run scripts/dev/write_reference.py"
     assert (
         "XdmfReport write_xdmf(const std::string& path, const XdmfOptions& options = {});"
         in written

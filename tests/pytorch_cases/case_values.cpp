@@ -1,11 +1,10 @@
 // Builds numbers and tensors from their descriptions.
 
-#include "case_values.hpp"
-
 #include <cmath>
 
-#include "fill/copy.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "case_values.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
 
 namespace conformance {
 

@@ -1,15 +1,14 @@
 // Compares properties and values with those on record.
 
-#include "expectations.hpp"
-
 #include <openssl/sha.h>
 
 #include <cmath>
 #include <iomanip>
 
-#include "base/fail.hpp"
-#include "fill/copy.hpp"
-#include "tensor/element.hpp"
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "expectations.hpp"
+#include "loops/copy.hpp"
 
 namespace conformance {
 namespace {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/recipe/options.hpp>
+#include <kindling/factories/options.hpp>
 
 namespace kindling::init {
 

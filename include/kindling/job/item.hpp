@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <kindling/distributed/distributed_tensor.hpp>
+#include <kindling/distributed.hpp>
 #include <map>
 #include <string>
 #include <variant>

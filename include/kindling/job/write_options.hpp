@@ -4,8 +4,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <kindling/backend/device.hpp>
-#include <kindling/tensor/shape.hpp>
+#include <kindling/core/device.hpp>
+#include <kindling/core/shape.hpp>
 #include <map>
 #include <optional>
 #include <string>

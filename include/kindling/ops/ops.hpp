@@ -1,8 +1,8 @@
-// Operations with PyTorch's broadcasting and type promotion, recorded for backward().
+// Operations on tensors.
 
 #pragma once
 
-#include <kindling/tensor/tensor.hpp>
+#include <kindling/core/tensor.hpp>
 #include <variant>
 #include <vector>
 
@@ -130,5 +130,80 @@ const Tensor& operator-=(const Tensor& x, const Operand& other);
 const Tensor& operator*=(const Tensor& x, const Operand& other);
 /// x.div_(other).
 const Tensor& operator/=(const Tensor& x, const Operand& other);
+
+/// a == b for each element, as bools.
+Tensor eq(const Operand& a, const Operand& b);
+/// a != b for each element, as bools.
+Tensor ne(const Operand& a, const Operand& b);
+/// a < b for each element, as bools.
+Tensor lt(const Operand& a, const Operand& b);
+/// a <= b for each element, as bools.
+Tensor le(const Operand& a, const Operand& b);
+/// a > b for each element, as bools.
+Tensor gt(const Operand& a, const Operand& b);
+/// a >= b for each element, as bools.
+Tensor ge(const Operand& a, const Operand& b);
+
+/// Whether they have the same size, and equal elements.
+bool equal(const Tensor& a, const Tensor& b);
+
+/// The keywords of allclose.
+struct Tolerance {
+  double rtol = 1e-5;
+  double atol = 1e-8;
+  bool equal_nan = false;
+};
+
+/// Whether |a - b| <= atol + rtol |b| for every element, of tensors of one dtype.
+bool allclose(const Tensor& a, const Tensor& b, const Tolerance& tolerance = {});
+
+/// eq(a, b).
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator==(const A& a, const B& b) {
+  return kindling::eq(a, b);
+}
+
+/// ne(a, b).
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator!=(const A& a, const B& b) {
+  return kindling::ne(a, b);
+}
+
+/// lt(a, b).
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator<(const A& a, const B& b) {
+  return kindling::lt(a, b);
+}
+
+/// le(a, b).
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator<=(const A& a, const B& b) {
+  return kindling::le(a, b);
+}
+
+/// gt(a, b).
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator>(const A& a, const B& b) {
+  return kindling::gt(a, b);
+}
+
+/// ge(a, b).
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator>=(const A& a, const B& b) {
+  return kindling::ge(a, b);
+}
+
+/// A sparse_csr matrix from copies of its parts, whose indices are checked.
+Tensor sparse_csr_tensor(const Tensor& crow_indices, const Tensor& col_indices,
+                         const Tensor& values, const Shape& size);
+
+/// A sparse_coo tensor from copies of its parts. Values at a repeated index add up.
+Tensor sparse_coo_tensor(const Tensor& indices, const Tensor& values, const Shape& size);
 
 }  // namespace kindling

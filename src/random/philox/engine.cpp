@@ -1,18 +1,97 @@
-// The state and ticket of philox: a card, and an offset in its threads' sequences.
+// The engine philox, which gives PyTorch's CUDA stream on any device. docs/pytorch.md specifies it.
+// Its state is a card and an offset in the sequences of that card's threads.
 
-#include "random/philox/engine.hpp"
-
+#include <cmath>
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
 
 #include "backend/simd.hpp"
-#include "base/fail.hpp"
-#include "fill/runs.hpp"
-#include "random/json_fields.hpp"
-#include "random/philox/cards.hpp"
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "loops/runs.hpp"
+#include "random/engine.hpp"
 #include "random/philox/kernels.hpp"
 
 namespace kindling::detail {
 namespace {
+
+struct Card {
+  /// As states and recipes record it.
+  std::string name;
+  /// That it holds at once, which is all that PyTorch's numbers take from it.
+  std::int64_t threads;
+};
+
+struct KnownCard {
+  std::string_view name;
+  std::int64_t multiprocessors;
+  std::int64_t threads_each;
+};
+
+/// A released name never changes its numbers.
+constexpr KnownCard known_cards[] = {
+    {"h100", 132, 2048},     {"h100-pcie", 114, 2048}, {"h200", 132, 2048},
+    {"a100", 108, 2048},     {"v100", 80, 2048},       {"a10g", 80, 1536},
+    {"l4", 58, 1536},        {"l40", 142, 1536},       {"l40s", 142, 1536},
+    {"t4", 40, 1024},        {"rtx-a4000", 48, 1536},  {"rtx-3090", 82, 1536},
+    {"rtx-4090", 128, 1536}, {"rtx-5090", 170, 1536}};
+
+/// "RTX 4090", "rtx_4090" and "rtx4090" are one card.
+std::string letters_and_digits(std::string_view text) {
+  std::string plain = plain_name(text);
+  std::erase_if(plain, [](char letter) { return letter == '_' || letter == ' '; });
+  return plain;
+}
+
+/// From a name, or from "SMSxTHREADS". Without either, the default.
+Card parse_card(std::string_view text) {
+  const std::string plain = letters_and_digits(text);
+  std::vector<std::string_view> names;
+  for (const KnownCard& card : known_cards) {
+    if (text.empty() || plain == letters_and_digits(card.name))
+      return {std::string(card.name), card.multiprocessors * card.threads_each};
+    names.push_back(card.name);
+  }
+  const std::vector<std::string> parts = split(text, "xX");
+  if (parts.size() != 2 || !is_digits(parts[0]) || !is_digits(parts[1]))
+    throw Error(unknown_name("card", text, names) + " (or SMs x threads an SM, such as 58x1536)");
+  const std::int64_t multiprocessors = parse_number<std::int64_t>(parts[0]).value_or(0);
+  const std::int64_t threads = parse_number<std::int64_t>(parts[1]).value_or(0);
+  if (multiprocessors < 1 || multiprocessors > 4096 || threads < 256 || threads > 65536 ||
+      threads % 256 != 0) {
+    throw Error(concat("expected a card of 1 to 4096 SMs, then a multiple of 256 threads an SM up ",
+                       "to 65536, got ", in_quotes(text)));
+  }
+  return {concat(multiprocessors, 'x', threads), multiprocessors * threads};
+}
+
+/// The last float, from a 16-bit value outward, that rounds to it.
+double edge_of(DType dtype, double value, Direction direction) {
+  const auto gap = [&](Direction toward) {
+    const double beyond = std::nextafter(value, toward == Direction::up ? INFINITY : -INFINITY);
+    return round_toward(dtype, beyond, toward) - value;
+  };
+  const Direction opposite = direction == Direction::up ? Direction::down : Direction::up;
+  // The largest value has no neighbour on one side.
+  const auto middle =
+      static_cast<float>(value + (gap(direction) != 0 ? gap(direction) : -gap(opposite)) / 2);
+  return round_to(dtype, middle) == value ? middle
+                                          : std::nextafter(middle, static_cast<float>(value));
+}
+
+CardBounds card_bounds(const Distribution& distribution) {
+  const DType dtype = distribution.dtype;
+  if (element_size(dtype) > 2)
+    return {distribution.shift, distribution.scale, distribution.high, distribution.high};
+  const double low = round_to(dtype, distribution.shift);
+  const double high = round_to(dtype, distribution.high);
+  return {low, round_to(dtype, round_to(float32, high - low)),
+          edge_of(dtype, high, Direction::down), edge_of(dtype, high, Direction::up)};
+}
 
 /// PyTorch counts its offset in words.
 constexpr std::uint64_t words_a_block = 4;
@@ -39,10 +118,8 @@ class PhiloxTicket final : public Ticket {
   void draw(const Distribution& distribution, const Destination& to) const override {
     const PhiloxCall call = call_for(distribution, to.whole);
     const CardBounds bounds = bounds_of(distribution);
-    const Traversal traversal = traverse(to, row().numbering);
-    if (to.on_gpu() || portable_kernel_selected())
-      return draw_philox_portably(call, bounds, traversal);
-    fill_from_runs(traversal, RunOrder::any_but_long,
+    if (is_portable(to.executor)) return draw_philox_portably(call, bounds, to);
+    fill_from_runs({distribution.name(), "philox_tuned"}, traverse(to, row().numbering),
                    [&](std::int64_t first, std::int64_t count, void* out, Stores) {
                      draw_philox_run(call, bounds, first, count, out);
                    });
@@ -51,9 +128,9 @@ class PhiloxTicket final : public Ticket {
   void draw_rows(const Distribution& distribution, const RowDestination& to) const override {
     const PhiloxCall call = call_for(distribution, to.whole);
     const CardBounds bounds = bounds_of(distribution);
-    if (to.on_gpu() || portable_kernel_selected()) return draw_philox_portably(call, bounds, to);
+    if (is_portable(to.executor)) return draw_philox_portably(call, bounds, to);
     fill_rows_on_host(
-        to, row().numbering,
+        {distribution.name(), "philox_tuned_rows"}, to, row().numbering,
         [&](const std::uint64_t* numbers, int count, void* out) {
           draw_philox_scattered(call, bounds, numbers, count, out);
         },

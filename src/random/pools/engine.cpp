@@ -1,18 +1,140 @@
-// States and tickets for a pool of Kindling's making, and for the application's own.
+// The engines on Kokkos' stock pools, whose values follow the schedule of the threads. A pool draws
+// words in batches, and a portable kernel turns them into values.
 
-#include "random/pools/engine.hpp"
+#include <kindling/random/pool_supply.hpp>
 
+#include "backend/launch.hpp"
+#include "backend/memory.hpp"
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
-#include "base/fail.hpp"
-#include "random/generator.hpp"
+#include "core/error.hpp"
+#include "core/tensor.hpp"
+#include "random/engine.hpp"
+#include "random/kernel_parts.hpp"
 #include "random/keyed_state.hpp"
-#include "random/pools/kernel.hpp"
-#include "random/transforms/scalar.hpp"
+#include "random/transforms.hpp"
 
 namespace kindling {
 namespace detail {
 namespace {
+
+/// One work item's words, among those that a pool has drawn for a batch.
+struct DrawnWords {
+  const std::uint64_t* words;
+  std::int64_t stride;
+  std::int64_t next;
+  KOKKOS_FUNCTION std::uint64_t urand64() { return words[(next += stride) - stride]; }
+};
+
+/// An item is one lane of one tile of one run. Everything is counted in real values.
+template <class Transform>
+struct PoolKernel {
+  /// The arrays of `lanes`, after Traversal's two.
+  static constexpr int place_in_tiles = 2;
+
+  Transform transform;
+  Distribution distribution;
+  StoreInDType store;
+  Indexer<3, max_rank + 2> lanes;
+  std::int64_t first;
+  /// Of a run.
+  std::int64_t length;
+  std::int64_t stride;
+  /// It is 1 if the values pair up into complex elements.
+  int part_bits;
+  /// The words that the pool has drawn for a batch of items.
+  const std::uint64_t* words = nullptr;
+  std::int64_t first_item = 0;
+  std::int64_t items = 0;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    const auto at = lanes.offsets(first_item + item);
+    const std::int64_t start = (first + at.of[Traversal::in_numbers]) << part_bits;
+    DrawnWords lane{words, items, item};
+    std::int64_t place = at.of[place_in_tiles] - start % Transform::tile_size;
+    for (int step = 0; step < tile_steps && place < length; step += Transform::words) {
+      if (place + Transform::turn_size - tile_lanes >= 0) {
+        write(Turn(transform, lane), start, place, at.of[Traversal::in_memory]);
+      } else {
+        lane.next += Transform::words * items;
+      }
+      place += Transform::turn_size;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write(const Turn<Transform>& turn, std::int64_t start,
+                                         std::int64_t place, std::int64_t offset) const {
+    for (int v = 0; v < Transform::values; ++v, place += tile_lanes) {
+      if (place < 0 || place >= length) continue;
+      auto value = turn.values[v];
+      if constexpr (is_normal<Transform>) {
+        if (distribution.needs_finishing())
+          value =
+              scalar::finished(distribution, {turn.words[0], ~turn.words[0]}, start + place, value);
+      }
+      const std::int64_t element = offset + (place >> part_bits) * stride;
+      store((element << part_bits) + (place & part_bits), value);
+    }
+  }
+};
+
+template <class Transform>
+PoolKernel<Transform> kernel_for(const Transform& transform, const Distribution& distribution,
+                                 Traversal to) {
+  const StoreInDType store{reals_of(to)};
+  const int part_bits = is_complex(to.dtype) ? 1 : 0;
+  const auto run = to.take_run();
+  const std::int64_t length = run.size << part_bits;
+  // This axis varies fastest, so that a GPU's stores into a transposed layout coalesce too.
+  const auto across = to.walk.take(to.axis_faster_than(run));
+  Indexer<3, max_rank + 2> lanes;
+  lanes.add_axis(across.size, {across.stride[0], across.stride[1], 0});
+  lanes.add_axis(tile_lanes, {0, 0, 1});
+  lanes.add_axis(ceil_div(length - 1, Transform::tile_size) + 1, {0, 0, Transform::tile_size});
+  lanes.add_axes(to.walk);
+  return {transform, distribution, store, lanes, to.first, length, run.stride[Traversal::in_memory],
+          part_bits};
+}
+
+Device device_of(const WordSupply& supply) {
+  return supply.on_gpu() ? available_devices().back() : Device();
+}
+
+template <class Transform>
+void draw_in_batches(const WordSupply& supply, Executor executor, PoolKernel<Transform> kernel) {
+  static_assert(WordSupply::words_an_item == tile_steps);
+  const std::int64_t items = kernel.lanes.count();
+  // On the host it is no power of two, so that an item's words fall into different cache sets.
+  const std::int64_t batch = std::min<std::int64_t>(items, supply.on_gpu() ? 1 << 20 : 16392);
+  const Allocation room = allocate("random pool", batch * tile_steps * 8, {device_of(supply)});
+  settle(room);
+  auto* words = reinterpret_cast<std::uint64_t*>(room.data);
+  for (kernel.words = words; kernel.first_item < items; kernel.first_item += batch) {
+    kernel.items = std::min(batch, items - kernel.first_item);
+    supply.draw(executor, words, kernel.items);
+    parallel_for({kernel.distribution.name(), "pool"}, {executor, kernel.items, 128 * kernel.items},
+                 kernel);
+  }
+  fence(executor);
+}
+
+using SharedSupply = std::shared_ptr<const WordSupply>;
+
+template <template <class> class Pool>
+SharedSupply new_pool(Executor executor, std::uint64_t seed) {
+  SharedSupply supply;
+  visit_space(executor, [&](const auto& exec) {
+    supply = supply_from(Pool<std::remove_cvref_t<decltype(exec)>>(seed));
+  });
+  return supply;
+}
+
+/// A key made of a pool's next words.
+Key key_from_supply(const WordSupply& supply) {
+  const Tensor words = new_contiguous("random pool", {tile_steps}, uint64, {device_of(supply)});
+  supply.draw(executor_for(words.device()), words.data<std::uint64_t>(), 1);
+  return {words.at<std::uint64_t>({0}), words.at<std::uint64_t>({1})};
+}
 
 /// Where a call's words come from.
 struct PoolOrigin {
@@ -43,12 +165,16 @@ class PoolTicket final : public KeyedTicket {
       : KeyedTicket(state, call_key), origin_(std::move(origin)) {}
 
   void draw(const Distribution& distribution, const Destination& to) const override {
+    // A recipe of release 1.1.0 may have a pool for an input, which no caller has checked.
+    require_usable("materialize", detail::device_of(to.executor));
     const Traversal traversal = traverse(to);
     // A new pool is seeded by where its box starts, so that ranks draw distinct words.
     const SharedSupply supply =
         origin_.borrowed ? origin_.borrowed
                          : origin_.make(to.executor, scalar::lane_state(key(), traversal.first));
-    draw_from_pool(*supply, distribution, traversal);
+    scalar::visit_transform(distribution, [&](const auto& transform) {
+      draw_in_batches(*supply, to.executor, kernel_for(transform, distribution, traversal));
+    });
   }
 
   void require_usable(std::string_view function, Device device) const override {
@@ -87,11 +213,13 @@ class PoolState final : public KeyedState {
 }  // namespace
 
 std::unique_ptr<EngineState> start_xorshift64_pool(const EngineRow& row, std::uint64_t seed) {
-  return std::make_unique<PoolState>(row, seed, PoolOrigin{.make = new_xorshift64_pool});
+  return std::make_unique<PoolState>(row, seed,
+                                     PoolOrigin{.make = new_pool<Kokkos::Random_XorShift64_Pool>});
 }
 
 std::unique_ptr<EngineState> start_xorshift1024_pool(const EngineRow& row, std::uint64_t seed) {
-  return std::make_unique<PoolState>(row, seed, PoolOrigin{.make = new_xorshift1024_pool});
+  return std::make_unique<PoolState>(
+      row, seed, PoolOrigin{.make = new_pool<Kokkos::Random_XorShift1024_Pool>});
 }
 
 }  // namespace detail

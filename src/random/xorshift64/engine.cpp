@@ -1,14 +1,10 @@
 // The state and ticket of xorshift64, which choose among its kernels.
 
-#include "random/xorshift64/engine.hpp"
-
+#include "random/engine.hpp"
 #include "backend/simd.hpp"
-#include "fill/runs.hpp"
+#include "loops/runs.hpp"
 #include "random/keyed_state.hpp"
-#include "random/permutation.hpp"
-#include "random/xorshift64/host_kernel.hpp"
-#include "random/xorshift64/portable_kernel.hpp"
-#include "random/xorshift64/scattered.hpp"
+#include "random/xorshift64/kernels.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -18,27 +14,23 @@ class XorshiftTicket final : public KeyedTicket {
   using KeyedTicket::KeyedTicket;
 
   void draw(const Distribution& distribution, const Destination& to) const override {
-    if (to.on_gpu() || portable_kernel_selected())
-      return draw_portably(distribution, key(), traverse(to));
+    if (is_portable(to.executor)) return draw_portably(distribution, key(), traverse(to));
     const std::int64_t parts = is_complex(to.whole.dtype) ? 2 : 1;
-    fill_from_runs(traverse(to), RunOrder::any,
+    fill_from_runs({distribution.name(), "xorshift64_tuned"}, traverse(to),
                    [&](std::int64_t first, std::int64_t count, void* out, Stores stores) {
                      draw_run(distribution, key(), first * parts, count * parts, out, stores);
                    });
   }
 
   void draw_rows(const Distribution& distribution, const RowDestination& to) const override {
-    if (to.on_gpu() || portable_kernel_selected())
-      return draw_rows_portably(distribution, key(), to);
+    if (is_portable(to.executor)) return draw_rows_portably(distribution, key(), to);
     fill_rows_on_host(
-        to, Numbering::row_major,
+        {distribution.name(), "xorshift64_tuned_rows"}, to, Numbering::row_major,
         [&](const std::uint64_t* numbers, int count, void* out) {
           draw_scattered(distribution, key(), numbers, count, out);
         },
         [&](const Destination& box) { draw(distribution, box); });
   }
-
-  void permute_rows(const RowDestination& to) const override { fill_permutation(key(), to); }
 };
 
 class XorshiftState final : public KeyedState {

@@ -3,10 +3,22 @@
 #pragma once
 
 #include <cstdint>
-#include <kindling/random/detail/key.hpp>
-#include <kindling/random/detail/tile.hpp>
-#include <kindling/tensor/float16.hpp>
+#include <kindling/core/float16.hpp>
 #include <type_traits>
+
+namespace kindling::detail {
+
+/// The 128 bits that name a generator, or one of its calls.
+struct Key {
+  std::uint64_t first = 0;
+  std::uint64_t second = 0;
+};
+
+/// An element's place in a tile is turn * 32 * (values a turn) + value * 32 + lane.
+inline constexpr int tile_lanes = 32;
+inline constexpr int tile_steps = 16;
+
+}  // namespace kindling::detail
 
 namespace kindling::detail::scalar {
 

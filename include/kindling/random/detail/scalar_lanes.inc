@@ -42,14 +42,6 @@ KINDLING_LANE_FUNCTION F64 real_from(U64 bits) { return same_bits<F64>(bits); }
 KINDLING_LANE_FUNCTION F32 exactly(U32 x) { return static_cast<F32>(static_cast<std::int32_t>(x)); }
 KINDLING_LANE_FUNCTION F64 exactly(U64 x) { return static_cast<F64>(static_cast<std::int64_t>(x)); }
 
-/// (top 40 bits + 1) / 2^40, rounded once.
-KINDLING_LANE_FUNCTION F32 unit_from_forty_bits(U32 high, U32 low) {
-  const auto whole =
-      static_cast<F32>(static_cast<std::int64_t>(((U64{high} << 32 | low) >> 24) + 1));
-  // Unlike a product, this merges with the logarithm's first step.
-  return real_from(bits_of(whole) - (40 << 23));
-}
-
 template <class Real>
 KINDLING_LANE_FUNCTION Real clamp(Real x, Real lowest, Real highest) {
   const Real raised = x < lowest ? lowest : x;

@@ -42,7 +42,7 @@ KINDLING_LANE_FUNCTION Real polynomial(Real x, Coefficient highest, Lower... low
   return sum;
 }
 
-// The coefficients come from scripts/fit_polynomials.py.
+// The coefficients come from scripts/dev/fit_polynomials.py.
 
 /// -2 ln u for u in (0, 1], from u = 2^e (1 + f) with 1 + f in [sqrt(1/2), sqrt 2).
 KINDLING_LANE_FUNCTION F32 minus_two_log(F32 u) {
@@ -107,6 +107,20 @@ KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 turn, F64* point) {
 /// The top 53 bits as a number in [0, 1), and in (0, 1].
 KINDLING_LANE_FUNCTION F64 unit_from_zero(U64 word) { return exactly(word >> 11) * 0x1p-53; }
 KINDLING_LANE_FUNCTION F64 unit_to_one(U64 word) { return exactly((word >> 11) + 1) * 0x1p-53; }
+
+/// (The top 40 bits + 1) / 2^40, rounded once.
+KINDLING_LANE_FUNCTION F32 unit_from_forty_bits(U32 high, U32 low) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  const auto whole =
+      static_cast<F32>(static_cast<std::int64_t>(((U64{high} << 32 | low) >> 24) + 1));
+  // Unlike a product, this merges with the logarithm's first step.
+  return real_from(bits_of(whole) - (40 << 23));
+#else
+  // From two exact parts, since AVX2 cannot convert a 64-bit integer.
+  const F32 finer = exactly(((high << 8) | (low >> 24)) & 0xffff);
+  return fused(exactly(high >> 8), F32(0x1p-24F), fused(finer, F32(0x1p-40F), F32(0x1p-40F)));
+#endif
+}
 
 /// floor(word * (greatest + 1) / 2^64), for greatest < 2^32.
 KINDLING_LANE_FUNCTION U64 scaled_word(U64 word, U64 greatest) {

@@ -1,0 +1,260 @@
+// The commands: info, run and the factories, verify, inspect and xdmf.
+
+#include "app/commands.hpp"
+
+#include <iostream>
+#include <map>
+
+#include "app/process.hpp"
+#include "app/progress.hpp"
+#include "core/display.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "deck/deck.hpp"
+#include "deck/report.hpp"
+#include "deck/stored_deck.hpp"
+#include "deck/value.hpp"
+#include "hdf5/side_file.hpp"
+#include "hdf5/xdmf.hpp"
+#include "inspect/inspect.hpp"
+#include "inspect/run_info.hpp"
+#include "inspect/verify.hpp"
+
+namespace kindling::app {
+
+ExitStatus run_info(Process& process) {
+  const detail::Team& team = process.team();
+  const bool has_device =
+      team.reduced<std::int64_t>(process.can_start_kokkos() ? 1 : 0, MPI_MIN) != 0;
+  if (has_device) process.start_kokkos();
+  if (team.is_first()) std::cout << detail::about_text(team, process.threads(), has_device);
+  return ExitStatus::done;
+}
+
+namespace {
+
+void choose_kernels(const detail::Command& command) {
+  detail::select_kernels(
+      command.flags.read("kernels", detail::parse_kernels).value_or(detail::Kernels::tuned));
+}
+
+constexpr detail::Terms terms{.force = "--force", .resume = "--resume"};
+
+detail::JobRuns run_until_stopped(const detail::DeckJob& job) {
+  const auto& limit = job.request().time_limit;
+  Progress progress(job.team().is_first() && !job.request().quiet);
+  stop_in_order_on_termination();
+  return detail::run_repeatedly(
+      job, terms,
+      [&] { return stop_was_signalled() || (limit && seconds_since_start() >= *limit); },
+      std::ref(progress));
+}
+
+std::string how_to_continue(const detail::JobRequest& request) {
+  if (!request.output) return "";
+  return detail::concat("; run the same command with --resume",
+                        request.deck.io.force ? " in place of --force" : "",
+                        request.repeats > 1 ? ", and without --repeat," : "", " to continue");
+}
+
+ExitStatus run_and_sum_up(const detail::DeckJob& job, const Process& process) {
+  const detail::JobRequest& request = job.request();
+  const detail::JobRuns runs = run_until_stopped(job);
+  const bool stopped = runs.timings.last().outcome == hdf5::WriteReport::Outcome::stopped;
+  const detail::Circumstances circumstances = process.circumstances();
+  job.team().on_first([&] {
+    if (runs.has_failed) std::ranges::for_each(runs.judgement.value().mismatches, tell);
+    if (!request.quiet)
+      std::cout << detail::summary_text(job, process.threads(), runs) << std::flush;
+    if (request.quiet && runs.judgement) std::cout << runs.judgement->line << '\n' << std::flush;
+    if (request.report)
+      detail::write_text_file(*request.report, detail::report_json(job, circumstances, runs));
+    if (request.xdmf && !stopped && !runs.set_aside)
+      write_sidecar(request.output.value(), request.deck.io.force);
+    if (stopped) tell("stopped on request" + how_to_continue(request));
+    if (!stopped && !runs.has_failed && runs.timings.runs() < request.repeats)
+      tell(detail::concat("note: stopped on request after ", runs.timings.runs(), " of ",
+                          request.repeats, " runs"));
+  });
+  return stopped ? ExitStatus::stopped : runs.has_failed ? ExitStatus::failed : ExitStatus::done;
+}
+
+}  // namespace
+
+ExitStatus run_job(const detail::Command& command, Process& process) {
+  const detail::Team& team = process.team();
+  team.agree([&] { choose_kernels(command); });
+  const detail::DeckJob job(detail::read_request(command, team), team);
+  const detail::JobRequest& request = job.request();
+  if (request.dry_run) {
+    const std::string text = detail::dry_run_text(job, process.threads());
+    if (team.is_first()) std::cout << text;
+    return ExitStatus::done;
+  }
+  team.on_first([&] { job.check_paths(terms); });
+  if (request.output && !request.deck.io.hints.empty()) {
+    process.start_mpi_io();
+    if (!team.uses_mpi()) tell("note: the hints are for MPI-IO, and KINDLING_MPI is off");
+  }
+  process.start_kokkos();
+  if (request.mode != detail::JobRequest::Mode::print) return run_and_sum_up(job, process);
+  team.on_first([&] {
+    if (!request.deck.seed) std::cerr << "seed " << job.seed() << '\n';
+    std::cout << job.printed();
+  });
+  return ExitStatus::done;
+}
+
+namespace {
+
+detail::VerifyRequest verify_request(const detail::Command& command) {
+  if (command.operands.size() != 1)
+    detail::fail("verify", "expected one file, got ", command.operands.size());
+  const Device device = command.flags.read("device", detail::parse_device).value_or(Device());
+  if (device.is_meta()) detail::fail("--device", "meta makes no values to compare");
+  return {.path = command.operands[0],
+          .device = device,
+          .reading = {.shift = command.flags.read("shift", detail::parse_positive).value_or(0)},
+          .drops_cache = command.has("drop_cache")};
+}
+
+/// Ends early with a run that finds a fault.
+std::vector<detail::Verdict> verify_repeatedly(detail::VerifyRequest request, std::int64_t repeats,
+                                               bool quiet, const detail::Team& team,
+                                               detail::Timings& timings) {
+  while (true) {
+    Progress progress(team.is_first() && !quiet);
+    request.reading.progress = std::ref(progress);
+    detail::Verification done = detail::verify_file(request, team);
+    timings.add(done.work);
+    const std::int64_t wrong = team.reduced(detail::count_verdicts(done.verdicts).wrong, MPI_MAX);
+    if (wrong > 0 || timings.runs() == repeats) return std::move(done.verdicts);
+  }
+}
+
+}  // namespace
+
+ExitStatus run_verify(const detail::Command& command, Process& process) {
+  const detail::Team& team = process.team();
+  const auto report = command.flags.text("report");
+  detail::VerifyRequest request;
+  std::int64_t repeats = 1;
+  team.agree([&] {
+    request = verify_request(command);
+    choose_kernels(command);
+    repeats = command.flags.read("repeat", detail::parse_positive).value_or(1);
+    if (report && team.is_first())
+      detail::require_safe_to_report(*report, {request.path}, command.has("force"));
+    if (command.has("shift") && request.reading.shift % team.size() == 0) {
+      detail::fail("--shift", request.reading.shift, " is a multiple of the number of ranks, ",
+                   team.size(), ", so each would read its own share");
+    }
+  });
+  team.require_same("command line", "what to do",
+                    detail::concat(repeats, ' ', request.reading.shift, ' ', request.drops_cache));
+  process.start_kokkos(request.device.is_gpu() ? Process::Need::kokkos : Process::Need::host_only);
+  detail::Timings timings(detail::Timings::Work::read);
+  auto verdicts = verify_repeatedly(request, repeats, command.has("quiet"), team, timings);
+  const detail::Circumstances circumstances = process.circumstances();
+
+  detail::VerdictCounts counts;
+  team.on_first([&] {
+    detail::add_differences(verdicts, detail::differences_from_own_deck(request.path));
+    for (const detail::Verdict& verdict : verdicts) {
+      if (verdict.fault)
+        tell("MISMATCH in " + detail::in_quotes(verdict.name) + ": " + *verdict.fault);
+    }
+    counts = detail::count_verdicts(verdicts);
+    if (counts.unchecked == std::ssize(verdicts))
+      detail::fail(request.path,
+                   "nothing could be checked: no dataset has Kindling's recipe or digest");
+    if (!command.has("quiet")) std::cout << detail::verdicts_text(request.path, verdicts, timings);
+    if (report)
+      detail::write_text_file(*report,
+                              detail::verdicts_json(request, verdicts, timings, circumstances));
+  });
+  return team.reduced(counts.wrong, MPI_MAX) == 0 ? ExitStatus::done : ExitStatus::failed;
+}
+
+namespace {
+
+detail::InspectRequest inspect_request(const detail::Command& command) {
+  const auto& operands = command.operands;
+  if (operands.empty() || operands.size() > 2)
+    detail::fail("inspect", "expected a file, and perhaps a tensor in it");
+  detail::InspectRequest request{
+      .path = operands[0],
+      .within = operands.size() == 2 ? operands[1] : "",
+      .slice = command.flags.text("slice"),
+      .slice_term = "--slice",
+      .lists_slice = command.has("json"),
+      .with_heat_maps = command.has("plot"),
+      .with_statistics = !command.has("no_statistics"),
+      .scale = command.has("log") ? detail::Scale::logarithmic : detail::Scale::linear};
+  const auto colon = request.path.find(":/");
+  if (colon != std::string::npos && request.within.empty() && !detail::path_exists(request.path)) {
+    request.within = request.path.substr(colon + 1);
+    request.path.resize(colon);
+  }
+  return request;
+}
+
+detail::InspectedFile inspect_with_progress(detail::InspectRequest request,
+                                            const detail::Team& team) {
+  Progress progress(team.is_first());
+  request.progress = std::ref(progress);
+  return detail::inspect_file(request, team);
+}
+
+}  // namespace
+
+ExitStatus run_inspect(const detail::Command& command, Process& process) {
+  const detail::Team& team = process.team();
+  const auto plot = command.flags.text("plot");
+  detail::InspectRequest request;
+  team.agree([&] {
+    request = inspect_request(command);
+    const auto is_own = [](const std::string& path) { return detail::is_own_plot(path); };
+    if (plot && team.is_first())
+      detail::require_safe_to_write("--plot", *plot, {request.path},
+                                    {is_own, command.has("force"), "--force"});
+    if (plot && !detail::plain_name(*plot).ends_with(".svg"))
+      detail::fail("--plot", "draws SVG, so name the file .svg, not ", detail::in_quotes(*plot));
+  });
+  team.require_same("command line", "what to do",
+                    detail::concat(request.with_statistics, command.has("log")));
+  const detail::InspectedFile file = inspect_with_progress(request, team);
+  team.on_first([&] {
+    std::ranges::for_each(file.warnings, tell);
+    std::cout << (command.has("json") ? detail::inspection_json(file)
+                                      : detail::inspection_text(file));
+    if (plot) detail::write_text_file(*plot, detail::inspection_svg(file, request.scale));
+    if (file.damaged) tell("some datasets could not be read");
+  });
+  return team.reduced<std::int64_t>(file.damaged, MPI_MAX) != 0 ? ExitStatus::failed
+                                                                : ExitStatus::done;
+}
+
+std::string write_sidecar(const std::string& path, bool force) {
+  const hdf5::XdmfReport report = detail::write_sidecar(path, force, "--force");
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const auto& [name, reason] : report.left_out) by_reason[reason].push_back(name);
+  for (const auto& [reason, names] : by_reason) {
+    tell(detail::concat("the XDMF file leaves out ", detail::in_quotes(names[0]),
+                        names.size() > 1 ? detail::concat(" and ", names.size() - 1, " more") : "",
+                        ": ", reason));
+  }
+  return report.path;
+}
+
+ExitStatus run_xdmf(const detail::Command& command, Process& process) {
+  process.team().on_first([&] {
+    if (command.operands.size() != 1)
+      detail::fail("xdmf", "expected one file, got ", command.operands.size());
+    std::cout << detail::printable(write_sidecar(command.operands[0], command.has("force")))
+              << '\n';
+  });
+  return ExitStatus::done;
+}
+
+}  // namespace kindling::app

@@ -1,0 +1,55 @@
+// Memory on any device, for tensors and for the work of one call.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <kindling/backend/runtime.hpp>
+#include <kindling/core/device.hpp>
+#include <memory>
+#include <string_view>
+
+#include "core/tensor.hpp"
+
+namespace kindling::detail {
+
+Allocation allocate(std::string_view function, std::int64_t bytes, Placement placement);
+
+/// Memory is left as it comes. The sizes must have passed checked_bytes.
+Tensor new_strided(std::string_view function, const Shape& sizes, const Shape& strides, DType dtype,
+                   Placement placement);
+Tensor new_contiguous(std::string_view function, const Shape& sizes, DType dtype,
+                      Placement placement);
+
+/// Makes new memory safe to use from any execution space instance.
+void settle(const Allocation& allocation);
+
+/// Faults in an untouched allocation from the threads that will later work on each part.
+void touch_pages(const Allocation& allocation);
+
+/// Streamed stores bypass the cache, and so need not read the memory first.
+enum class Stores : std::uint8_t { cached, streamed };
+/// The faster kind for writing `bytes` of host memory that starts at `data`.
+Stores stores_for(const void* data, std::int64_t bytes);
+
+/// Memory for the work of one call, on its executor's device.
+class Scratch {
+ public:
+  /// On the host it needs no Kokkos.
+  Scratch(Executor executor, std::int64_t bytes);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  /// Waits for a GPU's instance, unless it is the one on which the memory will next be used.
+  ~Scratch();
+
+  template <class T = std::byte>
+  T* data() const {
+    return reinterpret_cast<T*>(allocation_.data);
+  }
+
+ private:
+  Executor executor_;
+  Allocation allocation_;
+};
+
+}  // namespace kindling::detail

@@ -1,0 +1,267 @@
+// Checked MPI calls, and the passing of one rank's error to all.
+
+#include "distributed/communicator.hpp"
+
+#include <chrono>
+#include <climits>
+#include <cmath>
+#include <iomanip>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <thread>
+
+#include "backend/memory.hpp"
+#include "core/error.hpp"
+#include "core/system.hpp"
+#include "core/text.hpp"
+
+namespace kindling::detail {
+namespace {
+
+void check_mpi(int status, std::string_view call) {
+  if (status == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(status, text, &length);
+  fail<SystemError>(call, text);
+}
+
+bool completes_within(MPI_Request& request, double seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  for (int done = 0; std::chrono::steady_clock::now() < deadline;) {
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
+    if (done != 0) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
+std::optional<Error> failure_of(FunctionRef<void()> work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Stranded&) {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error({}, "out of memory", Error::Kind::system);
+  } catch (const std::exception& error) {
+    return Error({}, error.what(), Error::Kind::system);
+  } catch (...) {
+    return Error({}, "an exception that is no std::exception", Error::Kind::system);
+  }
+}
+
+}  // namespace
+
+Team::Team(MPI_Comm comm) : comm_(comm) {
+  if (comm == MPI_COMM_NULL) return;
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  if (started == 0 || finished != 0)
+    fail("MPI", "a communicator is of use only between MPI_Init and MPI_Finalize");
+  check_mpi(MPI_Comm_rank(comm, &rank_), "MPI_Comm_rank");
+  check_mpi(MPI_Comm_size(comm, &size_), "MPI_Comm_size");
+}
+
+void Team::reduce(std::span<std::int64_t> values, MPI_Op operation) const {
+  if (size_ == 1 || values.empty()) return;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                          operation, comm_),
+            "MPI_Allreduce");
+}
+
+void Team::reduce(std::span<double> values, MPI_Op operation) const {
+  if (size_ == 1 || values.empty()) return;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                          operation, comm_),
+            "MPI_Allreduce");
+}
+
+void Team::add_up(std::span<std::uint64_t> values) const {
+  if (size_ == 1 || values.empty()) return;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
+                          MPI_UINT64_T, MPI_SUM, comm_),
+            "MPI_Allreduce");
+}
+
+std::int64_t Team::sum_before(std::int64_t value) const {
+  std::int64_t sum = value;
+  if (size_ > 1) check_mpi(MPI_Scan(&value, &sum, 1, MPI_INT64_T, MPI_SUM, comm_), "MPI_Scan");
+  return sum - value;
+}
+
+bool Team::all_same(std::uint64_t value) const {
+  std::int64_t extremes[] = {static_cast<std::int64_t>(value), static_cast<std::int64_t>(~value)};
+  reduce(extremes, MPI_MAX);
+  return extremes[0] == ~extremes[1];
+}
+
+std::vector<std::int64_t> Team::gather(std::vector<std::int64_t> values) const {
+  if (size_ == 1) return values;
+  const int count = static_cast<int>(values.size());
+  std::vector<int> counts(is_first() ? size_ : 0);
+  check_mpi(MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, comm_), "MPI_Gather");
+  std::vector<int> starts(counts.size());
+  std::vector<std::int64_t> all;
+  on_first([&] {
+    const auto total = std::reduce(counts.begin(), counts.end(), std::int64_t{0});
+    if (total > INT_MAX) fail<SystemError>("MPI_Gatherv", "cannot gather ", total, " values");
+    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+    all.resize(total);
+  });
+  check_mpi(MPI_Gatherv(values.data(), count, MPI_INT64_T, all.data(), counts.data(), starts.data(),
+                        MPI_INT64_T, 0, comm_),
+            "MPI_Gatherv");
+  return all;
+}
+
+std::vector<std::int64_t> Team::all_gather(std::int64_t value) const {
+  std::vector<std::int64_t> all(size_, value);
+  if (size_ > 1) {
+    check_mpi(MPI_Allgather(&value, 1, MPI_INT64_T, all.data(), 1, MPI_INT64_T, comm_),
+              "MPI_Allgather");
+  }
+  return all;
+}
+
+std::vector<int> Team::all_to_all(const std::vector<int>& values) const {
+  std::vector<int> received = values;
+  if (size_ > 1) {
+    check_mpi(MPI_Alltoall(values.data(), 1, MPI_INT, received.data(), 1, MPI_INT, comm_),
+              "MPI_Alltoall");
+  }
+  return received;
+}
+
+void Team::exchange(const void* sent, const Dealt& to, void* received, const Dealt& from,
+                    int item_bytes) const {
+  if (item_bytes == 0) return;
+  if (size_ == 1) {
+    const std::int64_t width = item_bytes;
+    std::copy_n(static_cast<const std::byte*>(sent) + to.starts[0] * width, to.counts[0] * width,
+                static_cast<std::byte*>(received) + from.starts[0] * width);
+    return;
+  }
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  check_mpi(MPI_Type_contiguous(item_bytes, MPI_BYTE, &item), "MPI_Type_contiguous");
+  const std::unique_ptr<MPI_Datatype, decltype(&MPI_Type_free)> owner(&item, MPI_Type_free);
+  check_mpi(MPI_Type_commit(&item), "MPI_Type_commit");
+  // MPI may take two equal pointers, even null ones, for a mistake.
+  std::byte nothing{};
+  check_mpi(MPI_Alltoallv(sent, to.counts.data(), to.starts.data(), item,
+                          received != nullptr ? received : &nothing, from.counts.data(),
+                          from.starts.data(), item, comm_),
+            "MPI_Alltoallv");
+}
+
+std::string Team::broadcast(std::string text, int root) const {
+  if (size_ == 1) return text;
+  int length = static_cast<int>(text.size());
+  check_mpi(MPI_Bcast(&length, 1, MPI_INT, root, comm_), "MPI_Bcast");
+  text.resize(length);
+  check_mpi(MPI_Bcast(text.data(), length, MPI_CHAR, root, comm_), "MPI_Bcast");
+  return text;
+}
+
+std::optional<Shape> Team::cartesian_grid() const {
+  int topology = MPI_UNDEFINED;
+  if (uses_mpi()) check_mpi(MPI_Topo_test(comm_, &topology), "MPI_Topo_test");
+  if (topology != MPI_CART) return std::nullopt;
+  int count = 0;
+  check_mpi(MPI_Cartdim_get(comm_, &count), "MPI_Cartdim_get");
+  std::vector<int> grid(count);
+  std::vector<int> periodic(count);
+  std::vector<int> place(count);
+  check_mpi(MPI_Cart_get(comm_, count, grid.data(), periodic.data(), place.data()), "MPI_Cart_get");
+  return grid;
+}
+
+void Team::with_node(FunctionRef<void(const Team& node)> work) const {
+  if (size_ == 1) return work(*this);
+  MPI_Comm node = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node),
+            "MPI_Comm_split_type");
+  const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&node, MPI_Comm_free);
+  work(Team(node));
+}
+
+void Team::with_group(int group, FunctionRef<void(const Team& group)> work) const {
+  if (size_ == 1) return work(*this);
+  MPI_Comm part = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split(comm_, group, rank_, &part), "MPI_Comm_split");
+  const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&part, MPI_Comm_free);
+  work(Team(part));
+}
+
+void Team::settle(FunctionRef<void()> work, Patience patience) const {
+  const std::optional<Error> own = failure_of(work);
+  // Static, because a rank that gives up leaves the reduction pending.
+  thread_local int first_failed = 0;
+  first_failed = own ? rank_ : size_;
+  if (size_ > 1) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, comm_, &request),
+              "MPI_Iallreduce");
+    // Higher ranks wait longer, so that usually one alone reports.
+    if (patience == Patience::seconds && own &&
+        !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
+      throw Stranded(concat("rank ", rank_, ": ", own->what()));
+    }
+    check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
+  }
+  if (first_failed == size_) return;
+  const Error first = first_failed == rank_ ? own.value() : Error("");
+  const auto kind =
+      static_cast<Error::Kind>(reduced(static_cast<std::int64_t>(first.kind()), MPI_MAX));
+  if (first_failed != 0)
+    throw_error(kind, concat("rank ", first_failed), broadcast(first.what(), first_failed));
+  const std::string subject = broadcast(std::string(first.subject()));
+  throw_error(kind, subject, broadcast(std::string(first.cause())));
+}
+
+void Team::on_first(FunctionRef<void()> work) const {
+  agree([&] {
+    if (is_first()) work();
+  });
+}
+
+void Team::require_same(std::string_view function, std::string_view what,
+                        const std::string& description) const {
+  if (all_same(fingerprint(description))) return;
+  const std::string first = broadcast(description);
+  const auto other =
+      static_cast<int>(reduced<std::int64_t>(first == description ? size_ : rank_, MPI_MIN));
+  const std::string second = broadcast(description, other);
+  // Of a long description, show the line that differs.
+  const auto differs =
+      std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first - first.begin();
+  const std::size_t start = differs == 0 ? 0 : first.rfind('\n', differs - 1) + 1;
+  const auto line = [&](const std::string& text) {
+    return text.substr(start, text.find('\n', start) - start);
+  };
+  fail(function, "ranks disagree on ", what, ": rank 0 has ", line(first), ", but rank ", other,
+       " has ", line(second));
+}
+
+void require_node_memory(std::string_view function, const Team& team, std::int64_t own_bytes) {
+  constexpr std::int64_t worth_asking = std::int64_t{8} << 20;
+  if (team.reduced(own_bytes, MPI_MAX) < worth_asking) return;
+  double on_node[] = {static_cast<double>(own_bytes), own_bytes > 0 ? 1.0 : 0.0};
+  team.with_node([&](const Team& node) { node.reduce(on_node, MPI_SUM); });
+  team.agree([&] {
+    const std::int64_t available = available_host_memory();
+    if (on_node[0] <= static_cast<double>(available)) return;
+    fail(function,
+         "with mt19937 each process that makes a part of a randperm holds its whole order. ",
+         on_node[1], " on one node need ", std::fixed, std::setprecision(0), on_node[0],
+         " bytes, and only ", available,
+         " are available; use fewer ranks on a node, or the engine xorshift64");
+  });
+}
+
+}  // namespace kindling::detail

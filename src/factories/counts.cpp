@@ -1,0 +1,147 @@
+// exponential and poisson. Each value follows from the call's key and the element's number.
+
+#include <cmath>
+
+#include "core/json.hpp"
+#include "factories/poisson.hpp"
+#include "factories/rules.hpp"
+#include "factories/varying.hpp"
+#include "loops/elements.hpp"
+#include "loops/runs.hpp"
+
+namespace kindling::detail {
+namespace {
+
+double exponential_mass_in(const Bin& bin, double rate) {
+  return std::exp(-rate * std::max(bin.from, 0.0)) - std::exp(-rate * std::max(bin.to, 0.0));
+}
+
+double poisson_mass_in(const Bin& bin, double rate) {
+  const double deviation = std::sqrt(rate);
+  const double first = std::max(std::ceil(bin.from), 0.0);
+  const double end = std::min(bin.is_last ? std::floor(bin.to) + 1 : std::ceil(bin.to),
+                              rate + 40 * (deviation + 1));
+  if (rate > 1e6)
+    return mass_in({first - 0.5, end - 0.5, false}, {.scale = deviation, .shift = rate});
+  if (first >= end) return 0;
+  double mass = 0;
+  for (auto count = static_cast<std::int64_t>(first); static_cast<double>(count) < end; ++count)
+    mass += std::exp(scalar::log_poisson_mass(static_cast<double>(count), rate));
+  return mass;
+}
+
+struct Exponential {
+  static constexpr const char* name = "exponential";
+  double rate;
+  /// No value is below it.
+  double least;
+  Key key{};
+
+  KOKKOS_FUNCTION double operator()(std::int64_t number) const {
+    const double unit = scalar::exactly(scalar::lane_state(key, number) >> 11 | 1) * 0x1p-53;
+    const double value = -scalar::exact_log(unit) / rate;
+    return value < least ? least : value;
+  }
+  double mass_in(const Bin& bin) const { return exponential_mass_in(bin, rate); }
+};
+
+struct Poisson {
+  static constexpr const char* name = "poisson";
+  double rate;
+  Key key{};
+
+  KOKKOS_FUNCTION double operator()(std::int64_t number) const {
+    return scalar::poisson(rate, key, number);
+  }
+  double mass_in(const Bin& bin) const { return poisson_mass_in(bin, rate); }
+};
+
+template <class Formula>
+class RateSource : public RandomSource {
+ public:
+  explicit RateSource(const Formula& formula) : formula_(formula) {}
+
+  void fill(const Destination& to) const override {
+    if (is_portable(to.executor))
+      return fill_from_number({Formula::name, "portable"}, with_key(), to);
+    fill_from_formula({Formula::name, "tuned"}, with_key(), to);
+  }
+  void fill_rows(const RowDestination& to) const override {
+    fill_from_number({Formula::name, "rows"}, with_key(), to);
+  }
+  std::optional<double> fraction_in(const Bin& bin) const override { return formula_.mass_in(bin); }
+
+ protected:
+  Formula formula_;
+
+ private:
+  Formula with_key() const {
+    Formula keyed = formula_;
+    keyed.key = call().key();
+    return keyed;
+  }
+};
+
+class ExponentialSource final : public RateSource<Exponential> {
+ public:
+  using RateSource::RateSource;
+
+  void write_json(Json& json, const Arrangement& tensor) const override {
+    RateSource::write_json(json, tensor);
+    if (formula_.least > 0) json[positive_key] = true;
+  }
+  void read_json(const Json& json, Arrangement& tensor) override {
+    RateSource::read_json(json, tensor);
+    if (json.value(positive_key, false)) formula_.least = least_positive(tensor.dtype);
+  }
+};
+
+void exponential_rule(Plan& plan) {
+  require_dtype(plan, is_floating_point(plan.dtype), "a floating-point dtype");
+  const double rate = real_argument(plan, 0);
+  if (!(rate > 0)) fail(plan.function, "expected a lambd above 0, got ", Scalar(rate));
+  // Where a value can round to 0, it becomes the least positive one instead.
+  constexpr double least_unit = 0x1p-53;
+  const double least = least_positive(plan.dtype);
+  const bool can_vanish = std::isfinite(rate) && least_unit / rate < least;
+  if (can_vanish && 1 / rate < least && !plan.from_file)
+    fail(plan.function, plan.dtype, " cannot hold the values, whose mean is ", 1 / rate);
+  plan.source = std::make_unique<ExponentialSource>(
+      Exponential{rate, can_vanish && !plan.from_file ? least : 0});
+  require_dtype_holds_draws(plan);
+}
+
+void poisson_rule(Plan& plan) {
+  require_dtype(plan, is_floating_point(plan.dtype) || plan.dtype == int64,
+                "a floating-point dtype or int64");
+  const bool is_narrow = plan.dtype == float16 && !plan.from_file;
+  const Term rate = is_narrow ? checked_term(plan, 0, 0, largest_finite(float16), float16)
+                              : checked_term(plan, 0, 0, scalar::largest_rate);
+  plan.source = std::make_unique<RateSource<Poisson>>(Poisson{rate.number});
+  if (rate.recipe) {
+    plan.source =
+        varying_source({Varying::Kind::poisson, plan.factory->name, rate}, std::move(plan.source));
+  } else if (is_narrow) {
+    require_dtype_holds_draws(plan);
+  }
+}
+
+}  // namespace
+
+std::vector<Factory> counts_factories() {
+  return {
+      {.name = "exponential",
+       .summary = "Exponential values of rate lambd",
+       .parameters = {{"lambd", Parameter::Kind::real, 1.0}},
+       .rule = exponential_rule,
+       .random = true},
+      {.name = "poisson",
+       .summary = "Poisson counts",
+       .parameters = {Parameter::or_tensor("rate", std::nullopt)},
+       .rule = poisson_rule,
+       .default_dtype = dtype_of_inputs,
+       .random = true},
+  };
+}
+
+}  // namespace kindling::detail

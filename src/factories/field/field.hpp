@@ -1,0 +1,156 @@
+// A correlated field is a sum of parts, each its own white noise under a separable Gaussian kernel.
+// docs/fields.md specifies it.
+
+#pragma once
+
+#include <array>
+#include <kindling/factories/call.hpp>
+#include <kindling/random/detail/element.hpp>
+#include <vector>
+
+#include "core/box.hpp"
+#include "core/shape.hpp"
+#include "loops/destination.hpp"
+#include "random/transforms.hpp"
+
+namespace kindling::detail {
+
+/// Cell x is a weighted sum of `taps` lattice points, from first(x) on.
+struct AxisFilter {
+  static constexpr int most_taps = 16;
+
+  int taps = 1;
+  int before = 0;
+  /// Cells from one lattice point to the next.
+  double pitch = 1;
+  /// The square of that in kernel widths, or 0 if all cells have the weights of `shape`.
+  double bend = 0;
+  double shape[most_taps] = {1};
+  /// The lattice points after which the noise repeats, or 0.
+  std::int64_t period = 0;
+
+  KINDLING_HOST_DEVICE std::int64_t first(std::int64_t cell) const {
+    return static_cast<std::int64_t>(static_cast<double>(cell) / pitch) - before;
+  }
+
+  /// The lattice points that a range of cells takes.
+  KINDLING_HOST_DEVICE std::int64_t points(std::int64_t cell, std::int64_t count) const {
+    return first(cell + count - 1) - first(cell) + taps;
+  }
+
+  KINDLING_HOST_DEVICE std::int64_t wrapped(std::int64_t point) const {
+    if (period == 0) return point;
+    return point % period + (point % period < 0 ? period : 0);
+  }
+
+  /// Times `factor`, and `stride` apart. `count` is `taps`, as a constant if the caller has one.
+  template <class Real, class Count>
+  KINDLING_HOST_DEVICE __attribute__((always_inline)) void weights(double cell, double factor,
+                                                                   Count count, Real* to,
+                                                                   std::int64_t stride) const {
+    const double place = cell / pitch;
+    const double ratio = scalar::exact_exp(bend * (place - __builtin_floor(place)));
+    double squares = 0;
+    double power = 1;
+    for (int k = 0; k < count; ++k, power *= ratio)
+      squares = scalar::fused(shape[k] * power, shape[k] * power, squares);
+    const double scale = factor / (bend == 0 ? 1 : scalar::root(squares));
+    power = 1;
+    for (int k = 0; k < count; ++k, power *= ratio)
+      to[k * stride] = static_cast<Real>(shape[k] * power * scale);
+  }
+};
+
+/// Below this width, in cells, a kernel leaves its noise white.
+inline constexpr double narrowest_kernel = 0.2;
+
+/// For a Gaussian kernel of that width in cells. `period` is the axis' size, or 0.
+AxisFilter axis_filter(double width, std::int64_t period);
+
+/// A field of fewer than three dimensions has leading axes of one cell.
+inline constexpr int field_axes = 3;
+
+struct FieldAxis {
+  /// The correlation length, in cells.
+  double length = 0;
+  /// The size, if it is periodic.
+  std::int64_t period = 0;
+};
+
+struct FieldPart {
+  /// Its deviation.
+  double amplitude;
+  AxisFilter axes[field_axes];
+};
+
+/// From cells of variance 1 to values.
+struct FieldScaling {
+  double mean = 0;
+  double deviation = 1;
+  bool lognormal = false;
+
+  template <class Real>
+  KINDLING_HOST_DEVICE Real shifted(Real sum) const {
+    return scalar::fused(sum, static_cast<Real>(deviation), static_cast<Real>(mean));
+  }
+};
+
+struct Field {
+  std::vector<FieldPart> parts;
+  /// Above 1 where a periodic field meets its own images.
+  double variance = 1;
+  FieldScaling scaling{};
+};
+
+Field field_of(Covariance model, double nu, const std::array<FieldAxis, field_axes>& axes);
+
+/// Word m of this key gives the float32 normals at places 2m and 2m + 1 of a row of the lattice.
+KINDLING_HOST_DEVICE inline Key key_of_row(Key field, std::size_t part, std::int64_t plane,
+                                           std::int64_t row) {
+  const Key of_part = scalar::key_of_id(field, part);
+  return scalar::key_of_id(of_part, scalar::lane_state(of_part, plane) + row);
+}
+
+/// Places wrap at 2^64, so the pairs before place 0 are the last of 2^63.
+KINDLING_HOST_DEVICE inline std::uint64_t pair_of(std::int64_t place) {
+  return static_cast<std::uint64_t>(place) / 2;
+}
+
+/// A tile of a field, with three axes, and where its values go.
+struct FieldTile {
+  std::int64_t offset[field_axes] = {};
+  std::int64_t extent[field_axes] = {1, 1, 1};
+  std::int64_t stride[field_axes] = {};
+  void* data;
+
+  /// Of a box that counts from the destination's first cell.
+  FieldTile(const Destination& to, const Box& box) : data(address_in(to.memory, box.offset)) {
+    for (std::size_t d = 0, a = field_axes - box.extent.size(); a < field_axes; ++d, ++a) {
+      offset[a] = to.offset[d] + box.offset[d];
+      extent[a] = box.extent[d];
+      stride[a] = to.memory.strides[d];
+    }
+  }
+  std::int64_t cells() const { return extent[0] * extent[1] * extent[2]; }
+};
+
+/// Into tiles that need no more memory than the usual one. A thin tile's halo is many times its
+/// cells, so it gets fewer.
+inline Tiling tiles_like(const Shape& usual, const Shape& sizes) {
+  const auto with_halo = [](Shape extent) {
+    for (std::int64_t& side : extent) side += AxisFilter::most_taps;
+    return product(extent);
+  };
+  for (std::int64_t cells = product(usual);; cells /= 2) {
+    const Shape extent = thick_box(sizes, cells, usual[0]);
+    if (with_halo(extent) <= with_halo(usual)) return {sizes, extent};
+  }
+}
+
+/// In tuned.cpp: a tile for each thread, in its cache, with vectors.
+void make_field_on_host(const Field& field, Key key, const Destination& to);
+
+/// In portable.cpp: Kokkos kernels for each part and axis, on any device.
+void make_field_portably(const Field& field, Key key, const Destination& to);
+
+}  // namespace kindling::detail

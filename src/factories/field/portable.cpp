@@ -1,0 +1,201 @@
+// The portable kernels of a field. For each part there is one for its noise, and for each axis one
+// for the weights and one that applies them.
+
+#include "backend/launch.hpp"
+#include "backend/memory.hpp"
+#include "factories/field/field.hpp"
+#include "loops/elements.hpp"
+#include "loops/loop_nest.hpp"
+
+namespace kindling::detail {
+namespace {
+
+template <class Real>
+struct TableKernel {
+  AxisFilter filter;
+  double factor;
+  std::int64_t offset;
+  std::int64_t cells;
+  StorageView<std::int64_t> starts;
+  StorageView<Real> weights;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    starts(i) = filter.first(offset + i) - filter.first(offset);
+    filter.weights(static_cast<double>(offset + i), factor, filter.taps, &weights(i), cells);
+  }
+};
+
+template <class Real>
+struct NoiseKernel {
+  FieldPart part;
+  Key key;
+  std::size_t number;
+  std::int64_t first[field_axes];
+  /// From an item to its plane, row and column.
+  Indexer<3, field_axes> lattice;
+  StorageView<Real> noise;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    const auto at = lattice.offsets(item);
+    const Key of_row = key_of_row(key, number, part.axes[0].wrapped(first[0] + at.of[0]),
+                                  part.axes[1].wrapped(first[1] + at.of[1]));
+    const std::int64_t place = part.axes[2].wrapped(first[2] + at.of[2]);
+    const std::uint64_t word = scalar::lane_state(of_row, pair_of(place));
+    float pair[2];
+    scalar::take_turn(scalar::Normal32{{}, {1, 0, 0, 0}}, &word, pair);
+    noise(item) = (place & 1) == 0 ? pair[0] : pair[1];
+  }
+};
+
+/// Filters along one axis, whose neighbours lie `inner` apart.
+template <class Real>
+struct PassKernel {
+  /// From an item to the start of its line in `from`, and to its cell along the axis.
+  Indexer<2, field_axes> lines;
+  std::int64_t cells;
+  std::int64_t inner;
+  int taps;
+  bool adds;
+  StorageView<const std::int64_t> starts;
+  StorageView<const Real> weights;
+  StorageView<const Real> from;
+  StorageView<Real> to;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    const auto at = lines.offsets(item);
+    const std::int64_t cell = at.of[1];
+    const std::int64_t first = at.of[0] + starts(cell) * inner;
+    Real sum = adds ? to(item) : 0;
+    for (int k = 0; k < taps; ++k)
+      sum = scalar::fused(weights(k * cells + cell), from(first + k * inner), sum);
+    to(item) = sum;
+  }
+};
+
+template <class Real>
+struct StoreKernel {
+  FieldScaling scaling;
+  StorageView<const Real> sums;
+  StorageView<Real> out;
+
+  KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
+    const Real value = scaling.shifted(sums(at[1]));
+    out(at[0]) = scaling.lognormal ? static_cast<Real>(scalar::exact_exp(value)) : value;
+  }
+};
+
+template <class Real>
+class PortableTileMaker {
+ public:
+  /// For tiles no larger than this one.
+  PortableTileMaker(const Field& field, Key key, Executor executor, const FieldTile& largest)
+      : field_(field),
+        key_(key),
+        executor_(executor),
+        longest_(std::ranges::max(largest.extent)),
+        lattice_(most_points(field, largest)),
+        cells_(largest.cells()),
+        scratch_(executor,
+                 longest_ * (sizeof(std::int64_t) + AxisFilter::most_taps * sizeof(Real)) +
+                     (2 * lattice_ + cells_) * sizeof(Real)) {}
+
+  void make(const FieldTile& tile) const {
+    for (std::size_t p = 0; p < field_.parts.size(); ++p) add_part(p, tile);
+    const Shape extent(tile.extent);
+    const Memory out{tile.data, dtype_of<Real>, extent, Shape(tile.stride)};
+    const Shape of_sums = row_major_strides(extent);
+    for_each_element({"gaussian_field", "store"}, executor_,
+                     Walk<2>(extent, {&out.strides, &of_sums}),
+                     StoreKernel<Real>{field_.scaling, buffer(2), view_of<Real>(out)});
+  }
+
+ private:
+  /// No lattice is finer than the grid.
+  static std::int64_t most_points(const Field& field, const FieldTile& tile) {
+    std::int64_t most = 0;
+    for (const FieldPart& part : field.parts) {
+      std::int64_t count = 1;
+      for (int a = 0; a < field_axes; ++a)
+        count *= part.axes[a].taps + (tile.extent[a] == 1 ? 0 : tile.extent[a]);
+      most = std::max(most, count);
+    }
+    return most;
+  }
+
+  // The scratch memory holds these, in this order.
+  StorageView<std::int64_t> starts() const {
+    return StorageView<std::int64_t>(scratch_.data<std::int64_t>(), longest_);
+  }
+  StorageView<Real> weights() const {
+    return StorageView<Real>(scratch_.data<Real>() + longest_ * sizeof(std::int64_t) / sizeof(Real),
+                             longest_ * AxisFilter::most_taps);
+  }
+  /// The passes go to and fro between buffers 0 and 1, and the last adds to the sums in buffer 2.
+  StorageView<Real> buffer(int which) const {
+    return StorageView<Real>(weights().data() + weights().size() + which * lattice_,
+                             which == 2 ? cells_ : lattice_);
+  }
+
+  template <class Kernel>
+  void run(std::string_view name, std::int64_t items, const Kernel& kernel) const {
+    parallel_for({"gaussian_field", name}, {executor_, items, 64 * items}, kernel);
+  }
+
+  void add_part(std::size_t number, const FieldTile& tile) const {
+    const FieldPart& part = field_.parts[number];
+    std::int64_t first[field_axes];
+    std::int64_t points[field_axes];
+    for (int a = 0; a < field_axes; ++a) {
+      first[a] = part.axes[a].first(tile.offset[a]);
+      points[a] = part.axes[a].points(tile.offset[a], tile.extent[a]);
+    }
+    Indexer<3, field_axes> lattice;
+    lattice.add_axis(points[2], {0, 0, 1});
+    lattice.add_axis(points[1], {0, 1, 0});
+    lattice.add_axis(points[0], {1, 0, 0});
+    run("noise", lattice.count(),
+        NoiseKernel<Real>{part, key_, number, {first[0], first[1], first[2]}, lattice, buffer(0)});
+    std::int64_t outer = lattice.count();
+    std::int64_t inner = 1;
+    for (int a = field_axes - 1; a >= 0; inner *= tile.extent[a--]) {
+      const std::int64_t cells = tile.extent[a];
+      run("weights", cells,
+          TableKernel<Real>{part.axes[a], a == 0 ? part.amplitude : 1, tile.offset[a], cells,
+                            starts(), weights()});
+      outer /= points[a];
+      Indexer<2, field_axes> lines;
+      lines.add_axis(inner, {1, 0});
+      lines.add_axis(cells, {0, 1});
+      lines.add_axis(outer, {points[a] * inner, 0});
+      run("filter", lines.count(),
+          PassKernel<Real>{lines, cells, inner, part.axes[a].taps, a == 0 && number > 0, starts(),
+                           weights(), buffer(a % 2), buffer(a == 0 ? 2 : 1 - a % 2)});
+    }
+  }
+
+  const Field& field_;
+  Key key_;
+  Executor executor_;
+  std::int64_t longest_;
+  std::int64_t lattice_;
+  std::int64_t cells_;
+  Scratch scratch_;
+};
+
+template <class Real>
+void make_tiles_portably(const Field& field, Key key, const Destination& to) {
+  const Shape& sizes = to.memory.sizes;
+  const Shape usual[] = {{1 << 20}, {128, 1 << 16}, {128, 128, 512}};
+  const Tiling tiles = tiles_like(usual[sizes.size() - 1], sizes);
+  const PortableTileMaker<Real> maker(field, key, to.executor, {to, tiles.tile(0)});
+  for (std::int64_t t = 0; t < tiles.count(); ++t) maker.make({to, tiles.tile(t)});
+}
+
+}  // namespace
+
+void make_field_portably(const Field& field, Key key, const Destination& to) {
+  to.whole.dtype == float64 ? make_tiles_portably<double>(field, key, to)
+                            : make_tiles_portably<float>(field, key, to);
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,367 @@
+// arange, linspace and logspace.
+
+#include <cmath>
+
+#include "core/error.hpp"
+#include "factories/constant.hpp"
+#include "factories/rules.hpp"
+#include "loops/elements.hpp"
+#include "loops/runs.hpp"
+#include "random/transforms.hpp"
+
+namespace kindling::detail {
+namespace {
+
+// Each kind of steps is a formula from an element's number to its value, for the portable kernel.
+
+/// start + step * i, wrapping.
+struct IntegerSteps {
+  std::int64_t start;
+  std::int64_t step;
+
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t number) const {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(start) +
+                                     static_cast<std::uint64_t>(step) * number);
+  }
+};
+
+KOKKOS_FUNCTION double along(double from, double step, std::int64_t count) {
+  const double value = __builtin_fma(step, static_cast<double>(count), from);
+  // Processors differ in the sign of the NaN that they make.
+  return Kokkos::isnan(value) ? same_bits<double>(std::uint64_t{0x7ff8} << 48) : value;
+}
+
+/// start + step * i below `turning_point`, and end - step * (last - i) from it on.
+struct RealSteps {
+  ComplexParts<double> start;
+  ComplexParts<double> step;
+  ComplexParts<double> end{};
+  std::int64_t turning_point = INT64_MAX;
+  std::int64_t last = 0;
+
+  KOKKOS_FUNCTION ComplexParts<double> operator()(std::int64_t number) const {
+    const bool rising = number < turning_point;
+    const auto from = rising ? start : end;
+    const std::int64_t count = rising ? number : number - last;
+    return {along(from.re, step.re, count),
+            step.im == 0 ? from.im : along(from.im, step.im, count)};
+  }
+};
+
+/// Real steps, truncated and kept within integers that a double may not hold.
+struct BoundedSteps {
+  RealSteps steps;
+  std::int64_t lowest;
+  std::int64_t highest;
+
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t number) const {
+    const double real = steps(number).re;
+    const std::int64_t whole = real < 0x1p63 ? convert<std::int64_t>(real) : INT64_MAX;
+    return Kokkos::clamp(whole, lowest, highest);
+  }
+};
+
+/// The sum of two doubles, the second far the smaller. With these, 10^3 is 1000 on every device.
+struct Precise {
+  double high;
+  double low = 0;
+};
+
+KOKKOS_FORCEINLINE_FUNCTION Precise operator+(Precise a, Precise b) {
+  const double sum = a.high + b.high;
+  const double of_b = sum - a.high;
+  const double rest = (a.high - (sum - of_b)) + (b.high - of_b) + (a.low + b.low);
+  return {sum + rest, rest - (sum + rest - sum)};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Precise operator*(Precise a, Precise b) {
+  const double product = a.high * b.high;
+  return {product, scalar::fused(a.high, b.high, -product) + (a.high * b.low + a.low * b.high)};
+}
+
+/// e^x is `power` times what this returns, within 2^-62 of itself.
+KOKKOS_FORCEINLINE_FUNCTION Precise reduced_exp(Precise x, const scalar::PowerOfTwo& power) {
+  const Precise r = x + Precise{-power.exponent()} * Precise{scalar::ln2, scalar::ln2_rest};
+  // The series at an eighth, squared three times.
+  const Precise s{r.high / 8, r.low / 8};
+  const double tail =
+      s.high * scalar::polynomial(s.high, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320,
+                                  1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6);
+  Precise value = Precise{1} + (s + s * s * (Precise{0.5} + Precise{tail}));
+  for (int squaring = 0; squaring < 3; ++squaring) value = value * value;
+  return value;
+}
+
+/// One step of Newton's method from the plain logarithm of the mantissa.
+Precise precise_log(double x) {
+  int exponent = 0;
+  double mantissa = std::frexp(x, &exponent);
+  if (mantissa < 0.75) std::tie(mantissa, exponent) = std::pair(2 * mantissa, exponent - 1);
+  const double guess = scalar::exact_log(mantissa);
+  const scalar::PowerOfTwo power(-guess);
+  const Precise near_one = reduced_exp({-guess}, power) * Precise{power.times(mantissa)};
+  return Precise{static_cast<double>(exponent)} * Precise{scalar::ln2, scalar::ln2_rest} +
+         (Precise{guess} + (near_one + Precise{-1}));
+}
+
+/// A positive base to the powers of real steps.
+struct Power {
+  RealSteps steps;
+  Precise log_base;
+
+  KOKKOS_FUNCTION double operator()(std::int64_t number) const {
+    const bool rising = number < steps.turning_point;
+    const double exponent =
+        (rising ? steps.start.re : steps.end.re) +
+        steps.step.re * static_cast<double>(rising ? number : number - steps.last);
+    Precise x = Precise{exponent} * log_base;
+    if (!(x.high > -750 && x.high < 750)) x = {x.high < 0 ? -750.0 : 750.0};
+    const scalar::PowerOfTwo power(x.high);
+    const Precise value = reduced_exp(x, power);
+    return power.times(value.high + value.low);
+  }
+};
+
+// The tuned kernels. Each says whether it could make the values.
+
+bool fill_tuned(const Label& label, const IntegerSteps& steps, const Destination& to) {
+  const auto step = static_cast<std::uint64_t>(steps.step);
+  fill_converted(label, traverse(to), int64, [&](std::int64_t first, int count, void* out) {
+    vectorised([=, start = steps.start + step * first] {
+      std::uint64_t value = start;
+      for (int i = 0; i < count; ++i, value += step) static_cast<std::uint64_t*>(out)[i] = value;
+    });
+  });
+  return true;
+}
+
+void make_line(double from, double step, std::int64_t first, int count, double* values) {
+  vectorised([=, base = static_cast<double>(first)] {
+    for (int i = 0; i < count; ++i) values[i] = __builtin_fma(step, base + i, from);
+  });
+}
+
+/// It needs real values that are not NaN, and numbers that a double holds.
+bool fill_tuned(const Label& label, const RealSteps& steps, const Destination& to) {
+  if (is_complex(to.whole.dtype) || steps.start.im != 0 || steps.end.im != 0 ||
+      !std::isfinite(steps.start.re) || !std::isfinite(steps.step.re) ||
+      !std::isfinite(steps.end.re) || to.whole.reals() >= std::int64_t{1} << 53)
+    return false;
+  fill_converted(label, traverse(to), float64, [&](std::int64_t first, int count, void* out) {
+    auto* values = static_cast<double*>(out);
+    const auto rising =
+        static_cast<int>(std::clamp<std::int64_t>(steps.turning_point - first, 0, count));
+    make_line(steps.start.re, steps.step.re, first, rising, values);
+    make_line(steps.end.re, steps.step.re, first + rising - steps.last, count - rising,
+              values + rising);
+  });
+  return true;
+}
+
+bool fill_tuned(const Label& label, const Power& power, const Destination& to) {
+  fill_from_formula(label, power, to);
+  return true;
+}
+
+template <class Steps>
+class StepsSource final : public Source {
+ public:
+  StepsSource(std::string_view factory, const Steps& steps) : factory_(factory), steps_(steps) {}
+
+  void fill(const Destination& to) const override {
+    if constexpr (!std::is_same_v<Steps, BoundedSteps>) {
+      if (!is_portable(to.executor) && fill_tuned({factory_, "tuned"}, steps_, to)) return;
+    }
+    fill_from_number({factory_, "portable"}, steps_, to);
+  }
+  void fill_rows(const RowDestination& to) const override {
+    fill_from_number({factory_, "rows"}, steps_, to);
+  }
+
+ private:
+  std::string_view factory_;
+  Steps steps_;
+};
+
+template <class Steps>
+std::unique_ptr<Source> steps_source(const Plan& plan, const Steps& steps) {
+  return std::make_unique<StepsSource<Steps>>(plan.factory->name, steps);
+}
+
+double as_double(const Plan& plan, const Scalar& value) {
+  return same_bits<double>(checked_cast(plan.function, value, float64).words[0]);
+}
+
+/// The value once it has been rounded to the plan's dtype.
+ComplexParts<double> as_held(const Plan& plan, const Scalar& value) {
+  const RawElement held = checked_cast(plan.function, value, plan.dtype);
+  return same_bits<ComplexParts<double>>(cast_scalar(load_scalar(plan.dtype, &held), complex128));
+}
+
+/// Exact, where doubles would lose the difference between large bounds.
+std::uint64_t whole_step_count(std::int64_t start, std::int64_t end, std::int64_t step) {
+  const auto distance = [](std::int64_t a, std::int64_t b) {
+    return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
+  };
+  return start == end ? 0 : (distance(start, end) - 1) / distance(step, 0) + 1;
+}
+
+/// Finite for finite ends, even where their difference is not.
+double step_between(double start, double end, std::int64_t steps) {
+  const auto gaps = static_cast<double>(steps - 1);
+  if (std::isfinite(end - start) || !std::isfinite(start) || !std::isfinite(end))
+    return (end - start) / gaps;
+  return steps == 2 ? 0 : end / gaps - start / gaps;
+}
+
+void arange_rule(Plan& plan) {
+  require_dtype(plan,
+                plan.dtype != bool_ && !is_wide_unsigned(plan.dtype) && !is_complex(plan.dtype),
+                "a floating-point dtype, a signed one or uint8");
+  const Arguments& given = plan.arguments;
+  const double start = as_double(plan, given[0]);
+  const double end = as_double(plan, given[1]);
+  const double step = as_double(plan, given[2]);
+  if (!(step > 0 || step < 0)) fail(plan.function, "expected a step other than 0, got ", given[2]);
+  if (!std::isfinite(start) || !std::isfinite(end)) {
+    fail(plan.function, "expected finite bounds, got ", given[0], " and ", given[1]);
+  }
+  const bool exact = plan.dtype == int64 && given[0].is_integral() && given[1].is_integral() &&
+                     given[2].is_integral();
+  const auto before = [&](int a, int b) {
+    return exact ? integer_argument(plan, a) < integer_argument(plan, b)
+                 : as_double(plan, given[a]) < as_double(plan, given[b]);
+  };
+  if (step > 0 ? before(1, 0) : before(0, 1)) {
+    fail(plan.function, "a step of ", given[2], " does not lead from ", given[0], " to ", given[1]);
+  }
+  const std::uint64_t count =
+      exact ? whole_step_count(integer_argument(plan, 0), integer_argument(plan, 1),
+                               integer_argument(plan, 2))
+            : convert<std::uint64_t>(std::ceil((end - start) / step));
+  if (count > INT64_MAX) {
+    fail(plan.function, "expected fewer than 2^63 elements, but ", given[0], " to ", given[1],
+         " by ", given[2], " overflows that");
+  }
+  plan.sizes = {count};
+  if (is_integer(plan.dtype)) {
+    plan.source =
+        steps_source(plan, IntegerSteps{integer_argument(plan, 0), integer_argument(plan, 2)});
+  } else {
+    if (count > 0) {
+      require_dtype_holds(plan, start);
+      if (count > 1) require_dtype_holds(plan, start + step * static_cast<double>(count - 1));
+    }
+    plan.source = steps_source(plan, RealSteps{{start, 0}, {step, 0}});
+  }
+}
+
+void linspace_rule(Plan& plan) {
+  const std::int64_t steps = integer_argument(plan, 2);
+  if (steps < 0) fail(plan.function, "expected steps that are not negative, got ", steps);
+  if (plan.arguments[0].is_complex() || plan.arguments[1].is_complex()) {
+    require_dtype(plan, is_complex(plan.dtype), "a complex dtype for complex bounds");
+  }
+  plan.sizes = {steps};
+  if (steps <= 1) {
+    plan.source = constant_source(
+        {steps == 0 ? RawElement{} : checked_cast(plan.function, plan.arguments[0], plan.dtype)});
+    return;
+  }
+  require_dtype(plan, plan.dtype != bool_ && !is_wide_unsigned(plan.dtype),
+                "a floating-point, complex or signed dtype, or uint8");
+  const auto start = as_held(plan, plan.arguments[0]);
+  const auto end = as_held(plan, plan.arguments[1]);
+  const RealSteps real{
+      start,
+      {step_between(start.re, end.re, steps), step_between(start.im, end.im, steps)},
+      end,
+      steps / 2,
+      steps - 1};
+  if (plan.dtype != int64) {
+    plan.source = steps_source(plan, real);
+    return;
+  }
+  const std::int64_t first = integer_argument(plan, 0);
+  const std::int64_t last = integer_argument(plan, 1);
+  plan.source =
+      steps_source(plan, BoundedSteps{real, std::min(first, last), std::max(first, last)});
+}
+
+void logspace_rule(Plan& plan) {
+  const Arguments& given = plan.arguments;
+  const std::int64_t steps = integer_argument(plan, 2);
+  if (steps < 0) fail(plan.function, "expected steps that are not negative, got ", steps);
+  require_dtype(plan, steps <= 1 || (plan.dtype != bool_ && !is_wide_unsigned(plan.dtype)),
+                "a floating-point, complex or signed dtype, or uint8");
+  const double base = as_double(plan, given[3]);
+  if (!(base > 0 && std::isfinite(base)))
+    fail(plan.function, "expected a base that is positive and finite, got ", given[3]);
+  if (given[0].is_complex() || given[1].is_complex())
+    fail(plan.function, "expected real bounds, got ", given[0], " and ", given[1]);
+  const auto bound = [&](int p) {
+    return steps <= 1 ? as_double(plan, given[p]) : as_held(plan, given[p]).re;
+  };
+  if (!std::isfinite(bound(0)) || !std::isfinite(bound(1)))
+    fail(plan.function, "expected finite bounds, got ", given[0], " and ", given[1]);
+  plan.sizes = {steps};
+  for (int end = 0; end < std::min<std::int64_t>(steps, 2); ++end)
+    require_dtype_holds(plan, std::pow(base, bound(end)));
+  // PyTorch subtracts the bounds in the dtype.
+  const double span = bound(1) - bound(0);
+  const double held_span = is_floating_point(plan.dtype) ? round_to(plan.dtype, span) : span;
+  const double step = steps <= 1                 ? 0
+                      : std::isfinite(held_span) ? held_span / static_cast<double>(steps - 1)
+                                                 : step_between(bound(0), bound(1), steps);
+  plan.source = steps_source(plan, Power{{{bound(0), 0},
+                                          {step, 0},
+                                          {bound(1), 0},
+                                          std::max<std::int64_t>(steps / 2, 1),
+                                          steps - 1},
+                                         precise_log(base)});
+}
+
+DType dtype_for_arange(const Arguments& given) {
+  const bool whole = given[0].is_integral() && given[1].is_integral() && given[2].is_integral();
+  return whole ? int64 : get_default_dtype();
+}
+
+DType dtype_for_linspace(const Arguments& given) {
+  return std::max({get_default_dtype(), natural_dtype(given[0]), natural_dtype(given[1])});
+}
+
+}  // namespace
+
+std::vector<Factory> range_factories() {
+  return {
+      {.name = "arange",
+       .summary = "From start up to end, by step",
+       .parameters = {{"start", Parameter::Kind::number, 0},
+                      {"end", Parameter::Kind::number},
+                      {"step", Parameter::Kind::number, 1}},
+       .rule = arange_rule,
+       .default_dtype = dtype_for_arange,
+       .sized = false,
+       .keeps_out_shape = true},
+      {.name = "linspace",
+       .summary = "Evenly spaced values from start to end",
+       .parameters = {{"start", Parameter::Kind::number},
+                      {"end", Parameter::Kind::number},
+                      {"steps", Parameter::Kind::integer}},
+       .rule = linspace_rule,
+       .default_dtype = dtype_for_linspace,
+       .sized = false,
+       .keeps_out_shape = true},
+      {.name = "logspace",
+       .summary = "The base to evenly spaced powers",
+       .parameters = {{"start", Parameter::Kind::number},
+                      {"end", Parameter::Kind::number},
+                      {"steps", Parameter::Kind::integer},
+                      {"base", Parameter::Kind::real, 10.0}},
+       .rule = logspace_rule,
+       .sized = false,
+       .keeps_out_shape = true},
+  };
+}
+
+}  // namespace kindling::detail

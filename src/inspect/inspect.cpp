@@ -1,0 +1,301 @@
+// Chooses a file's datasets, and gathers their attributes, statistics and slices.
+
+#include "inspect/inspect.hpp"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
+#include "distributed/same_file.hpp"
+#include "hdf5/attributes.hpp"
+#include "hdf5/format.hpp"
+#include "hdf5/types.hpp"
+
+namespace kindling::detail {
+namespace {
+
+OwnAttribute read_attribute(hid_t object, const std::string& name) {
+  const h5::Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), "open " + in_quotes(name));
+  const h5::Handle type(H5Aget_type(attribute), "read an attribute");
+  const h5::Handle space(H5Aget_space(attribute), "read an attribute");
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {name};
+  const Shape sizes = h5::sizes_of(space);
+  std::vector<OwnAttribute::Value> values;
+  if (H5Tget_class(type) == H5T_STRING) {
+    for (std::string& text : h5::texts(object, name.c_str())) values.emplace_back(std::move(text));
+    return {name, sizes, std::move(values)};
+  }
+  const auto dtype = h5::dtype_for(type);
+  if (!dtype) return {name, sizes};
+  std::vector<std::byte> bytes(checked_bytes(name, sizes, *dtype));
+  if (!bytes.empty())
+    h5::check(H5Aread(attribute, h5::memory_type(type, *dtype), bytes.data()),
+              "read " + in_quotes(name));
+  for (std::size_t at = 0; at < bytes.size(); at += element_size(*dtype))
+    values.emplace_back(stored_scalar(*dtype, &bytes[at]));
+  return {name, sizes, std::move(values)};
+}
+
+}  // namespace
+
+std::vector<OwnAttribute> own_attributes(const Dataset& dataset) {
+  const bool is_ours = h5::text(dataset.id(), "digest_kind").has_value();
+  std::vector<OwnAttribute> attributes;
+  for (const std::string& name : h5::attribute_names(dataset.id())) {
+    if (is_ours && is_format_attribute(name)) continue;
+    attributes.push_back(read_attribute(dataset.id(), name));
+  }
+  return attributes;
+}
+
+namespace {
+
+/// The dataset of that name, or those in the group of that name.
+Reached chosen_objects(hid_t file, std::string wanted) {
+  wanted.erase(0, wanted.find_first_not_of('/'));
+  if (wanted.ends_with('/')) wanted.pop_back();
+  Reached reached = reach_from(file, wanted);
+  if (wanted.empty() || !reached.listing.numeric.empty()) return reached;
+  if (!reached.dead_ends.empty())
+    fail(in_quotes(reached.dead_ends[0].first), reached.dead_ends[0].second);
+  const std::vector<std::string> names = reach_from(file, "").listing.numeric;
+  throw Error(unknown_name("numeric dataset", wanted,
+                           std::vector<std::string_view>(names.begin(), names.end())));
+}
+
+NotedNames others_of(hid_t file, const Reached& reached) {
+  NotedNames others;
+  for (const std::string& name : reached.listing.sparse_groups) {
+    const h5::Handle group(H5Oopen(file, name.c_str(), h5::link_access()), "open a group");
+    others.emplace_back(name, concat(h5::text(group, "layout").value_or(""), " tensor of size ",
+                                     h5::integers(group, "size").value_or(Shape())));
+  }
+  for (const std::string& name : reached.listing.other_datasets)
+    others.emplace_back(name, "not numeric");
+  others.insert(others.end(), reached.dead_ends.begin(), reached.dead_ends.end());
+  return others;
+}
+
+/// For each bin, if the recipe has a distribution.
+std::vector<double> expected_counts(const Recipe& recipe, const Statistics& statistics) {
+  const std::vector<double>& edges = statistics.edges;
+  if (edges.empty() || edges.front() == edges.back()) return {};
+  std::vector<double> counts;
+  for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
+    const auto fraction =
+        recipe.plan().source->fraction_in({edges[bin], edges[bin + 1], bin + 2 == edges.size()});
+    if (!fraction || !std::isfinite(*fraction)) return {};
+    counts.push_back(*fraction * static_cast<double>(statistics.finite));
+  }
+  return counts;
+}
+
+void add_attributes(const Dataset& dataset, Inspection& found) {
+  found.recipe = h5::text(dataset.id(), "recipe");
+  found.digest = h5::text(dataset.id(), "digest");
+  found.attributes = own_attributes(dataset);
+  try {
+    if (found.recipe && found.statistics)
+      found.expected = expected_counts(Recipe::from_json(*found.recipe), *found.statistics);
+  } catch (const Error&) {
+    found.expected.clear();  // another program's attribute of the same name
+  }
+}
+
+class Inspector {
+ public:
+  Inspector(const InspectRequest& request, const Team& team)
+      : request_(request), team_(team), result_{request.path} {
+    team.agree([&] { file_ = open_known_format(request.path); });
+    require_equal_files(request.path, team);
+    team.agree([&] {
+      const Reached reached = chosen_objects(file_, request.within);
+      names_ = reached.listing.numeric;
+      result_.others = others_of(file_, reached);
+      if (request.slice) check_slice(*request.slice);
+    });
+  }
+
+  InspectedFile inspect() {
+    for (Planned& each : plan()) {
+      Inspection& found = each.found;
+      if (const auto first = first_shown_.find(each.identity); first != first_shown_.end()) {
+        add_other_name(first->second, each);
+        continue;
+      }
+      if (const auto cause = unread_.find(each.identity); cause != unread_.end()) {
+        result_.others.emplace_back(found.name, cause->second);
+        continue;
+      }
+      with_dataset(found.name, [&](const Dataset& dataset) {
+        read(dataset, found);
+        team_.on_first([&] { found.aliases = aliases_of(each); });
+        first_shown_[each.identity] = result_.datasets.size();
+        result_.datasets.push_back(std::move(found));
+      });
+      if (!first_shown_.contains(each.identity))
+        unread_[each.identity] = result_.others.back().second;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  struct Planned {
+    Inspection found;
+    std::string identity;
+    bool has_aliases;
+  };
+
+  void check_slice(const std::string& slice) const {
+    if (names_.size() != 1)
+      fail(request_.slice_term, "needs one tensor, and there are ", names_.size(),
+           "; name it after the file");
+    located(request_.slice_term,
+            [&] { parse_slice(slice, Dataset(file_, names_[0], access_).sizes()); });
+  }
+
+  /// Collective, as `work` is. A dataset that cannot be read does not hide the others.
+  void with_dataset(const std::string& name, FunctionRef<void(const Dataset&)> work) {
+    std::optional<Dataset> dataset;
+    try {
+      team_.agree([&] { dataset.emplace(file_, name, access_); });
+      work(dataset.value());
+    } catch (const Error& error) {
+      if (names_.size() == 1 && (!request_.within.empty() || request_.slice)) throw;
+      const auto lack = dataset ? dataset->missing_filter() : std::nullopt;
+      result_.others.emplace_back(name, lack ? "not read, since " + *lack : error.what());
+      result_.damaged |= !lack;
+    }
+  }
+
+  std::vector<Planned> plan() {
+    // The files that links and virtual datasets name may differ between hosts.
+    const auto require_same = [&](std::uint64_t sign) {
+      if (!team_.all_same(sign))
+        fail(request_.path, "the ranks see different files where its links or sources lead");
+    };
+    std::uint64_t sign = 0;
+    for (const std::string& name : names_) sign += fingerprint(name);
+    require_same(sign);
+    std::vector<Planned> planned;
+    std::set<std::string> seen;
+    for (const std::string& name : names_) {
+      with_dataset(name, [&](const Dataset& dataset) {
+        Planned each{{name, dataset.sizes(), dataset.dtype(), {}}, {}, false};
+        Inspection& found = each.found;
+        team_.agree([&] {
+          each.identity = identity_of(dataset.id());
+          each.has_aliases = has_aliases(dataset.id());
+          if (seen.contains(each.identity)) return;
+          result_.unfinished |= h5::text(dataset.id(), "digest") == digest_placeholder;
+          if (request_.with_statistics || request_.slice || request_.with_heat_maps)
+            dataset.require_finished();
+          found.stored = stored_parts(dataset);
+          seen.insert(each.identity);
+        });
+        const std::int64_t bytes = found.stored.elements() * element_size(found.dtype);
+        sign += fingerprint(concat(found.sizes, found.dtype, bytes));
+        total_bytes_ += std::min(bytes, (INT64_MAX - total_bytes_) / 2) * 2;
+        planned.push_back(std::move(each));
+      });
+    }
+    require_same(sign);
+    return planned;
+  }
+
+  void read(const Dataset& dataset, Inspection& found) {
+    const auto has_read = [&](std::int64_t bytes) {
+      read_bytes_ = std::min(read_bytes_ + bytes * team_.size(), total_bytes_);
+      if (request_.progress) request_.progress(read_bytes_, total_bytes_);
+    };
+    if (request_.with_statistics)
+      found.statistics = statistics_of(
+          {dataset, found.stored, team_, std::ssize(result_.datasets), has_read}, request_.scale);
+    team_.on_first([&] {
+      add_attributes(dataset, found);
+      add_values(dataset, found);
+      if (const auto& missing = found.stored.missing_sources; !missing.empty()) {
+        result_.warnings.push_back(
+            concat(in_quotes(found.name),
+                   " is virtual, and reads as its fill value where a source is missing: ",
+                   in_quotes(missing[0]),
+                   missing.size() > 1 ? concat(" and ", missing.size() - 1, " more") : ""));
+      }
+    });
+  }
+
+  /// All hard links to the dataset, in the order of their names.
+  const std::vector<std::string>& names_of(const std::string& identity) {
+    if (!names_by_identity_) {
+      names_by_identity_.emplace();
+      for (const std::string& name : list_datasets(file_).numeric) {
+        const h5::Handle object(H5Oopen(file_, name.c_str(), access_), "open " + in_quotes(name));
+        if (has_aliases(object)) (*names_by_identity_)[identity_of(object)].push_back(name);
+      }
+    }
+    return (*names_by_identity_)[identity];
+  }
+
+  std::vector<std::string> aliases_of(const Planned& each) {
+    if (!each.has_aliases) return {};
+    std::vector<std::string> aliases = names_of(each.identity);
+    std::erase(aliases, each.found.name);
+    return aliases;
+  }
+
+  /// Of a dataset that has been read. If it has very many, only the first name lists the others and
+  /// has the attributes, so that the result grows no faster than the file.
+  void add_other_name(std::size_t first, const Planned& each) {
+    constexpr std::size_t most_in_full = 16;
+    const Inspection& shown = result_.datasets[first];
+    Inspection found{each.found.name, shown.sizes, shown.dtype, {}, shown.statistics};
+    found.digest = shown.digest;
+    found.expected = shown.expected;
+    if (result_.datasets.size() < most_plotted) found.heat_map = shown.heat_map;
+    if (shown.aliases.size() > most_in_full) {
+      found.aliases = {shown.name};
+    } else if (team_.is_first()) {
+      found.recipe = shown.recipe;
+      found.attributes = shown.attributes;
+      found.aliases = aliases_of(each);
+    }
+    result_.datasets.push_back(std::move(found));
+  }
+
+  void add_values(const Dataset& dataset, Inspection& found) const {
+    const Slice slice =
+        request_.slice ? parse_slice(*request_.slice, found.sizes) : middle_plane(found.sizes);
+    if (request_.slice)
+      found.slice = located(request_.slice_term,
+                            [&] { return read_slice(dataset, slice, request_.lists_slice); });
+    // The more maps, the coarser, so that a browser can open the picture.
+    const std::int64_t cells = names_.size() <= 12 ? 192 : names_.size() <= 48 ? 96 : 48;
+    if (request_.with_heat_maps && result_.datasets.size() < most_plotted)
+      found.heat_map = read_heat_map(dataset, slice, cells);
+  }
+
+  const InspectRequest& request_;
+  const Team& team_;
+  h5::Handle file_;
+  h5::Handle access_ = h5::link_access();
+  std::vector<std::string> names_;
+  std::optional<std::map<std::string, std::vector<std::string>>> names_by_identity_;
+  /// By a dataset's identity: its place in the result, or else why it could not be read.
+  std::map<std::string, std::size_t> first_shown_;
+  std::map<std::string, std::string> unread_;
+  InspectedFile result_;
+  std::int64_t total_bytes_ = 0;
+  std::int64_t read_bytes_ = 0;
+};
+
+}  // namespace
+
+InspectedFile inspect_file(const InspectRequest& request, const Team& team) {
+  const h5::Quiet quiet;
+  return Inspector(request, team).inspect();
+}
+
+}  // namespace kindling::detail

@@ -1,0 +1,88 @@
+// What `inspect` finds out about any HDF5 file, and the three ways to show it.
+
+#pragma once
+
+#include <functional>
+#include <kindling/core/scalar.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "hdf5/dataset.hpp"
+#include "hdf5/links.hpp"
+#include "inspect/slice.hpp"
+#include "inspect/statistics.hpp"
+
+namespace kindling::detail {
+
+struct OwnAttribute {
+  using Value = std::variant<Scalar, std::string>;
+
+  std::string name;
+  Shape sizes{};
+  /// Row-major. Nothing if they are neither numbers nor text.
+  std::optional<std::vector<Value>> values{};
+};
+
+/// In the order of their names, without those of Kindling's format.
+std::vector<OwnAttribute> own_attributes(const Dataset& dataset);
+
+struct Inspection {
+  std::string name;
+  Shape sizes;
+  DType dtype;
+  StoredParts stored;
+  std::optional<Statistics> statistics{};
+  std::optional<std::string> recipe{};
+  std::optional<std::string> digest{};
+  std::vector<OwnAttribute> attributes{};
+  /// The dataset's other hard links.
+  std::vector<std::string> aliases{};
+  /// The count that the recipe's distribution gives each bin. Empty without one.
+  std::vector<double> expected{};
+  std::optional<SliceValues> slice{};
+  HeatMap heat_map{};
+};
+
+struct InspectedFile {
+  std::string path;
+  std::vector<Inspection> datasets{};
+  /// Sparse groups, links that lead nowhere, and datasets that are not numeric or cannot be read.
+  NotedNames others{};
+  /// Why some values may not be what they should.
+  std::vector<std::string> warnings{};
+  bool unfinished = false;
+  /// Whether one of the others could not be read, though this HDF5 has all its filters.
+  bool damaged = false;
+};
+
+std::string inspection_text(const InspectedFile& file);
+std::string inspection_json(const InspectedFile& file);
+std::string inspection_svg(const InspectedFile& file, Scale scale);
+
+/// Whether inspection_svg made this file.
+bool is_own_plot(const std::string& path);
+
+/// So many datasets have a heat map, and a place in the picture.
+inline constexpr std::size_t most_plotted = 200;
+
+struct InspectRequest {
+  std::string path;
+  /// A dataset or a group. The whole file is "".
+  std::string within{};
+  /// Elements of the one dataset to show, and what the caller calls that option.
+  std::optional<std::string> slice{};
+  std::string slice_term = "slice";
+  bool lists_slice = false;
+  bool with_heat_maps = false;
+  bool with_statistics = true;
+  Scale scale = Scale::linear;
+  /// Told the bytes that all ranks have read, as far as this one can tell, and have to.
+  std::function<void(std::int64_t done, std::int64_t total)> progress{};
+};
+
+/// Collective. The result is complete on the first rank.
+InspectedFile inspect_file(const InspectRequest& request, const Team& team);
+
+}  // namespace kindling::detail

@@ -1,0 +1,63 @@
+// Checking a file against the recipes and digests that it carries, and reporting the verdicts.
+
+#pragma once
+
+#include <kindling/core/device.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hdf5/format.hpp"
+#include "hdf5/stored_digests.hpp"
+#include "inspect/run_info.hpp"
+#include "inspect/timings.hpp"
+
+namespace kindling::detail {
+
+struct Verdict {
+  enum class Check : std::uint8_t { nothing, digest, values };
+  std::string name;
+  Check check = Check::nothing;
+  /// Why no more could be checked.
+  std::string limit{};
+  /// Unless the dataset passed. Complete on the first rank only.
+  std::optional<std::string> fault{};
+};
+
+struct VerifyRequest {
+  std::string path;
+  /// Where the values are regenerated.
+  Device device{};
+  Reading reading{};
+  /// Whether each node first drops the file from its page cache, which is not timed.
+  bool drops_cache = false;
+};
+
+struct Verification {
+  std::vector<Verdict> verdicts;
+  /// Its bytes and times.
+  WriteReport work;
+};
+
+/// Regenerates and compares every dataset that has a recipe, and checks every digest. Collective.
+Verification verify_file(const VerifyRequest& request, const Team& team);
+
+struct VerdictCounts {
+  std::int64_t regenerated = 0;
+  std::int64_t by_digest = 0;
+  std::int64_t unchecked = 0;
+  std::int64_t wrong = 0;
+};
+
+/// Fails the names that differ from the file's deck.
+void add_differences(std::vector<Verdict>& verdicts, const std::vector<Difference>& differences);
+
+VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts);
+/// A line for each dataset, the figure of merit, and a line for the file.
+std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts,
+                          const Timings& timings);
+/// The report, whose keys docs/mini-app.md lists.
+std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
+                          const Timings& timings, const Circumstances& circumstances);
+
+}  // namespace kindling::detail

@@ -1,0 +1,36 @@
+// A tensor's order in memory, and the way to a GPU's memory through the host's.
+
+#include "loops/destination.hpp"
+
+#include "backend/memory.hpp"
+#include "backend/runtime.hpp"
+#include "core/shape.hpp"
+#include "core/tensor.hpp"
+#include "loops/copy.hpp"
+
+namespace kindling::detail {
+
+std::int64_t Arrangement::reals() const { return product(sizes) * (is_complex(dtype) ? 2 : 1); }
+
+void Arrangement::follow(const Shape& memory_strides) {
+  contiguous = same_addressing(sizes, memory_strides, row_major_strides(sizes));
+  strides = preserved_strides(sizes, memory_strides);
+}
+
+void* address_in(const Memory& memory, const Shape& index) {
+  return static_cast<std::byte*>(memory.data) +
+         dot(index, memory.strides) * element_size(memory.dtype);
+}
+
+void fill_on_host(const Destination& to, FunctionRef<void(const Destination&)> fill) {
+  if (!to.on_gpu()) return fill(to);
+  const Shape& sizes = to.memory.sizes;
+  const Tensor made = new_strided("materialize", sizes, strides_in_order(sizes, to.whole.strides),
+                                  to.whole.dtype, {});
+  fill({{}, memory_of(made), to.offset, to.whole});
+  fence(to.executor);
+  copy_elements(borrow(to.memory, device_of(to.executor), nullptr), made);
+  synchronize();
+}
+
+}  // namespace kindling::detail
