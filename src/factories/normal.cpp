@@ -15,8 +15,8 @@ namespace {
 /// Normals, but for one row of zeros.
 class PaddedSource final : public DrawSource {
  public:
-  PaddedSource(const Distribution& distribution, bool is_complex, std::int64_t row)
-      : DrawSource(distribution, is_complex), row_(row) {
+  PaddedSource(const Distribution& distribution, std::int64_t row)
+      : DrawSource(distribution), row_(row) {
     traits_.for_sampler = nullptr;
   }
 
@@ -51,13 +51,13 @@ Distribution normal_distribution(const Plan& plan, double mean, double deviation
 }
 
 void draw_checked(Plan& plan, const Distribution& distribution) {
-  plan.source = std::make_unique<DrawSource>(distribution, is_complex(plan.dtype));
+  plan.source = std::make_unique<DrawSource>(distribution);
   require_dtype_holds_draws(plan, distribution.exponentiated);
 }
 
 void randn_rule(Plan& plan) {
   plan.source =
-      std::make_unique<DrawSource>(normal_distribution(plan, 0, 1), is_complex(plan.dtype));
+      std::make_unique<DrawSource>(normal_distribution(plan, 0, 1));
 }
 
 void normal_rule(Plan& plan) {
@@ -76,8 +76,7 @@ void embedding_rule(Plan& plan) {
     fail(plan.function, "expected a padding_idx among the rows of size ", plan.sizes, ", got ",
          row);
   plan.source = std::make_unique<PaddedSource>(
-      normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)),
-      is_complex(plan.dtype), row < 0 ? row + rows : row);
+      normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)), row < 0 ? row + rows : row);
   require_dtype_holds_draws(plan);
 }
 

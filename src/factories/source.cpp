@@ -10,10 +10,19 @@ void Source::fill_rows(const RowDestination& to) const {
   fill_rows_through_host(to, [&](const Destination& box) { fill(box); });
 }
 
+void require_dtype_of_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor) {
+  if (is_complex(tensor.dtype)) require_ability(function, engine, &EngineRow::draws_complex, "PyTorch's complex values");
+}
+
+void RandomSource::require_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor) const {
+  require_dtype_of_engine(function, engine, tensor);
+  if (ability_ != nullptr) require_ability(function, engine, ability_, what_);
+}
+
 void RandomSource::bind(std::string_view function, const Generator& generator,
                         const Arrangement& tensor) {
   const LockedState state(generator);
-  if (ability_ != nullptr) require_ability(function, state->row(), ability_, what_);
+  require_engine(function, state->row(), tensor);
   keep(next_call(*state, tensor));
 }
 
@@ -41,7 +50,7 @@ void RandomSource::write_json(Json& json, const Arrangement& tensor) const {
 
 void RandomSource::read_json(const Json& json, Arrangement& tensor) {
   const EngineRow& row = row_of(parse_engine(json.at("engine").get<std::string>()));
-  if (ability_ != nullptr) require_ability("recipe", row, ability_, what_);
+  require_engine("recipe", row, tensor);
   keep(row.start(row, integer_in(json, "seed"))->read_ticket(json));
   if (row.numbering != Numbering::memory_order || !json.contains("strides")) return;
   const Shape strides = shape_in(json, "strides");
@@ -51,8 +60,8 @@ void RandomSource::read_json(const Json& json, Arrangement& tensor) {
   tensor.follow(strides);
 }
 
-DrawSource::DrawSource(const Distribution& distribution, bool is_complex)
-    : RandomSource(is_complex ? &EngineRow::draws_complex : nullptr, "PyTorch's complex values"),
+DrawSource::DrawSource(const Distribution& distribution)
+ : RandomSource(nullptr),
       distribution_(distribution) {
   if (!distribution.needs_finishing()) traits_.for_sampler = &distribution_;
 }

@@ -65,6 +65,9 @@ class Source {
   SourceTraits traits_;
 };
 
+/// Throws, as `function`, for a complex tensor if the engine has no such values.
+void require_dtype_of_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor);
+
 /// A source that takes one call from a generator.
 class RandomSource : public Source {
  public:
@@ -85,6 +88,8 @@ class RandomSource : public Source {
   virtual void keep(std::unique_ptr<Ticket> taken);
 
  private:
+  void require_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor) const;
+
   bool EngineRow::* ability_;
   std::string_view what_;
   std::unique_ptr<Ticket> call_;
@@ -93,7 +98,7 @@ class RandomSource : public Source {
 /// Independent values of a distribution, which the generator's engine makes.
 class DrawSource : public RandomSource {
  public:
-  explicit DrawSource(const Distribution& distribution, bool is_complex = false);
+  explicit DrawSource(const Distribution& distribution);
 
   void fill(const Destination& to) const override { call().draw(distribution_, to); }
   void fill_rows(const RowDestination& to) const override { call().draw_rows(distribution_, to); }

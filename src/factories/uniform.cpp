@@ -101,7 +101,7 @@ void draw_uniforms(Plan& plan, double low, double high) {
       round_toward(distribution.dtype, std::nextafter(limit, -INFINITY), Direction::down);
   if (distribution.highest < distribution.lowest)
     distribution.highest = distribution.lowest = round_to(distribution.dtype, low);
-  plan.source = std::make_unique<DrawSource>(distribution, is_complex(plan.dtype));
+  plan.source = std::make_unique<DrawSource>(distribution);
 }
 
 std::vector<Factory> uniform_factories() {

@@ -286,7 +286,9 @@ class VaryingSource final : public Source {
 
   void bind(std::string_view function, const Generator& generator,
             const Arrangement& tensor) override {
-    choose_units(row_of(generator.engine()));
+    const EngineRow& engine = row_of(generator.engine());
+    require_dtype_of_engine(function, engine, tensor);
+    choose_units(engine);
     standard_->bind(function, generator, as_standard(tensor));
     gather_traits();
   }

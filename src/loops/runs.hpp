@@ -43,6 +43,16 @@ struct Runs {
 template <int N, class Body>
 void for_each_run(const Label& label, Executor executor, const RunLoop<N>& loop,
                   std::int64_t element_bytes, const Body& body) {
+  const std::int64_t elements = loop.outer.count() * loop.across.size * loop.along.size;
+  if (elements == 0) return;
+  if (elements == loop.along.size && elements <= loop.grain) {
+    // Setting up the indexer would show in the time of a small tensor.
+    return parallel_ranges(label, {executor, 1, 0}, [&](std::int64_t, std::int64_t) {
+      Body local = body;
+      local(Runs<N>{{}, elements, 1});
+    });
+  }
+
   constexpr int column = N;
   constexpr int row = N + 1;
   Indexer<N + 2, max_rank + 2> items;
@@ -57,8 +67,6 @@ void for_each_run(const Label& label, Executor executor, const RunLoop<N>& loop,
   add_axis(loop.across, loop.rows, row);
   items.add_axes(loop.outer);
 
-  const std::int64_t elements = loop.outer.count() * loop.across.size * loop.along.size;
-  if (elements == 0) return;
   const auto run_items = [&](std::int64_t begin, std::int64_t end) {
     Body local = body;
     while (begin < end) {

@@ -39,25 +39,35 @@ struct SumBlocks {
   /// From the number of a result's term to its offset from the first.
   Indexer<1> summed;
   std::int64_t term_count;
+  /// Between a result's terms, or -1 if they are not evenly spaced.
+  std::int64_t stride;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     typename decltype(blocks)::Offsets at[blocks_per_item];
     for (int b = 0; b < blocks_per_item; ++b)
       at[b] = blocks.offsets(Kokkos::min(item * blocks_per_item + b, block_count - 1));
     Total<T> totals[blocks_per_item] = {};
-    for (std::int64_t i = 0; i < block_terms && i < term_count; ++i) {
+    // Blocks come in the order of their first terms, so the last one is the shortest.
+    const std::int64_t even = stride < 0 ? 0 : Kokkos::min(+block_terms, term_count - at[blocks_per_item - 1].of[2]);
+    for (std::int64_t i = 0; i < even; ++i) {
+      for (int b = 0; b < blocks_per_item; ++b) add(totals[b], at[b].of[1] + (at[b].of[2] + i) * stride);
+    }
+    for (std::int64_t i = even; i < block_terms && i < term_count; ++i) {
       for (int b = 0; b < blocks_per_item; ++b) {
         const std::int64_t number = at[b].of[2] + i;
-        if (number >= term_count) continue;
-        const auto term = convert<Total<T>>(terms(at[b].of[1] + summed.offsets(number).of[0]));
-        if constexpr (has_parts<T>) {
-          totals[b] = {totals[b].re + term.re, totals[b].im + term.im};
-        } else {
-          totals[b] += term;
-        }
+        if (number < term_count) add(totals[b], at[b].of[1] + summed.offsets(number).of[0]);
       }
     }
     for (int b = 0; b < blocks_per_item; ++b) sums(at[b].of[0]) = totals[b];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(Total<T>& total, std::int64_t offset) const {
+    const auto term = convert<Total<T>>(terms(offset));
+    if constexpr (has_parts<T>) {
+      total = {total.re + term.re, total.im + term.im};
+    } else {
+      total += term;
+    }
   }
 };
 
@@ -80,6 +90,7 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
       new_contiguous("sum", {outputs, blocks}, wide, {.device = x.device(), .reuses_pages = true});
   Shape sum_strides = row_major_strides(sizes[0]);
   for (std::int64_t& stride : sum_strides) stride *= blocks;
+  const Walk<1> summed(sizes[1], {&strides[1]});
   Indexer<3, max_rank + 1> all_blocks;
   all_blocks.add_axes(Walk<2>(sizes[0], {&sum_strides, &strides[0]}));
   all_blocks.add_axis(blocks, {1, 0, block_terms});
@@ -89,7 +100,7 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
         {"sum"},
         {executor_for(x.device()), ceil_div(outputs * blocks, blocks_per_item), x.nbytes()},
         SumBlocks<T>{view_of<const T>(x), view_of<Total<T>>(sums), all_blocks, outputs * blocks,
-                     Indexer<1>(Walk<1>(sizes[1], {&strides[1]})), count});
+                     Indexer<1>(summed), count, summed.rank == 1 ? summed.axes[0].stride[0] : -1});
   });
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }

@@ -43,7 +43,7 @@ struct TileKernel {
       states[lane] = scalar::unless_zero(
           scalar::lane_state(key, first_lane + tile * tile_lanes + lane), scalar::instead_of_zero);
     }
-    // These are Random_XorShift64's steps. An array of its objects would not be vectorised.
+    // These are Random_XorShift64's steps. With an array of its objects, the kernel is an eighth slower.
     typename Transform::Input inputs[2][turns * tile_lanes];
     for (int step = 0; step < tile_steps; ++step) {
       for (int lane = 0; lane < tile_lanes; ++lane) {
@@ -60,8 +60,9 @@ struct TileKernel {
     if constexpr (is_normal<Transform>) {
       for (int i = 0; i < turns * tile_lanes; ++i) {
         const typename Transform::Input input[] = {inputs[0][i], inputs[1][i]};
-        squares[i] = scalar::minus_two_log(Transform::uniform(input));
+        squares[i] = Transform::uniform(input);
       }
+      for (auto& square : squares) square = scalar::minus_two_log(square);
     }
     for (int turn = 0; turn < turns; ++turn) {
       const auto start =
