@@ -13,13 +13,13 @@ int main(int argc, char** argv) try {
   using kindling::detail::PosixFile;
   MPI_Init(&argc, &argv);
   if (argc != 3) throw kindling::Error("usage: raw_write FILE BYTES");
-  const kindling::detail::Team world(MPI_COMM_WORLD);
+  const kindling::detail::Communicator world(MPI_COMM_WORLD);
   const std::vector<char> block(1 << 20, 1);
   const std::int64_t share = std::stoll(argv[2]) / world.size();
   MPI_Barrier(MPI_COMM_WORLD);
   const double start = MPI_Wtime();
-  world.on_first([&] { PosixFile(argv[1], O_WRONLY | O_CREAT | O_EXCL); });
-  world.agree([&] {
+  world.on_root([&] { PosixFile(argv[1], O_WRONLY | O_CREAT | O_EXCL); });
+  world.throw_on_all_if_any_fails([&] {
     const PosixFile file(argv[1], O_WRONLY);
     for (std::int64_t done = 0; done < share; done += std::ssize(block)) {
       file.write_at(world.rank() * share + done, block.data(),
@@ -27,7 +27,7 @@ int main(int argc, char** argv) try {
     }
     file.sync();
   });
-  if (world.is_first()) std::cout << MPI_Wtime() - start << '\n';
+  if (world.is_root()) std::cout << MPI_Wtime() - start << '\n';
   MPI_Finalize();
   return 0;
 } catch (const std::exception& error) {

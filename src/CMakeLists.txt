@@ -112,7 +112,6 @@ kindling_library(kindling_io kindling
   distributed/same_file.cpp
   job/callbacks.cpp
   job/chunk_table.cpp
-  job/claim.cpp
   job/contents.cpp
   job/description.cpp
   job/digest.cpp
@@ -122,11 +121,12 @@ kindling_library(kindling_io kindling
   job/job.cpp
   job/journal.cpp
   job/options.cpp
+  job/output_lock.cpp
+  job/rank_totals.cpp
   job/schedule.cpp
   job/share.cpp
   job/slab_maker.cpp
   job/slabs.cpp
-  job/tally.cpp
   job/tensor_names.cpp
   hdf5/attributes.cpp
   hdf5/chunk_filter.cpp

@@ -30,13 +30,13 @@ Memory memory_of(const View& view) {
 }
 
 template <class Exec>
-Executor executor_of(const Exec& exec) {
+ExecSpace exec_space_of(const Exec& exec) {
   if constexpr (std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>) {
-    return {Executor::Kind::host, &exec};
+    return {ExecSpace::Kind::host, &exec};
   } else if constexpr (is_gpu_space<Exec>) {
-    return {Executor::Kind::gpu, &exec};
+    return {ExecSpace::Kind::gpu, &exec};
   } else {
-    return {Executor::Kind::calling_thread};
+    return {ExecSpace::Kind::calling_thread};
   }
 }
 
@@ -125,7 +125,7 @@ void fill(const Exec& exec, const View& view, const Recipe& recipe, Box box) {
   static_assert(!std::is_const_v<typename View::value_type>, "kindling::fill: the View is const");
   const detail::Memory memory = detail::memory_of(view);
   if (box.extent.empty()) box.extent = memory.sizes;
-  detail::fill_memory("fill", detail::executor_of(exec), memory, recipe, box);
+  detail::fill_memory("fill", detail::exec_space_of(exec), memory, recipe, box);
 }
 
 /// Fills a View of the recipe's shape with all of it.
@@ -139,7 +139,7 @@ void fill(const Exec& exec, const View& view, const Recipe& recipe) {
 /// on.
 template <class Pool>
 Generator generator_from_pool(const Pool& pool) {
-  return Generator(detail::supply_from(pool));
+  return Generator(detail::word_source_of(pool));
 }
 
 }  // namespace kindling

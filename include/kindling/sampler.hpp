@@ -114,8 +114,8 @@ void fill_rows(const Exec& exec, const View& view, const Recipe& recipe, const I
                 "kindling::fill_rows: the View is const");
   static_assert(Ids::rank() == 1 && is_integer(dtype_of<typename Ids::value_type>),
                 "kindling::fill_rows: expected ids in a View of integers with one dimension");
-  detail::fill_memory_rows("fill_rows", detail::executor_of(exec), detail::memory_of(view), recipe,
-                           detail::memory_of(ids));
+  detail::fill_memory_rows("fill_rows", detail::exec_space_of(exec), detail::memory_of(view),
+                           recipe, detail::memory_of(ids));
 #ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
   if constexpr (detail::is_gpu_space<Exec>) {
     const auto rows = static_cast<std::uint64_t>(recipe.sizes()[0]);

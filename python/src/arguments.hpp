@@ -6,7 +6,7 @@
 
 namespace kindling::python {
 
-/// Whom a message names.
+/// The function and the argument that an error message names.
 struct Argument {
   std::string_view function;
   std::string_view name;
@@ -14,10 +14,10 @@ struct Argument {
 
 [[noreturn]] void wrong_type(Argument argument, std::string_view expected, nb::handle value);
 
-/// From -2^63 up to 2^64.
+/// Reads an integer from -2^63 up to 2^64.
 Scalar whole_from(Argument argument, nb::handle value);
 std::int64_t integer_from(Argument argument, nb::handle value);
-/// Also NumPy's numbers, and tensors of no dimensions.
+/// Reads a number. NumPy's scalars and tensors of no dimensions count as numbers.
 Scalar scalar_from(Argument argument, nb::handle value);
 bool truth_from(Argument argument, nb::handle value);
 /// An array as nested lists, and another library's number as Python's.
@@ -26,7 +26,7 @@ bool is_sequence(nb::handle value);
 /// A tuple or a list of integers, or one integer.
 Shape shape_from(Argument argument, nb::handle value);
 
-// Ours, PyTorch's, NumPy's or a name.
+// Takes a dtype of Kindling's, PyTorch's or NumPy's, or its name.
 DType dtype_from(nb::handle value);
 Layout layout_from(nb::handle value);
 MemoryFormat memory_format_from(nb::handle value);
@@ -35,7 +35,7 @@ Device device_from(nb::handle value);
 nb::tuple tuple_of(const Shape& shape);
 nb::object object_of(const Scalar& scalar);
 
-/// A factory's keywords, with `out` and `size` as they came.
+/// A factory's keywords. `out` and `size` are still Python objects.
 struct Keywords {
   struct Offered {
     bool generator = false;

@@ -1,4 +1,4 @@
-// Gives each argument the kind that the catalog asks for.
+// Converts each argument to the kind of value that the catalog asks for.
 
 #include "call.hpp"
 #include "core/shape.hpp"
@@ -25,7 +25,7 @@ Scalar value_from(std::string_view function, const Parameter& parameter, nb::han
   return number.to<double>();
 }
 
-/// The catalog's own text, since a recipe outlives Python's.
+/// Gives the catalog's copy of the name, since a recipe outlives Python's string.
 std::string_view lasting_name(const detail::Factory& factory, std::string_view function) {
   return detail::is_like(function) ? *std::ranges::find(detail::function_names(), function)
                                    : factory.name;
@@ -76,7 +76,7 @@ void PythonCall::read_argument(std::size_t place, nb::handle value, bool widens)
   };
   if (value.is_none() && parameter.repeats_previous) {
     call.arguments[place] = call.arguments[place - 1];
-  } else if (parameter.or_else == Parameter::Or::one_an_axis) {
+  } else if (parameter.or_else == Parameter::Or::one_per_axis) {
     std::vector<double> values;
     const nb::object plain = without_arrays(value);
     for (const nb::handle each : is_sequence(plain) ? nb::tuple(plain) : nb::make_tuple(plain))

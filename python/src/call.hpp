@@ -10,17 +10,17 @@ namespace kindling::python {
 struct PythonCall {
   enum class Gives : std::uint8_t { tensor, recipe };
 
-  /// `sizes` holds what stood for the size, integers or one sequence, and is None where the
-  /// arguments or the input give it. `arguments` has one for each of the row's parameters.
+  /// `sizes` is what the caller gave for the size: integers or one sequence. It is None where the
+  /// arguments or the input decide the size. `arguments` has a value for each parameter.
   PythonCall(Gives gives, std::string_view function, nb::handle sizes, const nb::tuple& arguments,
              nb::handle input, const nb::dict& given);
 
   const detail::Factory& factory;
   Keywords keywords;
   detail::Call call;
-  /// Of a `_like` form.
+  /// The input of a `_like` form.
   std::optional<Tensor> like;
-  /// Where that is, if it is not a Tensor of ours.
+  /// The device of that input, if it is another library's array.
   std::optional<Device> usual_device;
 
  private:

@@ -36,7 +36,7 @@ std::pair<int, int> dlpack_place(const Tensor& tensor) {
 template <class Framework>
 nb::object export_as(const Tensor& tensor) {
   const auto [kind, number] = dlpack_place(tensor);
-  // The consumer's stream is not ours.
+  // The consumer may read it on another stream, so our work must be finished.
   if (tensor.device().is_gpu()) without_gil(synchronize);
   // An `out` that grows moves its storage, so the array owns the memory and not the tensor.
   const nb::capsule owner(
@@ -48,7 +48,8 @@ nb::object export_as(const Tensor& tensor) {
       .cast(nb::rv_policy::reference);
 }
 
-/// nanobind makes no copies, and so has no way to say so. Only DLPack 1.0 and later have the flag.
+/// Sets DLPack's flag that says "this is a copy", which nanobind never does. Only DLPack 1.0 and
+/// later have that flag.
 void mark_as_copy(nb::handle capsule) {
   struct ManagedTensorVersioned {
     std::uint32_t major, minor;

@@ -6,12 +6,12 @@
 
 namespace kindling::python {
 
-/// A Tensor as it is. Anything else goes through that function of kindling._foreign.
+/// Gives a Tensor unchanged. Anything else is converted by the function `how` of kindling._foreign.
 Tensor tensor_from(nb::handle value, const char* how);
-/// That function's result.
+/// Calls a function of kindling._foreign.
 nb::object call_foreign(const char* function, nb::handle value);
 
-/// Over the array's memory, which must be the host's.
+/// Gives a tensor that shares the array's memory, which must be the host's.
 Tensor borrow_array(nb::handle array, bool writable);
 
 nb::object export_dlpack(const Tensor& tensor, const nb::kwargs& keywords);

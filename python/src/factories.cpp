@@ -63,7 +63,7 @@ Tensor from_numbers(const nb::list& numbers, nb::handle size, const nb::dict& gi
                                shape_from({"tensor", "size"}, size), options);
 }
 
-/// The initialisers that are no factory, since they need the whole tensor.
+/// Runs orthogonal_ or sparse_, which are no factories since they need the whole tensor.
 void initialise_whole(std::string_view function, const Tensor& tensor,
                       const std::vector<double>& arguments, const Generator& generator) {
   without_gil([&] {

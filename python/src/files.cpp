@@ -22,10 +22,10 @@ namespace kindling::python {
 namespace {
 
 using Path = std::filesystem::path;
-/// mpi4py's py2f(), which needs none of its headers.
+/// A communicator as mpi4py's py2f() gives it, so that we need none of mpi4py's headers.
 using Communicator = std::optional<MPI_Fint>;
 
-constexpr detail::Terms terms{.force = "force=True", .resume = "resume=True"};
+constexpr detail::OptionSpellings spellings{.force = "force=True", .resume = "resume=True"};
 
 /// HDF5 is for one thread at a time.
 std::mutex hdf5_lock;
@@ -46,15 +46,15 @@ class InsideHdf5 {
   detail::h5::Quiet quiet_;
 };
 
-detail::Team team_of(Communicator comm) {
-  if (!comm) return detail::Team(MPI_COMM_NULL);
+detail::Communicator communicator_of(Communicator comm) {
+  if (!comm) return detail::Communicator(MPI_COMM_NULL);
   int started = 0;
   MPI_Initialized(&started);
   if (started == 0)
     throw Error(
         "MPI has not started in the library that Kindling was built with; mpi4py must use the same "
         "one");
-  return detail::Team(MPI_Comm_f2c(*comm));
+  return detail::Communicator(MPI_Comm_f2c(*comm));
 }
 
 template <class Work>
@@ -68,7 +68,7 @@ auto on_files(const Work& work, MPI_Comm comm = MPI_COMM_NULL) {
     const ReleasedGil released(ReleasedGil::Work::on_files);
     const InsideHdf5 alone;
     return work();
-  } catch (const detail::Stranded& error) {
+  } catch (const detail::AbandonedCollective& error) {
     // The other ranks are inside a collective call, and nothing else frees them.
     PySys_FormatStderr("kindling: %s\n", error.what());
     if (comm != MPI_COMM_NULL) MPI_Abort(comm, 1);
@@ -104,7 +104,7 @@ class Interruption {
   }
 
  private:
-  /// No other runs signal handlers.
+  /// Python runs signal handlers only on its main thread.
   bool on_main_thread_ = nb::module_::import_("threading")
                              .attr("main_thread")()
                              .attr("ident")
@@ -114,7 +114,7 @@ class Interruption {
   std::exception_ptr raised_;
 };
 
-/// An item, whose block is not yet known to the other ranks.
+/// An item as this rank was given it, before the ranks have compared their blocks.
 struct GivenItem {
   hdf5::Item item;
   std::optional<std::pair<Shape, Box>> block{};
@@ -136,25 +136,25 @@ GivenItem given_item(std::string name, std::variant<Recipe, Tensor> content, nb:
 
 std::vector<std::uint64_t> write_items(const Path& path, const std::vector<GivenItem>& given,
                                        Communicator comm, hdf5::WriteOptions options) {
-  const detail::Team team = team_of(comm);
+  const detail::Communicator communicator = communicator_of(comm);
   Interruption interruption;
   options.should_stop = std::ref(interruption);
   const hdf5::WriteReport report = on_files(
       [&] {
         std::string blocks = "blocks";
         for (const GivenItem& each : given) blocks += each.block ? ' ' + each.item.name : "";
-        team.require_same("write", "which tensors are Blocks", blocks);
+        communicator.require_same("write", "which tensors are Blocks", blocks);
         std::vector<hdf5::Item> items;
         for (const auto& [item, block] : given) {
           items.push_back(item);
           if (!block) continue;
-          items.back().content =
-              DistributedTensor(Partition::from_box(block->first, team.comm(), block->second),
-                                std::get<Tensor>(item.content));
+          items.back().content = DistributedTensor(
+              Partition::from_box(block->first, communicator.comm(), block->second),
+              std::get<Tensor>(item.content));
         }
-        return detail::write_file(path, items, team, options, terms).report;
+        return detail::write_file(path, items, communicator, options, spellings).report;
       },
-      team.comm());
+      communicator.comm());
   interruption.raise_after(report);
   return report.digests;
 }
@@ -163,32 +163,32 @@ std::vector<std::uint64_t> write_items(const Path& path, const std::vector<Given
 std::string run_deck(const Path& deck, const std::map<std::string, Path>& flags,
                      const std::vector<std::string>& overrides, Communicator comm) {
   const detail::Stopwatch clock;
-  const detail::Team team = team_of(comm);
+  const detail::Communicator communicator = communicator_of(comm);
   detail::Command command{.name = "run", .operands = {deck}, .overrides = overrides};
   for (const auto& [flag, value] : flags) command.flags.set(flag, {flag, value});
   Interruption interruption;
   hdf5::WriteReport last;
   std::string json = on_files(
       [&] {
-        const detail::DeckJob job(detail::read_request(command, team), team);
-        team.on_first([&] { job.check_paths(terms); });
-        const detail::JobRuns runs = detail::run_repeatedly(job, terms, std::ref(interruption), {});
+        const detail::DeckJob job(detail::read_request(command, communicator), communicator);
+        communicator.on_root([&] { job.check_paths(spellings); });
+        const detail::JobRuns runs =
+            detail::run_repeatedly(job, spellings, std::ref(interruption), {});
         last = runs.timings.last();
-        const auto circumstances = detail::circumstances_of(
-            team, {"kindling.run", deck}, detail::host_concurrency(), clock.seconds());
+        const auto run_info = detail::gather_run_info(communicator, {"kindling.run", deck},
+                                                      detail::host_concurrency(), clock.seconds());
         std::string report;
-        team.on_first([&] {
+        communicator.on_root([&] {
           if (runs.has_failed) {
-            std::string message = runs.judgement.value().line;
-            for (const std::string& each : runs.judgement.value().mismatches)
-              message += '\n' + each;
+            std::string message = runs.verdict.value().line;
+            for (const std::string& each : runs.verdict.value().mismatches) message += '\n' + each;
             throw Error(message);
           }
-          report = detail::report_json(job, circumstances, runs);
+          report = detail::report_json(job, run_info, runs);
         });
-        return team.broadcast(report);
+        return communicator.broadcast(report);
       },
-      team.comm());
+      communicator.comm());
   interruption.raise_after(last);
   return json;
 }

@@ -1,4 +1,5 @@
-// A call into memory of PyTorch's own, since only that can be resized or shared between processes.
+// Fills tensors that PyTorch has allocated, since only those can be resized or shared between
+// processes.
 
 #include "backend/memory.hpp"
 #include "backend/runtime.hpp"
@@ -31,7 +32,7 @@ detail::Plan plan_of(const PythonCall& made, bool is_meta) {
       options.dtype, options.layout.value_or(strided), options.memory_format);
 }
 
-/// Only now does the generator move.
+/// The generator moves on only here, after every check has passed.
 void fill_dense(std::uintptr_t address, detail::Plan& plan, const RandomOptions& options,
                 bool is_pinned) {
   const std::span memory =
@@ -85,10 +86,10 @@ class TorchMaker {
   }
 
  private:
-  /// A tensor's random_ method, and its element.
+  /// The random_ method of a tensor of one int64, and the address of that element.
   using Key = std::pair<nb::object, const std::uint64_t*>;
 
-  /// What torch.randint(2**62) would give, in less time.
+  /// Gives what torch.randint(2**62) would, in less time.
   std::uint64_t draw_key() {
     // PyTorch lets go of the GIL, so each thread that is drawing needs a tensor of its own.
     if (spare_keys_.empty()) {
@@ -146,8 +147,8 @@ class TorchMaker {
   nb::object data_ptr_ = nb::steal(PyUnicode_InternFromString("data_ptr"));
 };
 
-/// Of a call's sizes, or of its one sequence of them. It is infinite for a symbolic size, since a
-/// tracer would take a look at that for a condition.
+/// Counts the elements of a call's sizes. A symbolic size gives infinity, since a tracer would make
+/// any look at it a condition of its graph.
 double count_of(PyObject* sizes) {
   if (!is_sequence(sizes) || PySequence_Fast_GET_SIZE(sizes) == 0) return INFINITY;
   PyObject* first = PySequence_Fast_GET_ITEM(sizes, 0);
@@ -184,7 +185,7 @@ void bind_for_torch(nb::module_& module) {
            "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a)
       .def("make_blank", &TorchMaker::make<false>, "function"_a, "sizes"_a.none(), "arguments"_a,
            "input"_a.none(), "keywords"_a, "placement"_a, "is_meta"_a);
-  // Through Python's own interface, since every 50 ns shows in a small call.
+  // These bypass nanobind, since every 50 ns shows in a small call.
   static PyMethodDef methods[] = {{"zeros_are_few", zeros_are_few, METH_O, nullptr},
                                   {"normals_are_few", normals_are_few, METH_O, nullptr},
                                   {}};

@@ -33,10 +33,12 @@ bool advise(std::span<std::byte> pages, int advice) {
 
 void ask_for_huge_pages(std::span<std::byte> memory) {
   if (whole_huge_pages(memory).empty()) return;
-  // Advice keeps a mapping from merging with its neighbours, and a process may have only 65,530.
+  // Each madvise keeps a mapping from merging with its neighbours, and a process may have only
+  // 65,530 mappings.
   static std::atomic<std::int64_t> small_ones_left = 8192;
   if (memory.size() < least_fresh_bytes && small_ones_left.fetch_sub(1) <= 0) return;
-  // All the pages that it touches, since advice on a part of a mapping splits that in three.
+  // This covers every page that the memory touches, since madvise on part of a mapping splits it in
+  // three.
   const auto before = reinterpret_cast<std::uintptr_t>(memory.data()) % getpagesize();
   advise({memory.data() - before, before + memory.size()}, MADV_HUGEPAGE);
 }

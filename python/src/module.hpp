@@ -28,14 +28,14 @@ void bind_factories(nb::module_& module);
 void bind_for_torch(nb::module_& module);
 void bind_files(nb::module_& module);
 
-/// Starts Kokkos the first time. It needs the GIL, which is its lock.
+/// Starts Kokkos on the first call. The caller must hold the GIL, which serves as the lock.
 void start_kokkos_once();
 
 /// While it lives this thread does not hold the GIL, and the interpreter's exit waits for it.
 class ReleasedGil {
  public:
-  /// A fork waits too, so that the child inherits no lock that is held, but not for work on files,
-  /// which may take hours.
+  /// A fork also waits for work in memory, so that the child inherits no lock that is held. It does
+  /// not wait for work on files, which may take hours.
   enum class Work : std::uint8_t { in_memory, on_files };
 
   explicit ReleasedGil(Work work = Work::in_memory);

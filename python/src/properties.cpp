@@ -28,7 +28,7 @@ bool truth_of(nb::handle array) {
 
 nb::object compare(nb::handle array, nb::handle other, bool for_equal) {
   const bool has_values = is_ours(other) || is_sequence(other) || PyNumber_Check(other.ptr()) != 0;
-  // NumPy's arrays are asked next, and compare element by element.
+  // Python then asks the NumPy array, which compares element by element.
   if (!has_values || nb::hasattr(other, "__array_ufunc__")) return nb::borrow(Py_NotImplemented);
   if (!has_one_value(array) || !has_one_value(other))
     raise_as(PyExc_TypeError, "only single values can be compared; use numpy.asarray(x)");

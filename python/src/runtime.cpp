@@ -1,4 +1,5 @@
-// The library inside an interpreter: starting Kokkos, and calls that a fork or the exit overtakes.
+// Runs the library inside an interpreter: it starts Kokkos, and makes calls safe against a fork or
+// the exit.
 
 #include <pthread.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ std::uint64_t place_of_child = 0;
 
 std::atomic<int>& threads_at(ReleasedGil::Work work) { return working[static_cast<int>(work)]; }
 
-/// No more can start, since that needs the GIL.
+/// Waits for the threads that are in the library. No new one can enter, since that needs the GIL.
 void wait_for(ReleasedGil::Work work) {
   while (threads_at(work) > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
@@ -34,7 +35,7 @@ void before_fork() {
 
 void in_child() {
   for (std::atomic<int>& threads : working) threads = 0;
-  // It has none of OpenMP's threads, ours or PyTorch's, and would wait for them for ever.
+  // A forked child has none of OpenMP's threads, and would wait for them for ever.
   detail::go_without_kokkos();
   detail::LockedState(default_generator())->move_to(place_of_child);
 }

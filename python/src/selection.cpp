@@ -26,7 +26,8 @@ bool names_rows(nb::handle item) {
          nb::getattr(item, "ndim", nb::int_(0)).not_equal(nb::int_(0));
 }
 
-/// Takes the box around the elements if that is small and not too wasteful, and else each half.
+/// Reads the box around the selected elements if that is small and not too wasteful. Otherwise it
+/// splits the selection in halves.
 void pick(const Tensor& out, const Shape& start, const Shape& step, FillBox fill) {
   constexpr std::int64_t most_around = 1 << 20;
   constexpr std::int64_t most_waste = 1024;

@@ -19,8 +19,8 @@ class Selection {
   std::optional<Tensor> whole_rows() const;
   const Shape& result_sizes() const { return result_sizes_; }
 
-  /// A new tensor on the host. It asks for little besides its own elements, and needs no GIL.
-  /// Rows that lie in one chunk of so many are asked for together.
+  /// Gives the selected elements in a new host tensor, reading little besides them. It needs no
+  /// GIL. Rows within one chunk of `chunk_rows` are read together.
   Tensor gather(DType dtype, FillBox fill, std::int64_t chunk_rows = 1) const;
   /// The same elements of a tensor, without a copy.
   Tensor view_of(const Tensor& tensor) const;
@@ -33,7 +33,8 @@ class Selection {
   void take(std::int64_t start, std::int64_t step, std::int64_t count);
 
   Shape sizes_;
-  /// One for each dimension of the whole. Steps ascend, and those that did not are `reversed_`.
+  /// These have an entry for each dimension of the whole tensor. All steps are positive, and the
+  /// dimensions that had a negative one are in `reversed_`.
   Shape start_, step_, count_;
   Shape reversed_;
   Shape result_sizes_;

@@ -25,7 +25,7 @@ struct Flag {
   std::string names;
   std::string value;  ///< What the help calls its value. Empty for a switch.
   std::string help;
-  /// Of a switch, after "=".
+  /// Whether a switch may be followed by "=" and a value.
   bool may_have_value = false;
 };
 
@@ -129,7 +129,7 @@ void add_factory(CLI::App& app, std::string_view function, Command& result) {
     std::string flag = concat("--", parameter.name);
     std::replace(flag.begin(), flag.end(), '_', '-');
     if (flag == "--spacing") continue;  // every tensor has it
-    const bool per_axis = parameter.or_else == detail::Parameter::Or::one_an_axis;
+    const bool per_axis = parameter.or_else == detail::Parameter::Or::one_per_axis;
     if (parameter.kind == detail::Parameter::Kind::truth) {
       own.push_back(
           {flag, "",

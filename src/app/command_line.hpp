@@ -1,4 +1,4 @@
-// From the arguments of the program to a command.
+// Parses the program's arguments into a Command.
 
 #pragma once
 

@@ -23,11 +23,12 @@
 namespace kindling::app {
 
 ExitStatus run_info(Process& process) {
-  const detail::Team& team = process.team();
+  const detail::Communicator& communicator = process.communicator();
   const bool has_device =
-      team.reduced<std::int64_t>(process.can_start_kokkos() ? 1 : 0, MPI_MIN) != 0;
+      communicator.reduced<std::int64_t>(process.can_start_kokkos() ? 1 : 0, MPI_MIN) != 0;
   if (has_device) process.start_kokkos();
-  if (team.is_first()) std::cout << detail::about_text(team, process.threads(), has_device);
+  if (communicator.is_root())
+    std::cout << detail::about_text(communicator, process.threads(), has_device);
   return ExitStatus::done;
 }
 
@@ -38,14 +39,14 @@ void choose_kernels(const detail::Command& command) {
       command.flags.read("kernels", detail::parse_kernels).value_or(detail::Kernels::tuned));
 }
 
-constexpr detail::Terms terms{.force = "--force", .resume = "--resume"};
+constexpr detail::OptionSpellings spellings{.force = "--force", .resume = "--resume"};
 
 detail::JobRuns run_until_stopped(const detail::DeckJob& job) {
   const auto& limit = job.request().time_limit;
-  Progress progress(job.team().is_first() && !job.request().quiet);
+  Progress progress(job.communicator().is_root() && !job.request().quiet);
   stop_in_order_on_termination();
   return detail::run_repeatedly(
-      job, terms,
+      job, spellings,
       [&] { return stop_was_signalled() || (limit && seconds_since_start() >= *limit); },
       std::ref(progress));
 }
@@ -61,14 +62,14 @@ ExitStatus run_and_sum_up(const detail::DeckJob& job, const Process& process) {
   const detail::JobRequest& request = job.request();
   const detail::JobRuns runs = run_until_stopped(job);
   const bool stopped = runs.timings.last().outcome == hdf5::WriteReport::Outcome::stopped;
-  const detail::Circumstances circumstances = process.circumstances();
-  job.team().on_first([&] {
-    if (runs.has_failed) std::ranges::for_each(runs.judgement.value().mismatches, tell);
+  const detail::RunInfo run_info = process.run_info();
+  job.communicator().on_root([&] {
+    if (runs.has_failed) std::ranges::for_each(runs.verdict.value().mismatches, tell);
     if (!request.quiet)
       std::cout << detail::summary_text(job, process.threads(), runs) << std::flush;
-    if (request.quiet && runs.judgement) std::cout << runs.judgement->line << '\n' << std::flush;
+    if (request.quiet && runs.verdict) std::cout << runs.verdict->line << '\n' << std::flush;
     if (request.report)
-      detail::write_text_file(*request.report, detail::report_json(job, circumstances, runs));
+      detail::write_text_file(*request.report, detail::report_json(job, run_info, runs));
     if (request.xdmf && !stopped && !runs.set_aside)
       write_sidecar(request.output.value(), request.deck.io.force);
     if (stopped) tell("stopped on request" + how_to_continue(request));
@@ -82,23 +83,23 @@ ExitStatus run_and_sum_up(const detail::DeckJob& job, const Process& process) {
 }  // namespace
 
 ExitStatus run_job(const detail::Command& command, Process& process) {
-  const detail::Team& team = process.team();
-  team.agree([&] { choose_kernels(command); });
-  const detail::DeckJob job(detail::read_request(command, team), team);
+  const detail::Communicator& communicator = process.communicator();
+  communicator.throw_on_all_if_any_fails([&] { choose_kernels(command); });
+  const detail::DeckJob job(detail::read_request(command, communicator), communicator);
   const detail::JobRequest& request = job.request();
   if (request.dry_run) {
     const std::string text = detail::dry_run_text(job, process.threads());
-    if (team.is_first()) std::cout << text;
+    if (communicator.is_root()) std::cout << text;
     return ExitStatus::done;
   }
-  team.on_first([&] { job.check_paths(terms); });
+  communicator.on_root([&] { job.check_paths(spellings); });
   if (request.output && !request.deck.io.hints.empty()) {
     process.start_mpi_io();
-    if (!team.uses_mpi()) tell("note: the hints are for MPI-IO, and KINDLING_MPI is off");
+    if (!communicator.uses_mpi()) tell("note: the hints are for MPI-IO, and KINDLING_MPI is off");
   }
   process.start_kokkos();
   if (request.mode != detail::JobRequest::Mode::print) return run_and_sum_up(job, process);
-  team.on_first([&] {
+  communicator.on_root([&] {
     if (!request.deck.seed) std::cerr << "seed " << job.seed() << '\n';
     std::cout << job.printed();
   });
@@ -120,14 +121,15 @@ detail::VerifyRequest verify_request(const detail::Command& command) {
 
 /// Ends early with a run that finds a fault.
 std::vector<detail::Verdict> verify_repeatedly(detail::VerifyRequest request, std::int64_t repeats,
-                                               bool quiet, const detail::Team& team,
+                                               bool quiet, const detail::Communicator& communicator,
                                                detail::Timings& timings) {
   while (true) {
-    Progress progress(team.is_first() && !quiet);
+    Progress progress(communicator.is_root() && !quiet);
     request.reading.progress = std::ref(progress);
-    detail::Verification done = detail::verify_file(request, team);
+    detail::Verification done = detail::verify_file(request, communicator);
     timings.add(done.work);
-    const std::int64_t wrong = team.reduced(detail::count_verdicts(done.verdicts).wrong, MPI_MAX);
+    const std::int64_t wrong =
+        communicator.reduced(detail::count_verdicts(done.verdicts).wrong, MPI_MAX);
     if (wrong > 0 || timings.runs() == repeats) return std::move(done.verdicts);
   }
 }
@@ -135,30 +137,31 @@ std::vector<detail::Verdict> verify_repeatedly(detail::VerifyRequest request, st
 }  // namespace
 
 ExitStatus run_verify(const detail::Command& command, Process& process) {
-  const detail::Team& team = process.team();
+  const detail::Communicator& communicator = process.communicator();
   const auto report = command.flags.text("report");
   detail::VerifyRequest request;
   std::int64_t repeats = 1;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     request = verify_request(command);
     choose_kernels(command);
     repeats = command.flags.read("repeat", detail::parse_positive).value_or(1);
-    if (report && team.is_first())
+    if (report && communicator.is_root())
       detail::require_safe_to_report(*report, {request.path}, command.has("force"));
-    if (command.has("shift") && request.reading.shift % team.size() == 0) {
+    if (command.has("shift") && request.reading.shift % communicator.size() == 0) {
       detail::fail("--shift", request.reading.shift, " is a multiple of the number of ranks, ",
-                   team.size(), ", so each would read its own share");
+                   communicator.size(), ", so each would read its own share");
     }
   });
-  team.require_same("command line", "what to do",
-                    detail::concat(repeats, ' ', request.reading.shift, ' ', request.drops_cache));
+  communicator.require_same(
+      "command line", "what to do",
+      detail::concat(repeats, ' ', request.reading.shift, ' ', request.drops_cache));
   process.start_kokkos(request.device.is_gpu() ? Process::Need::kokkos : Process::Need::host_only);
   detail::Timings timings(detail::Timings::Work::read);
-  auto verdicts = verify_repeatedly(request, repeats, command.has("quiet"), team, timings);
-  const detail::Circumstances circumstances = process.circumstances();
+  auto verdicts = verify_repeatedly(request, repeats, command.has("quiet"), communicator, timings);
+  const detail::RunInfo run_info = process.run_info();
 
   detail::VerdictCounts counts;
-  team.on_first([&] {
+  communicator.on_root([&] {
     detail::add_differences(verdicts, detail::differences_from_own_deck(request.path));
     for (const detail::Verdict& verdict : verdicts) {
       if (verdict.fault)
@@ -170,10 +173,9 @@ ExitStatus run_verify(const detail::Command& command, Process& process) {
                    "nothing could be checked: no dataset has Kindling's recipe or digest");
     if (!command.has("quiet")) std::cout << detail::verdicts_text(request.path, verdicts, timings);
     if (report)
-      detail::write_text_file(*report,
-                              detail::verdicts_json(request, verdicts, timings, circumstances));
+      detail::write_text_file(*report, detail::verdicts_json(request, verdicts, timings, run_info));
   });
-  return team.reduced(counts.wrong, MPI_MAX) == 0 ? ExitStatus::done : ExitStatus::failed;
+  return communicator.reduced(counts.wrong, MPI_MAX) == 0 ? ExitStatus::done : ExitStatus::failed;
 }
 
 namespace {
@@ -200,39 +202,39 @@ detail::InspectRequest inspect_request(const detail::Command& command) {
 }
 
 detail::InspectedFile inspect_with_progress(detail::InspectRequest request,
-                                            const detail::Team& team) {
-  Progress progress(team.is_first());
+                                            const detail::Communicator& communicator) {
+  Progress progress(communicator.is_root());
   request.progress = std::ref(progress);
-  return detail::inspect_file(request, team);
+  return detail::inspect_file(request, communicator);
 }
 
 }  // namespace
 
 ExitStatus run_inspect(const detail::Command& command, Process& process) {
-  const detail::Team& team = process.team();
+  const detail::Communicator& communicator = process.communicator();
   const auto plot = command.flags.text("plot");
   detail::InspectRequest request;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     request = inspect_request(command);
     const auto is_own = [](const std::string& path) { return detail::is_own_plot(path); };
-    if (plot && team.is_first())
+    if (plot && communicator.is_root())
       detail::require_safe_to_write("--plot", *plot, {request.path},
                                     {is_own, command.has("force"), "--force"});
     if (plot && !detail::plain_name(*plot).ends_with(".svg"))
       detail::fail("--plot", "draws SVG, so name the file .svg, not ", detail::in_quotes(*plot));
   });
-  team.require_same("command line", "what to do",
-                    detail::concat(request.with_statistics, command.has("log")));
-  const detail::InspectedFile file = inspect_with_progress(request, team);
-  team.on_first([&] {
+  communicator.require_same("command line", "what to do",
+                            detail::concat(request.with_statistics, command.has("log")));
+  const detail::InspectedFile file = inspect_with_progress(request, communicator);
+  communicator.on_root([&] {
     std::ranges::for_each(file.warnings, tell);
     std::cout << (command.has("json") ? detail::inspection_json(file)
                                       : detail::inspection_text(file));
     if (plot) detail::write_text_file(*plot, detail::inspection_svg(file, request.scale));
     if (file.damaged) tell("some datasets could not be read");
   });
-  return team.reduced<std::int64_t>(file.damaged, MPI_MAX) != 0 ? ExitStatus::failed
-                                                                : ExitStatus::done;
+  return communicator.reduced<std::int64_t>(file.damaged, MPI_MAX) != 0 ? ExitStatus::failed
+                                                                        : ExitStatus::done;
 }
 
 std::string write_sidecar(const std::string& path, bool force) {
@@ -248,7 +250,7 @@ std::string write_sidecar(const std::string& path, bool force) {
 }
 
 ExitStatus run_xdmf(const detail::Command& command, Process& process) {
-  process.team().on_first([&] {
+  process.communicator().on_root([&] {
     if (command.operands.size() != 1)
       detail::fail("xdmf", "expected one file, got ", command.operands.size());
     std::cout << detail::printable(write_sidecar(command.operands[0], command.has("force")))

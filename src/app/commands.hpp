@@ -9,7 +9,7 @@ namespace kindling::app {
 
 enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, stopped = 75 };
 
-/// `run`, and every factory.
+/// Runs `kindling run`, or the subcommand of any factory.
 ExitStatus run_job(const detail::Command& command, Process& process);
 ExitStatus run_verify(const detail::Command& command, Process& process);
 ExitStatus run_inspect(const detail::Command& command, Process& process);

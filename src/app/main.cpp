@@ -14,7 +14,8 @@ struct Invocation {
   std::vector<std::string> command_line;
   std::vector<std::string> kokkos_arguments;
   std::variant<detail::Command, Answer> parsed;
-  /// Held back until the ranks can agree on it.
+  /// An error in the command line is held back until MPI has started, so that only one rank prints
+  /// it.
   std::exception_ptr mistake;
 
   explicit Invocation(std::vector<std::string> words) : command_line(std::move(words)) {
@@ -33,7 +34,8 @@ struct Invocation {
   bool may_write() const {
     return command() != nullptr && (command()->name == "run" || command()->has("output"));
   }
-  /// Whether ranks that each did all of it would spoil the result or the measurement.
+  /// Whether the ranks must share the work. If each did all of it, the result or its timing would
+  /// be wrong.
   bool divides_work() const {
     return may_write() ||
            (command() != nullptr && (command()->name == "verify" || command()->has("discard")));
@@ -45,17 +47,17 @@ ExitStatus run_command(MpiSession& mpi, const Invocation& invocation) {
   const bool divides_work = invocation.divides_work();
   if (launch.calls_for_mpi(divides_work ? Launch::Sharing::needed : Launch::Sharing::optional)) {
     mpi.start(launch, invocation.may_write() ? MpiSession::Use::files : MpiSession::Use::messages);
-    if (divides_work) launch.require_joined(mpi.team().size());
+    if (divides_work) launch.require_joined(mpi.communicator().size());
   }
-  const detail::Team& world = mpi.team();
-  world.agree([&] {
+  const detail::Communicator& world = mpi.communicator();
+  world.throw_on_all_if_any_fails([&] {
     if (invocation.mistake) std::rethrow_exception(invocation.mistake);
   });
   const detail::Command* command = invocation.command();
   world.require_same("command line", "the command",
                      command != nullptr ? command->name : "--help or --version");
   if (command == nullptr) {
-    if (world.is_first()) std::cout << std::get<Answer>(invocation.parsed).text;
+    if (world.is_root()) std::cout << std::get<Answer>(invocation.parsed).text;
     return ExitStatus::done;
   }
   Process process(launch, mpi, invocation.command_line, invocation.kokkos_arguments);
@@ -71,17 +73,17 @@ ExitStatus run_and_report(std::vector<std::string> arguments) {
   MpiSession mpi;
   try {
     const ExitStatus status = run_command(mpi, Invocation(std::move(arguments)));
-    mpi.team().on_first([] {
+    mpi.communicator().on_root([] {
       if (!std::cout.flush()) throw SystemError("cannot write to standard output");
     });
     return status;
-  } catch (const detail::Stranded& error) {
+  } catch (const detail::AbandonedCollective& error) {
     tell(error.what());
   } catch (const SystemError& error) {
-    if (mpi.team().is_first()) tell(error.what());
+    if (mpi.communicator().is_root()) tell(error.what());
     mpi.fail_together(failed);
   } catch (const Error& error) {
-    if (mpi.team().is_first()) tell(error.what());
+    if (mpi.communicator().is_root()) tell(error.what());
     return ExitStatus::bad_input;
   } catch (const std::exception& error) {
     tell(error.what());

@@ -40,7 +40,7 @@ using detail::concat;
 constexpr const char* farm_advice =
     "If each task is meant to be a job of its own, set KINDLING_MPI=off";
 
-/// What a launcher gives its tasks, as opposed to settings that a user may have exported.
+/// The environment variables that a launcher sets for its tasks. A user would not export these.
 struct Launcher {
   const char* rank;
   /// The number of tasks, or at least of those on this node.
@@ -75,7 +75,8 @@ bool has_wiring() {
          std::ranges::any_of(other_wiring, has_variable_starting);
 }
 
-/// A batch script and the shell of salloc have a step too, which is negative or beyond any int.
+/// A batch script and the shell of salloc also have a step number, but it is negative or too large
+/// for an int.
 std::optional<int> tasks_of_slurm_step() {
   const bool is_step = count_in("SLURM_STEP_ID") || count_in("SLURM_STEPID");
   if (!is_step && !(environment("SLURM_STEP_ID") + environment("SLURM_STEPID")).empty())
@@ -84,8 +85,8 @@ std::optional<int> tasks_of_slurm_step() {
   return is_step ? count_in("SLURM_NTASKS") : std::nullopt;
 }
 
-/// With `srun -n 4 --pty bash`, only the first task has a shell. A step that is started from that
-/// shell inherits its variables, but its tasks are no jobs of a terminal.
+/// Detects `srun -n 4 --pty bash`, where only the first task runs a shell. A step started from that
+/// shell inherits its variables, but its tasks are not attached to a terminal.
 bool is_typed_into_shell_of_step() {
   if (environment("SLURM_PTY_PORT").empty() || count_in("SLURM_PROCID") != 0 ||
       count_in("SLURM_TASK_PID") == getpid() || std::ranges::any_of(launchers, is_set))
@@ -93,8 +94,8 @@ bool is_typed_into_shell_of_step() {
   return !has_wiring() || (getpgrp() != getsid(0) && std::ifstream("/dev/tty").is_open());
 }
 
-/// The most tasks that the variables tell of. They may be inherited, so that none can be trusted to
-/// say that this task is alone while another says that it is not.
+/// Gives the largest number of tasks that any variable reports. Variables may be inherited, so a
+/// count of 1 is not believed while another variable says more.
 std::optional<int> launched_tasks() {
   if (is_typed_into_shell_of_step()) return 1;
   std::optional<int> tasks;
@@ -132,7 +133,8 @@ Launch::Launch() : is_wired_(has_wiring()), tasks_(launched_tasks()) {
 bool Launch::calls_for_mpi(Sharing sharing) const {
   if (choice_) return *choice_;
   if (is_surely_alone(tasks_)) return false;
-  // Some MPIs find the tasks of a step by asking Slurm, and the others abort or stay apart.
+  // Some MPI libraries ask Slurm for the tasks of a step. The others abort, or start each task
+  // alone.
   return is_wired_ || (tasks_ && sharing == Sharing::needed);
 }
 
@@ -160,8 +162,8 @@ void Launch::require_joined(int ranks) const {
 namespace {
 
 #ifdef OPEN_MPI
-/// MPI's tool interface sees the site's and the user's files, which a variable of ours would
-/// outrank.
+/// Sets an Open MPI parameter, unless the site or the user has. MPI's tool interface is asked,
+/// because an environment variable of ours would override their configuration files.
 void set_unless_configured(const char* name, const char* value) {
   int index = 0;
   int length = 0;
@@ -191,7 +193,7 @@ bool choose_file_components() {
 bool choose_file_components() { return false; }
 #endif
 
-/// A launcher that hears of an abort may drop what is still in the pipe. Waits a second at most.
+/// Waits up to a second for the launcher to read our error message, which it may drop on an abort.
 void let_launcher_read_errors() {
   for (int tries = 0; tries < 1000; ++tries) {
     int unread = 0;
@@ -204,34 +206,34 @@ void let_launcher_read_errors() {
 
 MpiSession::~MpiSession() {
   if (has_tools_) MPI_T_finalize();
-  if (team_.uses_mpi()) MPI_Finalize();
+  if (communicator_.uses_mpi()) MPI_Finalize();
 }
 
 void MpiSession::start(const Launch& launch, Use use) {
-  if (team_.uses_mpi() || launch.forbids_mpi()) return;
+  if (communicator_.uses_mpi() || launch.forbids_mpi()) return;
   if (const auto warning = launch.warning()) tell("note: " + *warning);
   has_tools_ = use == Use::files && choose_file_components();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  team_ = detail::Team(MPI_COMM_WORLD);
+  communicator_ = detail::Communicator(MPI_COMM_WORLD);
 }
 
 void MpiSession::fail_together(int status) const {
-  if (!team_.uses_mpi()) _exit(status);
-  MPI_Barrier(team_.comm());
+  if (!communicator_.uses_mpi()) _exit(status);
+  MPI_Barrier(communicator_.comm());
   // When one rank leaves without MPI_Finalize, Hydra kills the rest and may report that instead.
   // So the rank that has told the cause aborts, while the others wait.
   if (Launch::is_hydra()) {
-    if (team_.is_first()) fail_alone(status);
-    MPI_Barrier(team_.comm());
+    if (communicator_.is_root()) fail_alone(status);
+    MPI_Barrier(communicator_.comm());
   }
   _exit(status);
 }
 
 void MpiSession::fail_alone(int status) const {
-  if (team_.uses_mpi()) {
+  if (communicator_.uses_mpi()) {
     let_launcher_read_errors();
-    MPI_Abort(team_.comm(), status);
+    MPI_Abort(communicator_.comm(), status);
   }
   _exit(status);
 }

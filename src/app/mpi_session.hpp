@@ -11,7 +11,7 @@
 
 namespace kindling::app {
 
-/// Empty if it is not set.
+/// Gives an environment variable, or "" if it is not set.
 std::string environment(const char* name);
 
 bool has_variable_starting(std::string_view prefix);
@@ -21,7 +21,7 @@ class Launch {
   /// Throws Error for a KINDLING_MPI that is neither on nor off.
   Launch();
 
-  /// Whether to start MPI for a command that ranks may share, or must.
+  /// Whether a command may be shared among ranks, or must be.
   enum class Sharing : std::uint8_t { optional, needed };
   bool calls_for_mpi(Sharing sharing) const;
   bool forbids_mpi() const { return choice_ == false; }
@@ -29,7 +29,7 @@ class Launch {
   /// Whether the launcher is MPICH's own, or one derived from it.
   static bool is_hydra();
 
-  /// Something to say before starting an MPI that is likely to abort.
+  /// A warning to print before starting an MPI that is likely to abort.
   std::optional<std::string> warning() const;
   /// Throws if the launcher started several tasks, and MPI has not joined them.
   void require_joined(int ranks) const;
@@ -38,7 +38,7 @@ class Launch {
   std::optional<bool> choice_;
   /// Whether a launcher offers MPI a way to find the other tasks.
   bool is_wired_;
-  /// Where the launcher says.
+  /// The number of tasks, if the launcher reports it.
   std::optional<int> tasks_;
 };
 
@@ -50,19 +50,19 @@ class MpiSession {
   ~MpiSession();
 
   /// All ranks once MPI has started, and until then this process alone.
-  const detail::Team& team() const { return team_; }
+  const detail::Communicator& communicator() const { return communicator_; }
 
   /// Starts MPI, unless it has been started or the launch forbids it.
   enum class Use : std::uint8_t { messages, files };
   void start(const Launch& launch, Use use);
 
-  /// Ends every rank, of which all or only this one know of the failure. Neither runs HDF5's
-  /// clean-up, which may crash or hang after a failed write.
+  /// These end every rank, after a failure that all ranks or only this one know of. Neither runs
+  /// HDF5's clean-up, which may crash or hang after a failed write.
   [[noreturn]] void fail_together(int status) const;
   [[noreturn]] void fail_alone(int status) const;
 
  private:
-  detail::Team team_{MPI_COMM_NULL};
+  detail::Communicator communicator_{MPI_COMM_NULL};
   bool has_tools_ = false;
 };
 

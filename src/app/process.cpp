@@ -105,7 +105,7 @@ double seconds_since_start() { return since_start.seconds(); }
 
 namespace kindling::app {
 
-/// One for each processor that this rank may use.
+/// Has a 1 for each processor that this rank may use.
 std::vector<std::int64_t> usable_processors() {
   std::vector<std::int64_t> usable(CPU_SETSIZE);
   cpu_set_t mask;
@@ -123,8 +123,9 @@ std::vector<std::int64_t> usable_processors() {
   return usable;
 }
 
-/// Each processor is divided among the ranks that may run on it. Collective over the node.
-int fair_threads(const detail::Team& node) {
+/// Gives this rank's number of threads, dividing each processor among the ranks that may run on it.
+/// It is collective over the node.
+int fair_threads(const detail::Communicator& node) {
   const std::vector<std::int64_t> own = usable_processors();
   std::vector<std::int64_t> users = own;
   node.reduce(users, MPI_SUM);
@@ -143,14 +144,14 @@ Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string>
                  std::vector<std::string> kokkos_arguments)
     : launch_(launch),
       mpi_(mpi),
-      team_(mpi.team()),
+      communicator_(mpi.communicator()),
       command_line_(std::move(command_line)),
       arguments_(std::move(kokkos_arguments)) {
-  team_.with_node([&](const detail::Team& node) {
+  communicator_.with_node([&](const detail::Communicator& node) {
     node_rank_ = node.rank();
     threads_ = fair_threads(node);
   });
-  team_.agree([&] {
+  communicator_.throw_on_all_if_any_fails([&] {
     for (const char* name : {"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}) {
       if (!environment(name).empty())
         threads_ = parse_count(name, detail::split(environment(name), ",")[0], 1);
@@ -160,8 +161,8 @@ Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string>
   });
 }
 
-detail::Circumstances Process::circumstances() const {
-  return detail::circumstances_of(team_, command_line_, threads_, seconds_since_start());
+detail::RunInfo Process::run_info() const {
+  return detail::gather_run_info(communicator_, command_line_, threads_, seconds_since_start());
 }
 
 bool Process::can_start_kokkos() const {
@@ -169,7 +170,7 @@ bool Process::can_start_kokkos() const {
 }
 
 void Process::start_kokkos(Need need) {
-  team_.agree([&] {
+  communicator_.throw_on_all_if_any_fails([&] {
     if (!can_start_kokkos() && need == Need::host_only) return detail::go_without_kokkos();
     if (!can_start_kokkos())
       throw SystemError(

@@ -21,7 +21,7 @@ std::vector<std::string> take_kokkos_arguments(std::vector<std::string>& argumen
 std::optional<std::string> value_of(const std::vector<std::string>& arguments,
                                     const std::string& flag);
 
-/// A number of threads or of a device. `where` is for the message.
+/// Parses a number of threads or a device's number. `where` goes into the error message.
 int parse_count(const std::string& where, const std::string& text, int least);
 
 /// From now on SIGUSR1 asks for an orderly stop.
@@ -36,22 +36,22 @@ class Process {
   Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> command_line,
           std::vector<std::string> kokkos_arguments);
 
-  const detail::Team& team() const { return team_; }
+  const detail::Communicator& communicator() const { return communicator_; }
   /// A process by itself needs MPI only for the hints of MPI-IO.
   void start_mpi_io() { mpi_.start(launch_, MpiSession::Use::files); }
-  /// What Kokkos has been, or would be, started with.
+  /// The number of threads that Kokkos has been, or would be, started with.
   int threads() const { return threads_; }
   /// Collective.
-  detail::Circumstances circumstances() const;
+  detail::RunInfo run_info() const;
   bool can_start_kokkos() const;
   enum class Need : std::uint8_t { host_only, kokkos };
-  /// Collective. Left to the commands that make values, so that the others need no GPU.
+  /// It is collective. Only the commands that make values call it, so that the others need no GPU.
   void start_kokkos(Need need = Need::kokkos);
 
  private:
   const Launch& launch_;
   MpiSession& mpi_;
-  const detail::Team& team_;
+  const detail::Communicator& communicator_;
   std::vector<std::string> command_line_;
   std::vector<std::string> arguments_;
   int threads_ = 1;

@@ -25,7 +25,8 @@ class Progress {
   bool bar_is_drawn_ = false;
   detail::Stopwatch elapsed_;
   double next_time_;
-  /// As last told. Less, or another total, is new work and starts the estimate again.
+  /// The bytes done at the last call. A smaller number, or another total, starts the estimate
+  /// again.
   std::int64_t done_ = 0;
   std::int64_t total_ = 0;
   std::optional<std::int64_t> done_at_start_;

@@ -27,16 +27,16 @@ static_assert(std::is_same_v<Kokkos::DefaultExecutionSpace, HostExec>,
 #endif
 
 template <class Exec>
-Exec instance_of(Executor executor) {
-  return executor.instance != nullptr ? *static_cast<const Exec*>(executor.instance) : Exec();
+Exec instance_of(ExecSpace exec_space) {
+  return exec_space.instance != nullptr ? *static_cast<const Exec*>(exec_space.instance) : Exec();
 }
 
 template <class Visitor>
-void visit_space(Executor executor, const Visitor& visitor) {
-  if (executor.kind == Executor::Kind::gpu) {
-    visitor(instance_of<GpuExec>(executor));
+void visit_space(ExecSpace exec_space, const Visitor& visitor) {
+  if (exec_space.kind == ExecSpace::Kind::gpu) {
+    visitor(instance_of<GpuExec>(exec_space));
   } else {
-    visitor(instance_of<HostExec>(executor));
+    visitor(instance_of<HostExec>(exec_space));
   }
 }
 
@@ -105,13 +105,13 @@ struct Batch {
 template <class Kernel>
 void parallel_for(const Label& label, const Policy& policy, const Kernel& kernel) {
 #ifdef KINDLING_HAS_GPU
-  if (policy.executor.kind == Executor::Kind::gpu) {
+  if (policy.exec_space.kind == ExecSpace::Kind::gpu) {
     // Passed through constant memory instead, a kernel would wait for the launch before it.
     constexpr auto as_argument = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
     for (Batch<Kernel> batch{0, kernel}; batch.first < policy.items;
          batch.first += batch.most_items) {
       const Kokkos::RangePolicy<GpuExec, Kokkos::IndexType<std::uint32_t>> range(
-          instance_of<GpuExec>(policy.executor), 0,
+          instance_of<GpuExec>(policy.exec_space), 0,
           static_cast<std::uint32_t>(std::min(policy.items - batch.first, batch.most_items)));
       Kokkos::parallel_for(label.text_for_tools(),
                            Kokkos::Experimental::require(range, as_argument), batch);

@@ -37,7 +37,7 @@ constexpr std::size_t most_spare_bytes = std::size_t{256} << 20;
 
 // Neither has a destructor, since a tensor may outlive this file's statics.
 constinit std::mutex spare_mutex;
-/// The latest first.
+/// The most recently freed comes first.
 constinit std::array<Mapping, 8> spare_mappings{};
 
 void unmap(Mapping& mapping) {
@@ -45,7 +45,7 @@ void unmap(Mapping& mapping) {
   mapping = {};
 }
 
-/// A mapping of exactly this length, or null.
+/// Gives a kept mapping of exactly this length, or null.
 void* take_spare_pages(std::size_t length) {
   // In a forked child, the lock may belong to a thread that is gone.
   if (goes_without_kokkos()) return nullptr;
@@ -56,7 +56,7 @@ void* take_spare_pages(std::size_t length) {
   return std::exchange(spare_mappings.back(), {}).start;
 }
 
-/// Keeps or unmaps them. The system takes kept pages back if it runs short.
+/// Keeps a mapping for reuse, or unmaps it. The system takes kept pages back if it runs short.
 void keep_spare_pages(void* start, std::size_t length) {
   Mapping mapping{start, length};
   if (goes_without_kokkos() || length > most_spare_bytes || madvise(start, length, MADV_FREE) != 0)
@@ -90,8 +90,8 @@ void* get_from(std::int64_t bytes) {
   }
 }
 
-/// Kindling queues all work on its own tensors on the default instance, so what is queued for a
-/// block's new tensor comes after all that was queued for its old one.
+/// Freed GPU blocks. Reusing one needs no fence, because all work on Kindling's own tensors is
+/// queued in order on the default instance.
 class SpareBlocks {
  public:
   SpareBlocks() { Kokkos::push_finalize_hook(empty_cache); }
@@ -125,7 +125,7 @@ class SpareBlocks {
     void* data;
     std::int64_t bytes;
   };
-  /// The application's own Views cannot have what is kept here.
+  /// The limit is low because the application's own Views cannot use memory that is kept here.
   static constexpr std::int64_t most_bytes = std::int64_t{1} << 30;
   static constexpr std::size_t most_blocks = 256;
 
@@ -141,7 +141,8 @@ class SpareBlocks {
 };
 
 SpareBlocks& spare_blocks() {
-  // Never destroyed, since a static ScopeGuard may finalize Kokkos after it would be.
+  // It is never destroyed, since a static ScopeGuard may finalize Kokkos after this file's statics
+  // are gone.
   static auto* blocks = new SpareBlocks;
   return *blocks;
 }
@@ -232,7 +233,7 @@ Allocation from_pages(std::string_view function, std::int64_t bytes, bool reuses
   }
   if (raw == MAP_FAILED) out_of_memory(function, bytes);
   std::byte* data = align_up(raw, huge_page);
-  // Advice, whose refusal is harmless.
+  // This is only advice, so a failure does no harm.
   if (spare == nullptr && bytes >= least_mapped) madvise(raw, length, MADV_HUGEPAGE);
   announce_host_memory(data, bytes, true);
   const auto release = [data, bytes, length, reuses](void* start) {
@@ -252,7 +253,8 @@ Allocation page_locked(std::string_view function, std::int64_t bytes) {
   return allocation;
 }
 
-/// This holds for an application's own Views too, of whose past Kindling knows nothing.
+/// Asks the system whether the page has never been written, which works for an application's Views
+/// too.
 bool is_untouched(std::uintptr_t address) {
   static const std::uintptr_t page = sysconf(_SC_PAGESIZE);
   unsigned char resident = 1;
@@ -289,8 +291,8 @@ Tensor new_contiguous(std::string_view function, const Shape& sizes, DType dtype
   return new_strided(function, sizes, row_major_strides(sizes), dtype, placement);
 }
 
-void settle(const Allocation& allocation) {
-  if (allocation.recycled) fence({Executor::Kind::gpu});
+void wait_until_usable(const Allocation& allocation) {
+  if (allocation.recycled) fence({ExecSpace::Kind::gpu});
 }
 
 void touch_pages(const Allocation& allocation) {
@@ -306,10 +308,10 @@ void touch_pages(const Allocation& allocation) {
                   });
 }
 
-Scratch::Scratch(Executor executor, std::int64_t bytes) : executor_(executor) {
-  if (executor.kind == Executor::Kind::gpu) {
-    allocation_ = allocate("scratch", bytes, {device_of(executor)});
-    if (executor.instance != nullptr) settle(allocation_);
+Scratch::Scratch(ExecSpace exec_space, std::int64_t bytes) : exec_space_(exec_space) {
+  if (exec_space.kind == ExecSpace::Kind::gpu) {
+    allocation_ = allocate("scratch", bytes, {device_of(exec_space)});
+    if (exec_space.instance != nullptr) wait_until_usable(allocation_);
   } else if (bytes > 0) {
     allocation_.owner = {std::malloc(bytes), [](void* data) { std::free(data); }};
     allocation_.data = static_cast<std::byte*>(allocation_.owner.get());
@@ -319,7 +321,7 @@ Scratch::Scratch(Executor executor, std::int64_t bytes) : executor_(executor) {
 }
 
 Scratch::~Scratch() {
-  if (executor_.instance != nullptr) fence(executor_);
+  if (exec_space_.instance != nullptr) fence(exec_space_);
 }
 
 Stores stores_for(const void* data, std::int64_t bytes) {

@@ -15,14 +15,14 @@ namespace kindling::detail {
 
 Allocation allocate(std::string_view function, std::int64_t bytes, Placement placement);
 
-/// Memory is left as it comes. The sizes must have passed checked_bytes.
+/// These leave the memory uninitialised. The sizes for the first must have passed checked_bytes.
 Tensor new_strided(std::string_view function, const Shape& sizes, const Shape& strides, DType dtype,
                    Placement placement);
 Tensor new_contiguous(std::string_view function, const Shape& sizes, DType dtype,
                       Placement placement);
 
 /// Makes new memory safe to use from any execution space instance.
-void settle(const Allocation& allocation);
+void wait_until_usable(const Allocation& allocation);
 
 /// Faults in an untouched allocation from the threads that will later work on each part.
 void touch_pages(const Allocation& allocation);
@@ -32,14 +32,14 @@ enum class Stores : std::uint8_t { cached, streamed };
 /// The faster kind for writing `bytes` of host memory that starts at `data`.
 Stores stores_for(const void* data, std::int64_t bytes);
 
-/// Memory for the work of one call, on its executor's device.
+/// Temporary memory for one call, on the device of its execution space.
 class Scratch {
  public:
   /// On the host it needs no Kokkos.
-  Scratch(Executor executor, std::int64_t bytes);
+  Scratch(ExecSpace exec_space, std::int64_t bytes);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  /// Waits for a GPU's instance, unless it is the one on which the memory will next be used.
+  /// It waits for a GPU instance other than the default one, on which the memory will next be used.
   ~Scratch();
 
   template <class T = std::byte>
@@ -48,7 +48,7 @@ class Scratch {
   }
 
  private:
-  Executor executor_;
+  ExecSpace exec_space_;
   Allocation allocation_;
 };
 

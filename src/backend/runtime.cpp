@@ -27,7 +27,8 @@ bool must_start_kokkos() {
   return !Kokkos::is_initialized();
 }
 
-/// Without its warnings, such as that on OMP_PROC_BIND, unless the environment or a flag asks.
+/// Kokkos' warnings, such as that on OMP_PROC_BIND, are off unless the environment or a flag asks
+/// for them.
 void start_kokkos(int& argc, char** argv) {
   std::string name = "kindling";
   std::string quiet = "--kokkos-disable-warnings";
@@ -62,7 +63,7 @@ std::string_view version() { return KINDLING_TEXT_OF(KINDLING_VERSION); }
 
 void synchronize() {
   detail::require_kokkos("synchronize");
-  if (detail::built_gpu()) detail::fence({detail::Executor::Kind::gpu});
+  if (detail::built_gpu()) detail::fence({detail::ExecSpace::Kind::gpu});
 }
 
 namespace detail {
@@ -168,21 +169,21 @@ std::optional<int> active_gpu() {
   return kokkos_is_running() ? std::optional(Kokkos::device_id()) : std::nullopt;
 }
 
-void fence(Executor executor) {
-  if (executor.kind != Executor::Kind::gpu) return;
-  instance_of<GpuExec>(executor).fence("kindling::fence");
+void fence(ExecSpace exec_space) {
+  if (exec_space.kind != ExecSpace::Kind::gpu) return;
+  instance_of<GpuExec>(exec_space).fence("kindling::fence");
 }
 
-void queue_gpu_copy(Executor executor, void* to, const void* from, std::int64_t bytes) {
+void queue_gpu_copy(ExecSpace exec_space, void* to, const void* from, std::int64_t bytes) {
   // Unified addressing tells the runtime which side is where, so both pass as device Views.
   using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
   const Kokkos::View<std::byte*, GpuExec, Unmanaged> target(static_cast<std::byte*>(to), bytes);
   const Kokkos::View<const std::byte*, GpuExec, Unmanaged> source(
       static_cast<const std::byte*>(from), bytes);
-  Kokkos::deep_copy(instance_of<GpuExec>(executor), target, source);
+  Kokkos::deep_copy(instance_of<GpuExec>(exec_space), target, source);
 }
 
-Queue::Queue(Device device) : kind_(executor_for(device).kind) {
+Queue::Queue(Device device) : kind_(exec_space_for(device).kind) {
 #ifdef KINDLING_HAS_GPU
   if (!device.is_gpu()) return;
   fence({kind_});

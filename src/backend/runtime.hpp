@@ -16,8 +16,8 @@ bool kokkos_is_running();
 /// Throws unless Kokkos is between initialize and finalize.
 void require_kokkos(std::string_view function);
 
-/// For a GPU build where there is no GPU, and so Kokkos cannot start, and for a forked child, which
-/// has lost its threads: lets the engines that repeat run all the same, on the calling thread.
+/// Lets the library run on the calling thread without Kokkos. That is for a GPU build on a node
+/// without a GPU, where Kokkos cannot start, and for a forked child, which has lost its threads.
 void go_without_kokkos();
 bool goes_without_kokkos();
 
@@ -32,28 +32,28 @@ int visible_gpus();
 /// The number of the GPU that Kokkos runs on, once it does.
 std::optional<int> active_gpu();
 
-inline Executor executor_for(Device device) {
-  return {device.is_gpu() ? Executor::Kind::gpu : Executor::Kind::host};
+inline ExecSpace exec_space_for(Device device) {
+  return {device.is_gpu() ? ExecSpace::Kind::gpu : ExecSpace::Kind::host};
 }
 
-inline Device device_of(Executor executor) {
-  return executor.kind == Executor::Kind::gpu ? available_devices().back() : Device();
+inline Device device_of(ExecSpace exec_space) {
+  return exec_space.kind == ExecSpace::Kind::gpu ? available_devices().back() : Device();
 }
 
-/// Waits for an executor of the GPU. The host's work is done by the time that its call returns.
-void fence(Executor executor);
+/// Waits for an instance of the GPU. Host work is already finished when its call returns.
+void fence(ExecSpace exec_space);
 
 /// Queues a copy from, to or within the GPU's memory.
-void queue_gpu_copy(Executor executor, void* to, const void* from, std::int64_t bytes);
+void queue_gpu_copy(ExecSpace exec_space, void* to, const void* from, std::int64_t bytes);
 
 /// An execution space instance of its own, so that its work overlaps that of others.
 class Queue {
  public:
   explicit Queue(Device device);
-  Executor executor() const { return {kind_, instance_.get()}; }
+  ExecSpace exec_space() const { return {kind_, instance_.get()}; }
 
  private:
-  Executor::Kind kind_;
+  ExecSpace::Kind kind_;
   std::shared_ptr<const void> instance_;
 };
 

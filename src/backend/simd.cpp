@@ -33,8 +33,8 @@ VectorUnit vector_unit = unit_of(supported().front());
 
 void select_kernels(Kernels kernels) { host_kernels = kernels; }
 
-Kernels kernels_on(Executor executor) {
-  return executor.kind == Executor::Kind::gpu ? Kernels::portable : host_kernels;
+Kernels kernels_on(ExecSpace exec_space) {
+  return exec_space.kind == ExecSpace::Kind::gpu ? Kernels::portable : host_kernels;
 }
 
 std::vector<std::string> simd_targets() {

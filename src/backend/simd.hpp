@@ -15,11 +15,11 @@
 
 // Tells the compiler that no iteration of the loop that follows reads what another writes.
 #if defined(__clang__)
-#define KINDLING_INDEPENDENT_TURNS _Pragma("clang loop vectorize(assume_safety)")
+#define KINDLING_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
 #elif defined(__CUDACC__)
-#define KINDLING_INDEPENDENT_TURNS
+#define KINDLING_INDEPENDENT_ITERATIONS
 #else
-#define KINDLING_INDEPENDENT_TURNS _Pragma("GCC ivdep")
+#define KINDLING_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
 namespace kindling::detail {
@@ -31,8 +31,10 @@ inline constexpr std::string_view kernels_names[] = {"tuned", "portable"};
 
 /// Chooses for the host. No other thread may be in the library meanwhile.
 void select_kernels(Kernels kernels);
-Kernels kernels_on(Executor executor);
-inline bool is_portable(Executor executor) { return kernels_on(executor) == Kernels::portable; }
+Kernels kernels_on(ExecSpace exec_space);
+inline bool is_portable(ExecSpace exec_space) {
+  return kernels_on(exec_space) == Kernels::portable;
+}
 
 /// The Highway targets that this processor can run, best first.
 std::vector<std::string> simd_targets();
@@ -76,7 +78,7 @@ auto vectorised(const Work work) {
 template <class Body>
 void for_each_lane(std::int64_t count, const Body body) {
   vectorised([=] {
-    KINDLING_INDEPENDENT_TURNS
+    KINDLING_INDEPENDENT_ITERATIONS
     for (std::int64_t i = 0; i < count; ++i) body(i);
   });
 }

@@ -53,7 +53,7 @@ void run_on_threads(const Label& label, const Policy& policy,
   std::int64_t threads = std::min(policy.items, policy.bytes / least_bytes_per_thread);
   if (threads <= 1) return run(0, 1);
   require_kokkos(label.subject);
-  const auto exec = instance_of<HostExec>(policy.executor);
+  const auto exec = instance_of<HostExec>(policy.exec_space);
   threads = std::min<std::int64_t>(threads, exec.concurrency());
   if (threads == 1) return run_on_calling_thread(label, [&] { run(0, 1); });
 
@@ -98,7 +98,7 @@ void parallel_ranges(const Label& label, const Policy& policy,
       body(share_start(policy.items, chunks, chunk), share_start(policy.items, chunks, chunk + 1));
     });
   };
-  if (policy.executor.kind == Executor::Kind::calling_thread || is_inside_parallel_region() ||
+  if (policy.exec_space.kind == ExecSpace::Kind::calling_thread || is_inside_parallel_region() ||
       goes_without_kokkos()) {
     run(0, 1);
   } else {

@@ -27,7 +27,7 @@ enum class Scheduling : std::uint8_t { even_shares, dynamic };
 
 /// A Kokkos::RangePolicy over [0, items), on an execution space that is chosen at run time.
 struct Policy {
-  Executor executor;
+  ExecSpace exec_space;
   std::int64_t items;
   /// About how much memory the work touches. Small work stays on the calling thread.
   std::int64_t bytes;

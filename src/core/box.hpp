@@ -9,7 +9,8 @@
 
 namespace kindling::detail {
 
-/// Throws unless the box has the rank of `sizes`, and leaves them only along periodic dimensions.
+/// Throws unless the box has as many dimensions as `sizes`, and lies inside them along all that are
+/// not periodic.
 void check_box(std::string_view function, const Shape& sizes, const Box& box);
 
 /// A part of a box that lies inside the tensor, and the index within the box at which it starts.
@@ -25,8 +26,8 @@ Shape fitting_box(const Shape& sizes, std::int64_t most);
 /// The same with the dimensions in the order of these strides.
 Shape fitting_box(const Shape& sizes, const Shape& strides, std::int64_t most);
 
-/// An extent of at most `most` elements that cuts `sizes` evenly. Dimensions before the last have
-/// about `thickness` where they can, and the last is as long as that leaves it.
+/// Gives an extent of at most `most` elements that cuts `sizes` evenly. The dimensions before the
+/// last get about `thickness` elements each, and the last gets as many as that leaves.
 Shape thick_box(const Shape& sizes, std::int64_t most, std::int64_t thickness = 32);
 
 /// A shape cut into numbered boxes of one extent. Those at the far edges may be smaller.

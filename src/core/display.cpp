@@ -76,7 +76,7 @@ bool has_letter_of(std::string_view text, std::string_view set) {
 std::size_t count_letters(std::string_view text) { return letters_of(text).countChar32(); }
 
 std::string printable(std::string_view text) {
-  // XML cannot hold the last two.
+  // XML cannot hold U+FFFE and U+FFFF.
   static const icu::UnicodeSet unprintable = set_of(R"([[:Cc:]\ufffe\uffff])");
   icu::UnicodeString letters = letters_of(text);
   for (std::int32_t at = 0; at < letters.length(); ++at) {

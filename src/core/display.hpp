@@ -14,7 +14,7 @@ namespace kindling::detail {
 /// encoding. Without a mark it is left as it is.
 std::optional<std::string> decoded_by_mark(std::string_view bytes);
 
-/// An offset within the first bytes that are not UTF-8.
+/// Gives the offset of the first bytes that are not UTF-8, if there are any.
 std::optional<std::size_t> find_invalid_utf8(std::string_view text);
 
 /// Whether the text is in normal form C.
@@ -23,7 +23,7 @@ bool is_composed(std::string_view text);
 bool has_letter_of(std::string_view text, std::string_view set);
 std::size_t count_letters(std::string_view text);
 
-/// With control characters and stray bytes replaced, so that a name cannot steer a terminal.
+/// Replaces control characters and stray bytes, so that a name cannot send commands to a terminal.
 std::string printable(std::string_view text);
 
 /// "1.50 GiB".

@@ -45,7 +45,8 @@ DType parse_dtype(std::string_view text) {
 }
 
 DType promote_types(DType first, DType second) {
-  // The enumeration is ordered by kind, then width, so the later one wins but for these cases.
+  // The dtypes are ordered by kind and then by width, so the later one wins, except in the cases
+  // below.
   const DType low = std::min(first, second);
   const DType high = std::max(first, second);
   if (low == high) return high;

@@ -119,7 +119,7 @@ RawElement checked_cast(std::string_view function, const Scalar& scalar, DType d
 
 double largest_finite(DType floating_dtype);
 double least_positive(DType floating_dtype);
-/// Significant bits, with the hidden one.
+/// The number of significant bits, the hidden one included.
 int precision(DType floating_dtype);
 /// The nearest value that the dtype holds.
 double round_to(DType floating_dtype, double value);
@@ -130,7 +130,8 @@ double round_toward(DType floating_dtype, double value, Direction direction);
 /// The dtype that PyTorch gives a Python number of this kind.
 DType natural_dtype(const Scalar& value);
 
-/// For a front end whose host, such as PyTorch, keeps a default of its own.
+/// Sets the default dtype for this thread alone. kindling.torch uses it to follow PyTorch's
+/// default.
 class DefaultDtypeScope {
  public:
   explicit DefaultDtypeScope(DType dtype);

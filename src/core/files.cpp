@@ -126,8 +126,8 @@ void PosixFile::flush() const {
 void PosixFile::reserve() const {
   const struct stat status = this->status();
   require_room(status.st_size - status.st_blocks * 512, status.st_size);
-  // Not posix_fallocate, which falls back on writing every block. In steps, since a signal undoes
-  // one.
+  // posix_fallocate would fall back on writing every block. The space is taken in steps, since a
+  // signal undoes a whole call.
   constexpr std::int64_t step = std::int64_t{1} << 30;
   for (std::int64_t done = 0; done < status.st_size;) {
     if (fallocate(descriptor_, 0, done, std::min(step, status.st_size - done)) == 0) {

@@ -11,7 +11,7 @@
 
 namespace kindling::detail {
 
-/// True of a dangling link too.
+/// A dangling link counts as existing.
 bool path_exists(const std::string& path);
 /// Whether something is there that is no regular file: a link, a folder, a FIFO or a device.
 bool is_irregular(const std::string& path);
@@ -19,12 +19,12 @@ std::string folder_of(const std::string& path);
 /// Where symbolic links lead from this name, whether or not a file is there.
 std::string target_of(const std::string& path);
 
-/// Who may use a file, to be handed on to the one that replaces it.
+/// A file's owner and mode, to be handed on to the file that replaces it.
 class Permissions {
  public:
   /// Where there is no file, there is nothing to hand on.
   explicit Permissions(const std::string& path);
-  /// As far as the file system allows.
+  /// It applies as much of them as the file system allows.
   void give_to(const std::string& path, mode_t added_mode = 0) const;
 
  private:
@@ -55,9 +55,10 @@ class PosixFile {
   /// Replaces any file of that name.
   void rename_to(const std::string& path);
   void sync() const;
-  /// Has the system begin to write what it holds, so that a later sync finds little left.
+  /// Starts writing the page cache to the disk without waiting, so that a later sync finds little
+  /// left.
   void start_write_back() const;
-  /// Has this node write what it holds of the file, and then forget it.
+  /// Writes the file's pages in this node's cache to the disk, and then evicts them.
   void drop_from_cache() const;
   /// Does what closing would, which is when NFS sends writes to its server and reports their
   /// errors.

@@ -50,7 +50,7 @@ class StandardFloatMode {
 #endif
 };
 
-/// Quicker than asking for the mode, which waits for all the arithmetic before it.
+/// This is quicker than reading the control register, which waits for all earlier arithmetic.
 inline bool rounds_to_nearest() {
   static const volatile double opaque_one = 1;
   const double one = opaque_one;
@@ -64,7 +64,7 @@ __attribute__((noinline)) auto call_opaquely(const Work& work) {
   return work();
 }
 
-/// What `work` gives in the standard mode, whichever mode the caller is in.
+/// Runs `work` in the standard mode, whichever mode the caller is in.
 template <class Work>
 auto in_standard_mode(const Work& work) {
   const StandardFloatMode mode;

@@ -136,7 +136,7 @@ Shape format_strides(std::string_view function, const Shape& sizes, MemoryFormat
 
 Shape preserved_strides(const Shape& sizes, const Shape& strides) {
   if (is_dense(sizes, strides)) return strides;
-  // A stride of 0 compares with nothing, so this is no strict order and std::sort will not do.
+  // A stride of 0 has no place in the order, so the comparison is not one that std::sort can use.
   Shape order = last_to_first(sizes.size());
   for (std::size_t next = 1; next < order.size(); ++next) {
     std::size_t moving = next;

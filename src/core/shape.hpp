@@ -12,7 +12,7 @@
 
 namespace kindling::detail {
 
-/// For sizes that checked_numel has accepted.
+/// The sizes must have passed checked_numel.
 std::int64_t product(const Shape& sizes);
 std::int64_t dot(const Shape& index, const Shape& strides);
 /// The index of the element that is number `position` in row-major order.

@@ -59,7 +59,7 @@ std::int64_t available_host_memory(const std::string& root) {
       const auto limit = number_in(group + names.limit);
       if (!limit) continue;
       std::int64_t in_use = number_in(group + names.in_use).value_or(0);
-      // The page cache counts as in use, but gives way.
+      // The page cache counts as used memory, but the system frees it on demand.
       for (const char* cache : {"active_file", "inactive_file"})
         in_use -=
             number_in(group + "memory.stat", std::string(names.of_statistics) + cache).value_or(0);
@@ -83,7 +83,7 @@ std::optional<double> processor_quota(const std::string& root) {
   return least;
 }
 
-// Not sysconf, which on AMD's processors adds up caches that no one core can reach.
+// sysconf is no use here: on AMD's processors it adds up caches that no single core can reach.
 std::int64_t last_cache_bytes() {
   constexpr std::int64_t usual_kibibytes = 32 << 10;
   static const std::int64_t bytes =
@@ -92,7 +92,7 @@ std::int64_t last_cache_bytes() {
 }
 
 std::int64_t peak_resident_bytes() {
-  // Not getrusage first, whose peak includes that of the process which started this one.
+  // getrusage is only the fallback, since its peak includes that of the parent process.
   if (const auto kibibytes = number_in("/proc/self/status", "VmHWM:")) return *kibibytes * 1024;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

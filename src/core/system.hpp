@@ -19,13 +19,13 @@ std::optional<double> processor_quota(const std::string& root = "");
 
 /// The most that this process has held at one time.
 std::int64_t peak_resident_bytes();
-/// Of the largest cache that one core has.
+/// The size of the largest cache that one core can use.
 std::int64_t last_cache_bytes();
 
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-  /// The seconds so far, starting again.
+  /// Gives the seconds so far, and starts again.
   double lap() { return std::exchange(*this, {}).seconds(); }
 
  private:

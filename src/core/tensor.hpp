@@ -14,7 +14,8 @@ namespace kindling::detail {
 struct Placement {
   Device device{};
   bool pinned = false;
-  /// For the results of operations, which come and go in loops: the pages of a dead one will do.
+  /// Whether the pages of a freed tensor may be reused. It is set for the results of operations,
+  /// which come and go in loops.
   bool reuses_pages = false;
 };
 
@@ -23,9 +24,10 @@ struct Allocation {
   std::shared_ptr<void> owner;
   std::byte* data = nullptr;
   std::int64_t bytes = 0;
-  /// New pages from the system: they read as zero, and the thread that first writes one gets it.
+  /// Whether these are new pages from the system. They read as zero, and each is placed near the
+  /// thread that first writes it.
   bool untouched = false;
-  /// GPU memory on which work for a dead tensor may still be queued, on the default instance.
+  /// Whether this is reused GPU memory, for which the default instance may still have work queued.
   bool recycled = false;
 };
 
@@ -46,11 +48,11 @@ struct TensorImpl {
   Shape strides;
   DType dtype = float32;
   Layout layout = strided;
-  /// Of a sparse tensor, in the order of part_names.
+  /// The index and value tensors of a sparse tensor, in the order of part_names.
   std::vector<Tensor> parts;
 
   bool requires_grad = false;
-  /// The tensor's place in the gradient graph. Only autograd/ can look inside.
+  /// The tensor's place in the gradient graph, which ops/graph.hpp defines.
   std::shared_ptr<Node> node;
   /// The name of the operation that made `node`; null for a leaf.
   const char* grad_fn = nullptr;
@@ -58,7 +60,8 @@ struct TensorImpl {
   Tensor base;
   /// A view taken under NoGradGuard, through which no gradient passes.
   bool unrecorded = false;
-  /// Recorded in-place changes. A view whose count is not its base's has an outdated node.
+  /// Counts the recorded in-place changes. A view whose count differs from its base's has an
+  /// outdated node.
   std::uint64_t rewrites = 0;
 
   std::byte* data() const {
@@ -80,7 +83,8 @@ Tensor tensor_over(Allocation allocation, Placement placement, const Shape& size
                    const Shape& strides, DType dtype);
 Tensor new_sparse(Layout layout, const Shape& sizes, std::vector<Tensor> parts);
 
-/// Other geometry over the same storage, unknown to the gradient graph.
+/// Gives a tensor with other sizes and strides over the same storage. The gradient graph does not
+/// know of it.
 Tensor alias(const Tensor& tensor, const Shape& sizes, const Shape& strides, std::int64_t offset);
 /// The part of a tensor inside a box, as an alias.
 Tensor alias(const Tensor& tensor, const Box& box);

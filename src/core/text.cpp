@@ -97,7 +97,7 @@ std::size_t edit_distance(std::string_view first, std::string_view second) {
 
 /// Whether someone who meant one could have typed the other.
 bool is_near(std::string_view typed, std::string_view meant) {
-  // The hyphens of a flag are no likeness.
+  // The leading hyphens of two flags do not make them alike.
   while (typed.starts_with('_') && meant.starts_with('_')) {
     typed.remove_prefix(1);
     meant.remove_prefix(1);

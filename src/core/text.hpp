@@ -17,14 +17,14 @@ std::string_view trimmed(std::string_view text);
 /// The trimmed parts between any of the separators.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
-/// Printable text with the letters that mean something to XML as references.
+/// Escapes the characters of printable text that have a meaning in XML.
 std::string markup_escaped(std::string_view text);
 
 bool is_digits(std::string_view text);
-/// Without the underscores that Python and TOML allow between digits.
+/// Removes the underscores that Python and TOML allow between digits.
 std::string ungrouped(std::string_view text);
 
-/// The number that is the whole of the text.
+/// Parses the whole text as a number.
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -63,7 +63,7 @@ std::string in_quotes(std::string_view text);
 /// Reads "true", "-3", "1e-3", "inf" or "1+2j". The inverse of printing a Scalar.
 std::optional<Scalar> parse_scalar(std::string_view typed);
 
-/// Reads "1024" or "1e9". Throws what was expected.
+/// Reads "1024" or "1e9". For anything else it throws an error that says what was expected.
 std::int64_t parse_integer(std::string_view text);
 
 }  // namespace kindling::detail

@@ -35,7 +35,7 @@ class NamePattern {
   /// A name in which braces are just braces.
   static NamePattern literal(std::string text);
 
-  /// Whether the text is a pattern that stands for itself alone.
+  /// Whether the text has no ranges, and so stands for just one name.
   static bool is_literal(const std::string& text);
 
   /// How many numbers each range has.
@@ -124,11 +124,11 @@ int parse_compression(const std::string& text) {
   throw Error(concat("expected true, false or a level from 0 to 9, got ", in_quotes(text)));
 }
 
-/// Checks one setting by itself, so that its error can name its line.
+/// Checks the options after each change, so that an error can name the line that caused it.
 template <class Change>
-void set_option(const Settings& io, const std::string& key, WriteOptions& options,
+void set_option(const RawTable& io, const std::string& key, WriteOptions& options,
                 const Change& change) {
-  const Setting* setting = io.find(key);
+  const RawValue* setting = io.find(key);
   if (setting == nullptr) return;
   change();
   located(setting->where, [&] { on_behalf_of(key, [&] { check_options(options); }); });
@@ -138,9 +138,9 @@ WriteOptions read_io(const DeckTables& tables) {
   constexpr std::string_view keys[] = {"slab_size",       "chunks",    "compression",
                                        "collective",      "alignment", "sync",
                                        "write_constants", "grid",      "hints"};
-  const Settings& io = tables.io;
+  const RawTable& io = tables.io;
   io.require_only(keys);
-  if (const Setting* hints = io.find("hints")) fail(hints->where, "expected io.hints.KEY=VALUE");
+  if (const RawValue* hints = io.find("hints")) fail(hints->where, "expected io.hints.KEY=VALUE");
   WriteOptions options;
   options.collective = io.read("collective", parse_bool).value_or(options.collective);
   options.sync = io.read("sync", parse_bool).value_or(options.sync);
@@ -153,7 +153,7 @@ WriteOptions read_io(const DeckTables& tables) {
   set_option(io, "alignment", options,
              [&] { options.alignment = io.read("alignment", parse_bytes).value(); });
   set_option(io, "chunks", options, [&] {
-    const Setting& chunks = *io.find("chunks");
+    const RawValue& chunks = *io.find("chunks");
     const std::string word = chunks.is_list() ? "" : plain_name(io.text("chunks").value());
     if (word == "true" || word == "false") {
       options.chunked = word == "true";
@@ -167,8 +167,8 @@ WriteOptions read_io(const DeckTables& tables) {
   return options;
 }
 
-/// In much of the world, "0,5" is a half. Only in a list of three or more with nothing but commas,
-/// or in brackets, can such a comma not be a decimal one.
+/// Refuses text such as "0,5", which is a half in much of the world. A comma is surely a separator
+/// only in brackets, or in a list of three or more values.
 void refuse_decimal_commas(std::string_view text, bool is_bracketed) {
   static const std::regex integers(R"(([-+]?[0-9]+),([0-9]+([eE][-+]?[0-9]+)?))");
   const std::vector<std::string> runs = split(text, "x ");
@@ -182,7 +182,7 @@ void refuse_decimal_commas(std::string_view text, bool is_bracketed) {
   }
 }
 
-Scalar read_argument(const Setting& setting, const Parameter& parameter) {
+Scalar read_argument(const RawValue& setting, const Parameter& parameter) {
   const auto number = setting.number();
   if (number && parameter.kind == Parameter::Kind::real) return number->to<double>();
   return number && parameter.kind == Parameter::Kind::number ? *number
@@ -200,22 +200,23 @@ std::vector<std::string> words_of_list(std::string_view text) {
 }
 
 /// Reads one value for all axes, or one for each.
-std::vector<double> read_list(const Setting& setting, const Parameter& parameter) {
+std::vector<double> read_list(const RawValue& setting, const Parameter& parameter) {
   return located(setting.where, [&] {
     const auto items = setting.node().is_string()
-                           ? Setting(setting.where, words_of_list(trimmed(setting.text()))).items()
+                           ? RawValue(setting.where, words_of_list(trimmed(setting.text()))).items()
                            : setting.items();
     if (items.empty()) throw Error("the list is empty");
     if (items.size() > max_rank)
       throw Error(concat("expected at most ", max_rank, " values, got ", items.size()));
     std::vector<double> values;
     values.reserve(items.size());
-    for (const Setting& item : items) values.push_back(read_argument(item, parameter).to<double>());
+    for (const RawValue& item : items)
+      values.push_back(read_argument(item, parameter).to<double>());
     return values;
   });
 }
 
-std::string_view function_of(const Settings& settings) {
+std::string_view function_of(const RawTable& settings) {
   const auto names = function_names();
   const auto found = settings.read(
       "factory", [&](const std::string& text) { return names[find_name("factory", text, names)]; });
@@ -228,8 +229,8 @@ std::string_view function_of(const Settings& settings) {
   fail(settings.where, "the tensor has no factory, such as factory = \"randn\"");
 }
 
-/// Of a tensor or an alias.
-void require_known_keys(const Settings& settings) {
+/// Throws if a tensor's or an alias' table has a key that it cannot have.
+void require_known_keys(const RawTable& settings) {
   if (settings.find("alias") != nullptr) {
     for (const auto& [key, setting] : settings.by_key) {
       if (key != "name" && key != "alias")
@@ -248,26 +249,26 @@ void require_known_keys(const Settings& settings) {
   for (const auto& parameter : factory.parameters) keys.push_back(parameter.name);
   if (std::ranges::count(keys, "spacing") == 0) keys.emplace_back("spacing");
   for (const char* key : {"seed", "engine", "card", "output"}) {
-    if (const Setting* setting = settings.find(key))
+    if (const RawValue* setting = settings.find(key))
       fail(setting->where, "belongs at the top of the deck, before the first table");
   }
-  if (const Setting* setting = settings.find("shape"); setting != nullptr && factory.sized) {
+  if (const RawValue* setting = settings.find("shape"); setting != nullptr && factory.sized) {
     fail(setting->where, "unknown key 'shape'; did you mean 'size'?");
   }
   settings.require_only(keys);
 }
 
-/// Sets the spec's arguments and references. `resolve` advances the ranges in a name.
-void read_arguments(const Settings& settings, FunctionRef<std::string(const std::string&)> resolve,
+/// Sets the spec's arguments and references. `resolve` fills in the ranges in a tensor's name.
+void read_arguments(const RawTable& settings, FunctionRef<std::string(const std::string&)> resolve,
                     bool is_stored, TensorSpec& spec) {
   const auto& parameters = factory_named(spec.function).parameters;
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     const Parameter& parameter = parameters[p];
-    const Setting* setting = settings.find(std::string(parameter.name));
+    const RawValue* setting = settings.find(std::string(parameter.name));
     if (setting == nullptr) {
       if (parameter.required()) fail(settings.where, spec.function, " needs ", parameter.name);
       spec.arguments[p] = parameter.fallback ? *parameter.fallback : spec.arguments[p - 1];
-    } else if (parameter.or_else == Parameter::Or::one_an_axis) {
+    } else if (parameter.or_else == Parameter::Or::one_per_axis) {
       spec.arguments.set(p, read_list(*setting, parameter));
     } else {
       located(setting->where, [&] {
@@ -285,17 +286,17 @@ void read_arguments(const Settings& settings, FunctionRef<std::string(const std:
   }
 }
 
-/// `spacing` or `origin`: the table's own, or else the one at the top.
-GridSetting read_grid(const Settings& settings, const Settings& top, const std::string& key) {
-  const Setting* own = settings.find(key);
-  const Setting* setting = own != nullptr ? own : top.find(key);
+/// Reads `spacing` or `origin` from the tensor's table, or else from the top of the deck.
+GridValues read_grid(const RawTable& settings, const RawTable& top, const std::string& key) {
+  const RawValue* own = settings.find(key);
+  const RawValue* setting = own != nullptr ? own : top.find(key);
   if (setting == nullptr) return {};
   return {setting->where, read_list(*setting, {key, Parameter::Kind::real}), own == nullptr};
 }
 
 constexpr std::int64_t most_tensors = 100'000;
 
-/// The text with its ranges advanced as far as the name's.
+/// Fills in the ranges of the text with the same places as the ranges of the tensor's name.
 std::string in_step(const std::string& text, const Shape& counts, const Shape& places) {
   const NamePattern pattern(text);
   const Shape& own = pattern.counts();
@@ -305,7 +306,7 @@ std::string in_step(const std::string& text, const Shape& counts, const Shape& p
   return pattern.at(places);
 }
 
-/// Braces in "FILE:/DATASET" that cannot be ranges are part of what they name.
+/// The same for an `input`. In "FILE:/DATASET", braces that cannot be ranges are part of the path.
 std::string input_in_step(const std::string& text, const Shape& counts, const Shape& places) {
   const std::size_t colon = text.find(":/");
   try {
@@ -317,21 +318,21 @@ std::string input_in_step(const std::string& text, const Shape& counts, const Sh
   }
 }
 
-/// A list has one for each tensor of the name's ranges.
-std::optional<StatedDigest> stated_digest(const Settings& settings, const Shape& counts,
+/// Reads the key `digest`. A list has a digest for each tensor that the name's ranges make.
+std::optional<StatedDigest> stated_digest(const RawTable& settings, const Shape& counts,
                                           const Shape& places) {
-  const Setting* setting = settings.find("digest");
+  const RawValue* setting = settings.find("digest");
   if (setting == nullptr) return std::nullopt;
   const toml::array* list = setting->node().as_array();
   if (list != nullptr && std::ssize(*list) != product(counts))
     fail(setting->where, "the list has ", list->size(), ", and needs ", product(counts));
-  const Setting own =
+  const RawValue own =
       list != nullptr ? setting->item(dot(places, row_major_strides(counts))) : *setting;
   return StatedDigest{located(setting->where, [&] { return parse_digest(own.text()); }),
                       setting->is_override};
 }
 
-EngineOptions read_engine_options(const Settings& top, Engine engine) {
+EngineOptions read_engine_options(const RawTable& top, Engine engine) {
   const auto state = row_of(engine).start(row_of(engine), 0);
   top.read("card", [&](const std::string& card) {
     if (card.empty()) throw Error("expected the name of a card, such as \"a100\"");
@@ -359,11 +360,11 @@ class DeckReader {
   Deck read() {
     constexpr std::string_view keys[] = {"seed",   "engine",  "card",   "output", "device",
                                          "digest", "spacing", "origin", "io",     "tensor"};
-    if (const Setting* setting = tables_.top.find("attributes"))
+    if (const RawValue* setting = tables_.top.find("attributes"))
       fail(setting->where, "belongs in a tensor's table");
     tables_.top.require_only(keys);
     for (const char* key : {"io", "tensor"}) {
-      if (const Setting* setting = tables_.top.find(key))
+      if (const RawValue* setting = tables_.top.find(key))
         fail(setting->where, "is a table; name a key inside it");
     }
     deck_.seed = tables_.top.read("seed", parse_seed).value_or(0);
@@ -374,7 +375,7 @@ class DeckReader {
     deck_.io = read_io(tables_);
     deck_.io.device = tables_.top.read("device", parse_device);
     if (tables_.tensors.empty()) fail(tables_.top.where, "the deck has no [[tensor]]");
-    for (const Settings& settings : tables_.tensors) expand(settings);
+    for (const RawTable& settings : tables_.tensors) expand(settings);
     for (const auto& [name, settings] : tables_.overrides) {
       if (used_overrides_.contains(name)) continue;
       std::vector<std::string_view> names;
@@ -400,9 +401,9 @@ class DeckReader {
     }
   }
 
-  /// Before a table's ranges are expanded, which would take as long as the limit is there to
-  /// prevent.
-  void require_room_for(const Settings& settings, double count) {
+  /// It checks the size before the ranges are expanded, since expanding a huge deck would take too
+  /// long.
+  void require_room_for(const RawTable& settings, double count) {
     for (const auto& [key, setting] : settings.by_key) {
       if (key != "digest")
         expanded_bytes_ += count * static_cast<double>(written_size(setting.node()));
@@ -415,7 +416,7 @@ class DeckReader {
     return tables_.is_stored ? text : in_step(text, counts, places);
   }
 
-  Settings overridden(Settings settings, const std::string& name) {
+  RawTable overridden(RawTable settings, const std::string& name) {
     const auto found = tables_.overrides.find(name);
     if (found == tables_.overrides.end()) return settings;
     used_overrides_.insert(name);
@@ -423,8 +424,8 @@ class DeckReader {
     return settings;
   }
 
-  void expand(const Settings& given) {
-    const Settings settings = overridden(given, given.text("name").value_or(""));
+  void expand(const RawTable& given) {
+    const RawTable settings = overridden(given, given.text("name").value_or(""));
     require_known_keys(settings);
     const auto pattern = settings.read("name", [&](const std::string& text) {
       return tables_.is_stored ? NamePattern::literal(text)
@@ -450,14 +451,14 @@ class DeckReader {
       if (pattern->counts().empty() || !tables_.overrides.contains(name)) {
         add(settings, name, pattern->counts(), places);
       } else {
-        const Settings own = overridden(settings, name);
+        const RawTable own = overridden(settings, name);
         require_known_keys(own);
         add(own, name, pattern->counts(), places);
       }
     }
   }
 
-  void add(const Settings& settings, const std::string& name, const Shape& counts,
+  void add(const RawTable& settings, const std::string& name, const Shape& counts,
            const Shape& places) {
     const auto resolve = [&](const std::string& text) {
       return resolved(tables_.is_stored ? text : std::string(trimmed(text)), counts, places);
@@ -487,7 +488,7 @@ class DeckReader {
     spec.lacks_size = factory.sized && settings.find(source) == nullptr;
     if (spec.lacks_size && spec.references.empty())
       fail(settings.where, function, " needs ", source);
-    if (const Setting* attributes = settings.find("attributes"))
+    if (const RawValue* attributes = settings.find("attributes"))
       spec.attributes = located(attributes->where, [&] { return read_attributes(*attributes); });
     spec.spacing = read_grid(settings, tables_.top, "spacing");
     spec.origin = read_grid(settings, tables_.top, "origin");
@@ -500,9 +501,9 @@ class DeckReader {
     if (device) deck_.io.device = device;
   }
 
-  std::optional<std::string> fork_name_of(const Settings& settings, const std::string& name,
+  std::optional<std::string> fork_name_of(const RawTable& settings, const std::string& name,
                                           const Shape& counts, const Shape& places) {
-    const Setting* setting = settings.find("stream");
+    const RawValue* setting = settings.find("stream");
     if (setting != nullptr && setting->node().is_boolean()) {
       if (setting->text() == "false") return std::nullopt;
       fail(setting->where, "expected a name, or false for no fork");

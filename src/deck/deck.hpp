@@ -13,24 +13,24 @@
 
 namespace kindling::detail {
 
-/// What a digest should come to.
+/// The value that a digest is expected to have.
 struct StatedDigest {
   std::uint64_t value;
-  /// By --set, and so of the values as the command line has them.
+  /// Whether it came from --set, and so applies to the values that the command line asks for.
   bool is_override;
 };
 
-/// Another tensor of the deck.
+/// The name of another tensor of the deck, and where it was given.
 struct Reference {
   std::string where;
   std::string name;
 };
 
 /// A spacing or an origin.
-struct GridSetting {
+struct GridValues {
   std::string where{};
   std::vector<double> values{};
-  /// From the top of the deck, and so only for the tensors that it suits.
+  /// Whether it comes from the top of the deck, and so applies only to the tensors that it suits.
   bool is_shared = false;
 };
 
@@ -41,10 +41,10 @@ struct TensorSpec {
   Shape sizes;
   Arguments arguments;
   recipe::Options options;
-  /// Of a `_like` form: another tensor's name, or "FILE:DATASET".
+  /// The input of a `_like` form: another tensor's name, or "FILE:DATASET".
   std::string input;
-  /// What the seed's generator is forked by: the key `stream`, or else the name.
-  /// Without one, the tensor is its first call.
+  /// The name by which the seed's generator is forked: the key `stream`, or else the tensor's name.
+  /// If there is none, the tensor is the first call of the generator itself.
   std::optional<std::string> fork_name;
   bool requires_grad = false;
   std::optional<StatedDigest> digest{};
@@ -53,13 +53,13 @@ struct TensorSpec {
   std::int64_t pattern_count = 1;
   /// The parameters that name another tensor, by their places.
   std::map<std::size_t, Reference> references{};
-  /// Those that are numbers in quotes, which could be meant as names.
+  /// The parameters that are numbers in quotes, which could be meant as names.
   std::vector<Reference> quoted_numbers{};
-  /// Whether it takes its size from those that name one.
+  /// Whether it has no `size`, and so takes that of the tensors that its parameters name.
   bool lacks_size = false;
   Attributes attributes{};
-  GridSetting spacing{};
-  GridSetting origin{};
+  GridValues spacing{};
+  GridValues origin{};
 };
 
 struct AliasSpec {
@@ -69,17 +69,17 @@ struct AliasSpec {
 
 /// What to make, from a deck or from a subcommand's flags.
 struct Deck {
-  /// Nothing means that one is to be drawn.
+  /// It is empty if the seed is to be random.
   std::optional<std::uint64_t> seed;
   Engine engine = Engine::xorshift64;
   EngineOptions engine_options;
   std::optional<std::string> output;
-  /// Of the whole job.
+  /// The expected digest of the whole job.
   std::optional<StatedDigest> digest;
   WriteOptions io;
   std::vector<TensorSpec> tensors;
   std::vector<AliasSpec> aliases;
-  /// Why no new job may be made of it, though a file of release 1.1.0 may carry it.
+  /// Why a new job may not use this deck. A file of release 1.1.0 may still carry it.
   std::optional<std::string> refusal;
 };
 

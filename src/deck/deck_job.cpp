@@ -18,8 +18,8 @@
 #include "hdf5/write_file.hpp"
 #include "hdf5/xdmf.hpp"
 #include "inspect/run_info.hpp"
-#include "job/claim.hpp"
 #include "job/discard.hpp"
+#include "job/output_lock.hpp"
 #include "random/transforms.hpp"
 
 namespace kindling::detail {
@@ -30,24 +30,25 @@ std::optional<std::uint64_t> seed_to_resume(const std::string& path) {
   return of_finished ? of_finished : recorded_seed(partial_path(path));
 }
 
-/// A random seed is the one on record, if there is a file to be resumed.
-std::uint64_t choose_seed(const JobRequest& request, const Team& team) {
+/// A resumed job with a random seed takes the seed that its file records.
+std::uint64_t choose_seed(const JobRequest& request, const Communicator& communicator) {
   if (request.deck.seed) return *request.deck.seed;
   std::uint64_t seed = 0;
-  team.on_first([&] {
+  communicator.on_root([&] {
     const bool resumes = request.deck.io.resume && request.output;
     const auto recorded = resumes ? seed_to_resume(target_of(*request.output)) : std::nullopt;
     seed = recorded ? *recorded : Generator().seed();
   });
-  team.add_up({&seed, 1});
+  communicator.sum_in_place({&seed, 1});
   return seed;
 }
 
 /// A job that release 1.1.0 began is finished under its rules.
-bool resumes_under_earlier_rules(const JobRequest& request, std::uint64_t seed, const Team& team) {
+bool resumes_under_earlier_rules(const JobRequest& request, std::uint64_t seed,
+                                 const Communicator& communicator) {
   if (!request.deck.io.resume || !request.output) return false;
   std::int64_t fits = 0;
-  team.on_first([&] {
+  communicator.on_root([&] {
     const std::string target = target_of(*request.output);
     const std::string begun = path_exists(partial_path(target)) ? partial_path(target) : target;
     try {
@@ -57,19 +58,22 @@ bool resumes_under_earlier_rules(const JobRequest& request, std::uint64_t seed, 
       fits = 0;  // what is wrong with the file or the deck is found again, and told, later
     }
   });
-  return team.reduced(fits, MPI_MAX) != 0;
+  return communicator.reduced(fits, MPI_MAX) != 0;
 }
 
 }  // namespace
 
-DeckJob::DeckJob(JobRequest request, const Team& team)
-    : request_(std::move(request)), team_(team), seed_(choose_seed(request_, team)) {
+DeckJob::DeckJob(JobRequest request, const Communicator& communicator)
+    : request_(std::move(request)),
+      communicator_(communicator),
+      seed_(choose_seed(request_, communicator)) {
   if (!request_.deck.io.device) request_.deck.io.device = available_devices().back();
-  const bool from_file = resumes_under_earlier_rules(request_, seed_, team);
-  team.agree([&] { recipes_ = make_recipes(request_.deck, seed_, from_file); });
+  const bool from_file = resumes_under_earlier_rules(request_, seed_, communicator);
+  communicator.throw_on_all_if_any_fails(
+      [&] { recipes_ = make_recipes(request_.deck, seed_, from_file); });
 }
 
-void DeckJob::check_paths(const Terms& terms) const {
+void DeckJob::check_paths(const OptionSpellings& spellings) const {
   const bool force = request_.deck.io.force;
   std::vector<std::string> precious = recipes_.input_files;
   if (request_.deck_file) precious.push_back(*request_.deck_file);
@@ -85,7 +89,7 @@ void DeckJob::check_paths(const Terms& terms) const {
     const auto is_own = [&](const std::string& sidecar) {
       return is_own_sidecar(sidecar, request_.output.value());
     };
-    require_safe_to_write("--xdmf", *request_.xdmf, precious, {is_own, force, terms.force});
+    require_safe_to_write("--xdmf", *request_.xdmf, precious, {is_own, force, spellings.force});
     precious.push_back(*request_.xdmf);
   }
   if (request_.report) require_safe_to_report(*request_.report, precious, force);
@@ -104,28 +108,28 @@ std::string DeckJob::printed() const {
   return text;
 }
 
-WrittenFile DeckJob::run(const Terms& terms, const Acceptance& accepts,
+WrittenFile DeckJob::run(const OptionSpellings& spellings, const Acceptance& accepts,
                          std::function<bool()> should_stop,
                          std::function<void(std::int64_t, std::int64_t)> progress) const {
   WriteOptions options = request_.deck.io;
   options.should_stop = std::move(should_stop);
   options.progress = std::move(progress);
   if (!request_.output) {
-    WrittenFile nothing{generate_only(items(), team_, options, place()), options};
+    WrittenFile nothing{generate_only(items(), communicator_, options, place()), options};
     nothing.used.compression = 0;
     nothing.used.sync = nothing.used.collective = false;
     nothing.used.hints.clear();
     return nothing;
   }
   options.deck = deck_to_store(request_.deck, seed_, items());
-  return write_file(*request_.output, items(), team_, options, terms, accepts);
+  return write_file(*request_.output, items(), communicator_, options, spellings, accepts);
 }
 
 namespace {
 
 constexpr std::size_t most_mismatches = 10;
 
-/// Where the command line has left the values as the deck's file has them.
+/// Which tensors still have the values of the deck's file, after the command line's changes.
 struct Unchanged {
   std::vector<bool> tensors;
   bool whole_job;
@@ -155,7 +159,8 @@ Unchanged unchanged_by_command_line(const DeckJob& job) {
   }
   unchanged.whole_job =
       recipes.size() == job.items().size() && std::ranges::count(unchanged.tensors, false) == 0;
-  // Under another seed only the constants are left, which say nothing of the generator.
+  // Under another seed only the constants are unchanged, and checking those would prove nothing
+  // about the generator.
   if (!unchanged.whole_job && !has_same_generator)
     unchanged.tensors.assign(job.items().size(), false);
   return unchanged;
@@ -172,13 +177,13 @@ std::optional<std::string> why_not_comparable(const DeckJob& job, const WriteRep
   return std::nullopt;
 }
 
-Judgement unchecked(const std::string& reason) {
-  return {Judgement::Result::unchecked, "verdict: nothing was checked, since " + reason};
+JobVerdict unchecked(const std::string& reason) {
+  return {JobVerdict::Result::unchecked, "verdict: nothing was checked, since " + reason};
 }
 
-/// The digests are as expected. Those of an earlier run's values come from its records, and say
-/// nothing of what the file holds now, unless this run has read it back.
-Judgement without_mismatch(const DeckJob& job, const WriteReport& report, std::size_t tensors) {
+/// Gives the verdict when all digests are as expected. The digests of an earlier run come from its
+/// records, so they say nothing of what the file holds now, unless this run has read it back.
+JobVerdict without_mismatch(const DeckJob& job, const WriteReport& report, std::size_t tensors) {
   const bool rests_on_records = report.resumed_bytes > 0 && report.read_bytes == 0;
   if (report.outcome == WriteReport::Outcome::already_complete ||
       (rests_on_records && report.generated_bytes == 0)) {
@@ -191,10 +196,10 @@ Judgement without_mismatch(const DeckJob& job, const WriteReport& report, std::s
   if (rests_on_records)
     line +=
         concat("; those of ", size_text(report.resumed_bytes), " rest on an earlier run's records");
-  return {Judgement::Result::passed, line, {}, tensors};
+  return {JobVerdict::Result::passed, line, {}, tensors};
 }
 
-/// For someone who has put a tensor's digest at the top of the deck.
+/// Gives a hint to someone who has put a tensor's digest at the top of the deck.
 std::string advice_on(const DeckJob& job, const WriteReport& report, std::uint64_t stated) {
   const auto found = std::ranges::find(report.digests, stated);
   if (found == report.digests.end()) return "";
@@ -212,7 +217,7 @@ std::uint64_t job_digest(const DeckJob& job, const WriteReport& report) {
   return sum;
 }
 
-std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report) {
+std::optional<JobVerdict> verdict_on(const DeckJob& job, const WriteReport& report) {
   const Deck& deck = job.request().deck;
   const auto has_digest = [](const TensorSpec& tensor) { return tensor.digest.has_value(); };
   if (!deck.digest && std::ranges::none_of(deck.tensors, has_digest)) return std::nullopt;
@@ -247,7 +252,7 @@ std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report) {
   const std::string line = concat("verdict: failed, with ", mismatches.size(), " of ", compared,
                                   " expected digests not met");
   mismatches.resize(std::min(mismatches.size(), most_mismatches));
-  return Judgement{Judgement::Result::failed, line, mismatches, tensors};
+  return JobVerdict{JobVerdict::Result::failed, line, mismatches, tensors};
 }
 
 namespace {
@@ -257,8 +262,8 @@ Timings::Work work_of(const JobRequest& request) {
   return request.deck.io.sync ? Timings::Work::written_and_synced : Timings::Work::written;
 }
 
-/// To replace the file instead would take twice the space, and add its removal to the next run's
-/// time.
+/// A repeated job removes its last file first. Replacing it would take twice the space, and add the
+/// removal to the next run's time.
 Permissions remove_output(const std::string& target) {
   const Permissions permissions(target);
   if (unlink(target.c_str()) != 0)
@@ -268,40 +273,40 @@ Permissions remove_output(const std::string& target) {
 
 }  // namespace
 
-JobRuns run_repeatedly(const DeckJob& job, const Terms& terms,
+JobRuns run_repeatedly(const DeckJob& job, const OptionSpellings& spellings,
                        const std::function<bool()>& should_stop,
                        const std::function<void(std::int64_t, std::int64_t)>& progress) {
-  const Team& team = job.team();
+  const Communicator& communicator = job.communicator();
   const auto& output = job.request().output;
   JobRuns runs{Timings(work_of(job.request()))};
   std::optional<Permissions> of_first_file;
   const auto is_as_expected = [&](const std::vector<std::uint64_t>& digests) {
-    const auto judgement = judge(job, {.digests = digests});
-    return !judgement || judgement->result != Judgement::Result::failed;
+    const auto verdict = verdict_on(job, {.digests = digests});
+    return !verdict || verdict->result != JobVerdict::Result::failed;
   };
   while (true) {
-    WrittenFile written = job.run(terms, is_as_expected, should_stop, progress);
+    WrittenFile written = job.run(spellings, is_as_expected, should_stop, progress);
     runs.timings.add(std::move(written.report));
     runs.used = std::move(written.used);
     runs.set_aside = std::move(written.set_aside);
     const bool is_complete = runs.timings.last().outcome != WriteReport::Outcome::stopped;
-    team.on_first([&] {
+    communicator.on_root([&] {
       if (of_first_file && output && is_complete) of_first_file->give_to(target_of(*output));
-      runs.judgement = judge(job, runs.timings.last());
+      runs.verdict = verdict_on(job, runs.timings.last());
       if (runs.set_aside) {
-        runs.judgement.value().line +=
+        runs.verdict.value().line +=
             concat("; ", printable(output.value()), " is unchanged, and the new file is ",
                    printable(*runs.set_aside));
       }
     });
-    std::int64_t ends[] = {runs.judgement && runs.judgement->result == Judgement::Result::failed,
+    std::int64_t ends[] = {runs.verdict && runs.verdict->result == JobVerdict::Result::failed,
                            should_stop()};
-    team.reduce(ends, MPI_MAX);
+    communicator.reduce(ends, MPI_MAX);
     runs.has_failed = ends[0] != 0;
     if (runs.has_failed || ends[1] != 0 || !is_complete ||
         runs.timings.runs() == job.request().repeats)
       return runs;
-    team.on_first([&] {
+    communicator.on_root([&] {
       if (output) of_first_file = remove_output(target_of(*output));
     });
   }

@@ -13,12 +13,12 @@ namespace kindling::detail {
 
 class DeckJob {
  public:
-  /// Settles the seed and makes the recipes, which needs no Kokkos. Collective.
-  DeckJob(JobRequest request, const Team& team);
+  /// Chooses the seed and makes the recipes. It is collective, and needs no Kokkos.
+  DeckJob(JobRequest request, const Communicator& communicator);
 
   const JobRequest& request() const { return request_; }
-  const Team& team() const { return team_; }
-  Place place() const { return request_.as_rank.value_or(place_in(team_)); }
+  const Communicator& communicator() const { return communicator_; }
+  RankAndSize place() const { return request_.as_rank.value_or(rank_and_size_of(communicator_)); }
   Device device() const { return request_.deck.io.device.value(); }
   std::uint64_t seed() const { return seed_; }
   /// One recipe for each of the deck's tensors.
@@ -28,50 +28,51 @@ class DeckJob {
   bool has_earlier_rules() const { return recipes_.from_file; }
 
   /// Refuses an output, report or sidecar that would destroy one of the job's other files.
-  void check_paths(const Terms& terms) const;
+  void check_paths(const OptionSpellings& spellings) const;
   /// The tensors as PyTorch prints them.
   std::string printed() const;
   /// Writes or discards. The callbacks are those of WriteOptions. Collective.
-  WrittenFile run(const Terms& terms, const Acceptance& accepts, std::function<bool()> should_stop,
+  WrittenFile run(const OptionSpellings& spellings, const Acceptance& accepts,
+                  std::function<bool()> should_stop,
                   std::function<void(std::int64_t, std::int64_t)> progress) const;
 
  private:
   JobRequest request_;
-  const Team& team_;
+  const Communicator& communicator_;
   std::uint64_t seed_;
   Recipes recipes_;
 };
 
-struct Judgement {
+struct JobVerdict {
   enum class Result : std::uint8_t { passed, failed, unchecked };
   Result result;
   /// The line that ends the job's output.
   std::string line;
-  /// The first few that differ, each as a message.
+  /// A message for each of the first few digests that differ.
   std::vector<std::string> mismatches{};
-  /// How many tensors it speaks for.
+  /// How many tensors were checked.
   std::size_t tensors = 0;
 };
 
-/// Of a complete job, from its tensors' names and digests, as docs/format.md specifies.
+/// Combines the names and digests of a complete job's tensors, as docs/format.md specifies.
 std::uint64_t job_digest(const DeckJob& job, const WriteReport& report);
 
-/// Nothing if no digest is stated.
-std::optional<Judgement> judge(const DeckJob& job, const WriteReport& report);
+/// It gives nothing if the deck states no digest.
+std::optional<JobVerdict> verdict_on(const DeckJob& job, const WriteReport& report);
 
 struct JobRuns {
   Timings timings;
-  /// Of the last run, on the first rank.
-  std::optional<Judgement> judgement{};
+  /// The verdict on the last run. Only the root rank has it.
+  std::optional<JobVerdict> verdict{};
   bool has_failed = false;
-  /// As WrittenFile has them, of the last run.
+  /// These two are from the last run's WrittenFile.
   WriteOptions used{};
   std::optional<std::string> set_aside{};
 };
 
-/// Ends early with a run that stops or fails, or when asked to stop between two. Each run but the
-/// first removes the last one's file. The rest is as for DeckJob::run.
-JobRuns run_repeatedly(const DeckJob& job, const Terms& terms,
+/// Runs the job as often as --repeat asks. It ends early if a run stops or fails, or if it is asked
+/// to stop between two runs. The arguments are those of DeckJob::run.
+JobRuns run_repeatedly(const DeckJob& job, const OptionSpellings& spellings,
                        const std::function<bool()>& should_stop,
                        const std::function<void(std::int64_t, std::int64_t)>& progress);
 

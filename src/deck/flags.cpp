@@ -28,15 +28,16 @@ bool has_value_for_each_axis(std::string_view flag) {
   return is_one_of(flag, {"len_scale", "spacing", "origin", "grid"});
 }
 
-/// The switches that are true or false in a deck, so that someone may give them a 0 or 1.
+/// Whether the flag is a switch that a deck sets to true or false, so that someone may write 0 or 1
+/// after it.
 bool is_truth(std::string_view flag) {
   return is_one_of(flag,
                    {"periodic", "lognormal", "requires_grad", "pin_memory", "write_constants"});
 }
 
-/// How to give the flag these words, which follow it.
+/// Says how to write the flag, if the words that follow it were meant as its value.
 std::string likely_meaning(const Command& command, const std::string& flag, Words words) {
-  const Setting& setting = *command.flags.find(flag);
+  const RawValue& setting = *command.flags.find(flag);
   if (has_value_for_each_axis(flag)) {
     return concat("for a value for each axis, write ", setting.where, ' ', setting.text(), 'x',
                   joined_by_x(words));
@@ -99,7 +100,7 @@ bool takes_as_parameters(const Command& command, const Factory& factory, std::si
       if (p >= count && !parameter.fallback) return false;
       call.arguments[p] = p < count ? parameter.parse(command.operands[p]) : *parameter.fallback;
     }
-    // Whether its dtype could hold the values has no bearing on what was meant.
+    // This skips the check that the dtype holds the values, which has no bearing on what was meant.
     call.from_file = true;
     make_plan(factory, call, std::nullopt, strided, std::nullopt);
     return true;
@@ -145,21 +146,22 @@ void refuse_parameters_as_sizes(const Command& command, const Factory& factory) 
   }
 }
 
-/// Throws, with the likely meaning, for one that could be a flag's value or a parameter.
+/// Throws for an operand that could also be a flag's value or a parameter, and suggests the likely
+/// meaning.
 void refuse_ambiguous_operands(const Command& command, const Factory& factory) {
   refuse_values_of_flags(command, factory);
   refuse_parameters_as_sizes(command, factory);
 }
 
-void copy_flag(const Command& command, const std::string& flag, Settings& to,
+void copy_flag(const Command& command, const std::string& flag, RawTable& to,
                const std::string& key, const char* value = nullptr) {
-  const Setting* setting = command.flags.find(flag);
+  const RawValue* setting = command.flags.find(flag);
   if (setting == nullptr) return;
-  to.set(key, value != nullptr ? Setting(setting->where, value) : *setting);
+  to.set(key, value != nullptr ? RawValue(setting->where, value) : *setting);
 }
 
 /// `arange 10` gives just what is required; more operands are the parameters in order.
-void assign_operands(const Command& command, const Factory& factory, Settings& tensor) {
+void assign_operands(const Command& command, const Factory& factory, RawTable& tensor) {
   std::vector<std::string> open;
   std::vector<std::string> required;
   for (const auto& parameter : factory.parameters) {
@@ -179,7 +181,7 @@ void assign_operands(const Command& command, const Factory& factory, Settings& t
 DeckTables deck_of_flags(const Command& command) {
   const Factory& factory = factory_named(command.name);
   if (!is_like(command.name)) refuse_ambiguous_operands(command, factory);
-  Settings tensor{"command line"};
+  RawTable tensor{"command line"};
   tensor.set("name", {"--name", "tensor"});
   tensor.set("factory", {command.name, command.name});
   const auto no_fork = std::make_shared<toml::value<bool>>(false);

@@ -15,7 +15,7 @@ struct Command {
   std::string name;
   std::vector<std::string> operands{};
   /// By the flag's plain name: "--no-sync" is "no_sync".
-  Settings flags{};
+  RawTable flags{};
   /// Each "key=value" of --set.
   std::vector<std::string> overrides{};
 

@@ -1,4 +1,4 @@
-// Joins a deck and flags, and refuses what they contradict.
+// Combines a deck with the flags, and refuses flags that contradict each other.
 
 #include "deck/job_request.hpp"
 
@@ -18,11 +18,11 @@ using Mode = JobRequest::Mode;
 void refuse_flags(const Command& command, std::initializer_list<const char*> flags,
                   std::string_view why) {
   for (const char* flag : flags) {
-    if (const Setting* setting = command.flags.find(flag)) fail(setting->where, why);
+    if (const RawValue* setting = command.flags.find(flag)) fail(setting->where, why);
   }
 }
 
-Place parse_as_rank(const std::string& text) {
+RankAndSize parse_as_rank(const std::string& text) {
   const auto parts = split(text, "/");
   const std::int64_t rank = parts.size() == 2 ? parse_integer(parts[0]) : -1;
   if (rank < 0 || rank >= parse_integer(parts[1]) || parse_integer(parts[1]) > INT32_MAX) {
@@ -32,7 +32,7 @@ Place parse_as_rank(const std::string& text) {
 }
 
 bool has_digests(const DeckTables& tables) {
-  const auto has_digest = [](const Settings& table) { return table.find("digest") != nullptr; };
+  const auto has_digest = [](const RawTable& table) { return table.find("digest") != nullptr; };
   return has_digest(tables.top) || std::ranges::any_of(tables.tensors, has_digest);
 }
 
@@ -63,18 +63,18 @@ void choose_mode(const Command& command, int ranks, JobRequest& request) {
 
 }  // namespace
 
-JobRequest read_request(const Command& command, const Team& team) {
+JobRequest read_request(const Command& command, const Communicator& communicator) {
   JobRequest request;
   std::string text;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     if (command.name != "run") return;
     if (command.operands.size() != 1)
       fail("run", "expected one deck, got ", command.operands.size());
     request.deck_file = command.operands[0];
-    if (team.is_first()) text = read_deck_text(command.operands[0]);
+    if (communicator.is_root()) text = read_deck_text(command.operands[0]);
   });
-  text = team.broadcast(text);
-  team.agree([&] {
+  text = communicator.broadcast(text);
+  communicator.throw_on_all_if_any_fails([&] {
     DeckTables tables =
         request.deck_file ? parse_deck(*request.deck_file, text) : deck_of_flags(command);
     if (has_digests(tables) && (!command.overrides.empty() || command.has("seed") ||
@@ -90,11 +90,11 @@ JobRequest read_request(const Command& command, const Team& team) {
     request.repeats = command.flags.read("repeat", parse_positive).value_or(1);
     request.time_limit = command.flags.read("time_limit", parse_duration);
     request.as_rank = command.flags.read("as_rank", parse_as_rank);
-    choose_mode(command, team.size(), request);
-    if (const Setting* grid = tables.io.find("grid")) {
+    choose_mode(command, communicator.size(), request);
+    if (const RawValue* grid = tables.io.find("grid")) {
       located(grid->where, [&] {
         require_grid_of("grid", request.deck.io.grid,
-                        request.as_rank ? request.as_rank->ranks : team.size());
+                        request.as_rank ? request.as_rank->ranks : communicator.size());
       });
     }
     if (request.mode != Mode::write) return;
@@ -102,7 +102,7 @@ JobRequest read_request(const Command& command, const Team& team) {
     require_hdf5_name(output, request.deck.io);
     if (command.has("xdmf")) request.xdmf = xdmf_path(output);
   });
-  team.require_same(
+  communicator.require_same(
       "command line", "what to do",
       concat(static_cast<int>(request.mode), request.dry_run, request.deck.seed.has_value(), ' ',
              request.repeats, ' ', request.output.value_or("")));

@@ -13,22 +13,23 @@ struct JobRequest {
   enum class Mode : std::uint8_t { print, discard, write };
 
   Deck deck;
-  /// The deck's file by itself, if it has digests and the command line may have changed its values.
+  /// The deck without the command line's changes. It is kept if the deck has digests that those
+  /// changes may affect.
   std::optional<DeckTables> as_saved;
   std::int64_t repeats = 1;
   Mode mode = Mode::print;
   bool dry_run = false;
   bool quiet = false;
   std::optional<std::string> deck_file;
-  /// If the mode is write.
+  /// It is set if the mode is `write`.
   std::optional<std::string> output;
   std::optional<std::string> report;
   std::optional<std::string> xdmf;
   std::optional<double> time_limit;
-  std::optional<Place> as_rank;
+  std::optional<RankAndSize> as_rank;
 };
 
 /// Collective: the first rank reads the deck for all.
-JobRequest read_request(const Command& command, const Team& team);
+JobRequest read_request(const Command& command, const Communicator& communicator);
 
 }  // namespace kindling::detail

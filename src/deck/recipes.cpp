@@ -20,9 +20,9 @@ class References {
   /// Throws for an alias that leads to no tensor.
   explicit References(const Deck& deck);
 
-  /// The place of the tensor that has this name or alias.
+  /// Gives the index of the tensor that has this name or alias.
   std::optional<std::size_t> find(const std::string& name) const;
-  /// The same, or an error that says what else `wanted` may be.
+  /// The same, but it throws if there is none. `wanted` says what else the value could have been.
   std::size_t place_of(const Reference& reference, std::string_view wanted = "") const;
   std::vector<std::string_view> names() const;
 
@@ -112,8 +112,9 @@ std::vector<std::size_t> References::inputs_first() const {
   return order;
 }
 
-/// The setting's values, unless it is shared and does not suit the tensor.
-std::vector<double> grid_for_tensor(const GridSetting& setting, const Shape& sizes) {
+/// Gives the spacing or origin for a tensor, or nothing if it is the deck's and does not suit this
+/// tensor.
+std::vector<double> grid_for_tensor(const GridValues& setting, const Shape& sizes) {
   const bool suits =
       setting.values.size() == 1 ? !sizes.empty() : suits_grid(sizes, setting.values.size());
   return suits || !setting.is_shared ? setting.values : std::vector<double>();
@@ -135,7 +136,8 @@ class RecipeMaker {
                                : fork_name ? in_order.fork(*fork_name)
                                            : new_generator());
     }
-    // That has given the shapes. The calls on one sequence must come in the deck's order.
+    // The first pass has given the shapes. An engine that cannot fork must now make its calls in
+    // the deck's order.
     for (std::size_t t = 0; !forks && t < made_.size(); ++t) {
       require_random_inputs_before(t);
       made_[t] = recipe_for(t, in_order);
@@ -224,10 +226,10 @@ class RecipeMaker {
   Recipes recipes_;
 };
 
-/// One that suits no tensor is surely a mistake.
-void require_use_of(const Deck& deck, const Recipes& recipes, GridSetting TensorSpec::* setting,
+/// Throws if a spacing or origin at the top of the deck suits no tensor, which is surely a mistake.
+void require_use_of(const Deck& deck, const Recipes& recipes, GridValues TensorSpec::* setting,
                     std::vector<double> hdf5::Item::* used) {
-  const GridSetting* shared = nullptr;
+  const GridValues* shared = nullptr;
   for (std::size_t t = 0; t < deck.tensors.size(); ++t) {
     if (!(recipes.items[t].*used).empty()) return;
     if ((deck.tensors[t].*setting).is_shared) shared = &(deck.tensors[t].*setting);

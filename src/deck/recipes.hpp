@@ -15,7 +15,7 @@ struct Recipes {
   bool from_file = false;
 };
 
-/// With `from_file`, its calls are made as a Call of that name is.
+/// `from_file` makes the calls under the rules of release 1.1.0. See Call::from_file.
 Recipes make_recipes(const Deck& deck, std::uint64_t seed, bool from_file = false);
 
 }  // namespace kindling::detail

@@ -12,8 +12,8 @@
 #include "core/system.hpp"
 #include "core/text.hpp"
 #include "core/utility.hpp"
-#include "job/claim.hpp"
 #include "job/job.hpp"
+#include "job/output_lock.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -37,7 +37,7 @@ std::string how_it_runs(const DeckJob& job, int threads) {
   return concat("seed ", job.seed(), ", engine ", job.request().deck.engine,
                 card.empty() ? "" : ", card " + card, "; ",
                 as_rank ? concat("rank ", as_rank->rank, " of ", as_rank->ranks, " alone")
-                        : counted(job.team().size(), "rank"),
+                        : counted(job.communicator().size(), "rank"),
                 " with ", counted(threads, "thread"), " on ", job.device(), ", ",
                 name_of_kernels(job.device()), " kernels\n");
 }
@@ -80,7 +80,7 @@ std::string work_text(const DeckJob& job, int threads, const JobRuns& runs) {
 
 std::string summary_text(const DeckJob& job, int threads, const JobRuns& runs) {
   return digests_text(job, runs.timings.last()) + work_text(job, threads, runs) +
-         (runs.judgement ? runs.judgement->line + '\n' : "");
+         (runs.verdict ? runs.verdict->line + '\n' : "");
 }
 
 namespace {
@@ -93,13 +93,14 @@ std::int64_t share_bytes(const Schedule& schedule, Share share, std::int64_t ran
   return bytes;
 }
 
-std::string storing_text(const Storing& storing) {
-  if (storing.as_fill_value) return "as a fill value";
-  if (storing.chunk.empty()) return "contiguous";
-  return concat(storing.compression > 0 ? "compressed " : "", "chunks of ", storing.chunk);
+std::string storage_text(const DatasetStorage& storage) {
+  if (storage.as_fill_value) return "as a fill value";
+  if (storage.chunk.empty()) return "contiguous";
+  return concat(storage.compression > 0 ? "compressed " : "", "chunks of ", storage.chunk);
 }
 
-/// One row for the tensors of a range, or for each run of them that --set has left alike.
+/// Folds the rows of a name's range into one, or into one for each run of tensors that --set has
+/// left alike.
 TableRows folded(const TableRows& rows, const std::vector<TensorSpec>& tensors) {
   constexpr std::size_t bytes_column = 4;
   const auto alike = [&](std::size_t a, std::size_t b) {
@@ -123,18 +124,19 @@ TableRows folded(const TableRows& rows, const std::vector<TensorSpec>& tensors) 
 }  // namespace
 
 std::string dry_run_text(const DeckJob& job, int threads) {
-  const Team& team = job.team();
+  const Communicator& communicator = job.communicator();
   const JobRequest& request = job.request();
   const WriteOptions& options = request.deck.io;
-  const Contents contents = contents_of(job.items(), team);
-  const Fate fate = request.mode == JobRequest::Mode::discard ? Fate::discarded : Fate::kept;
-  const auto geometry = Geometry::choose(contents, options, team, job.place().ranks, threads, fate);
+  const Contents contents = contents_of(job.items(), communicator);
+  const bool discard = request.mode == JobRequest::Mode::discard;
+  const auto geometry =
+      Geometry::choose(contents, options, communicator, job.place().ranks, threads, discard);
   require_use_of_chunks(contents, geometry);
   const Schedule schedule = schedule_of(contents, geometry);
   const Share share = share_for(schedule, options, job.place());
   const std::int64_t own = share_bytes(schedule, share, job.place().ranks);
-  const std::int64_t least = team.reduced(own, MPI_MIN);
-  const std::int64_t most = team.reduced(own, MPI_MAX);
+  const std::int64_t least = communicator.reduced(own, MPI_MIN);
+  const std::int64_t most = communicator.reduced(own, MPI_MAX);
   const std::int64_t buffers =
       schedule.largest_slab_bytes() *
           (SlabMaker::buffers_on(job.device()) + (schedule.has_chains() ? 1 : 0)) +
@@ -144,7 +146,7 @@ std::string dry_run_text(const DeckJob& job, int threads) {
   rows[0].emplace_back("stored");
   for (const Entry& entry : contents.entries) {
     rows[entry.item + 1].resize(rows[0].size());
-    rows[entry.item + 1].back() = storing_text(geometry.storing_of(entry));
+    rows[entry.item + 1].back() = storage_text(geometry.storage_of(entry));
   }
   return fmt::format(
       "{}\n{}{}: {} logical, {} ({} bytes) to generate{}\n"
@@ -162,7 +164,7 @@ std::string dry_run_text(const DeckJob& job, int threads) {
 
 namespace {
 
-/// Under the names of a deck's [io].
+/// Gives the options under the names that a deck's [io] table uses.
 Json io_settings(const WriteOptions& options, const WriteReport& report) {
   if (report.outcome == WriteReport::Outcome::already_complete) return {};
   return {{"slab_size", report.slab_bytes},
@@ -180,39 +182,38 @@ Json io_settings(const WriteOptions& options, const WriteReport& report) {
 
 }  // namespace
 
-std::string report_json(const DeckJob& job, const Circumstances& circumstances,
-                        const JobRuns& runs) {
+std::string report_json(const DeckJob& job, const RunInfo& run_info, const JobRuns& runs) {
   constexpr const char* outcomes[] = {"complete", "already_complete", "stopped"};
   constexpr const char* results[] = {"passed", "failed", "unchecked"};
   const JobRequest& request = job.request();
   const WriteReport& report = runs.timings.last();
   const std::string& card = request.deck.engine_options.card;
-  Json json = json_of(circumstances);
-  json.update({{"outcome", outcomes[static_cast<int>(report.outcome)]},
-               {"verdict",
-                runs.judgement ? results[static_cast<int>(runs.judgement->result)] : "unchecked"},
-               {"checked_tensors", runs.judgement ? runs.judgement->tensors : 0},
-               {"digest", report.digests.empty() || request.as_rank
-                              ? Json()
-                              : Json(hex_text(job_digest(job, report)))},
-               {"output", request.output ? Json(runs.set_aside.value_or(*request.output)) : Json()},
-               {"seed", concat(job.seed())},
-               {"engine", name(request.deck.engine)},
-               {"card", card.empty() ? Json() : Json(card)},
-               {"as_rank", request.as_rank ? Json{{"rank", request.as_rank->rank},
-                                                  {"ranks", request.as_rank->ranks}}
-                                           : Json()},
-               {"grid", runs.used.grid.vec()},
-               {"device", job.device().str()},
-               {"kernels", name_of_kernels(job.device())},
-               {"io", io_settings(runs.used, report)},
-               {"logical_bytes", report.logical_bytes},
-               {"generated_bytes", report.generated_bytes},
-               {"written_bytes", report.written_bytes},
-               {"resumed_bytes", report.resumed_bytes},
-               {"read_bytes", report.read_bytes},
-               {"slab_bytes", report.slab_bytes},
-               {"share_bytes", json_of(report.share_bytes)}});
+  Json json = json_of(run_info);
+  json.update(
+      {{"outcome", outcomes[static_cast<int>(report.outcome)]},
+       {"verdict", runs.verdict ? results[static_cast<int>(runs.verdict->result)] : "unchecked"},
+       {"checked_tensors", runs.verdict ? runs.verdict->tensors : 0},
+       {"digest", report.digests.empty() || request.as_rank
+                      ? Json()
+                      : Json(hex_text(job_digest(job, report)))},
+       {"output", request.output ? Json(runs.set_aside.value_or(*request.output)) : Json()},
+       {"seed", concat(job.seed())},
+       {"engine", name(request.deck.engine)},
+       {"card", card.empty() ? Json() : Json(card)},
+       {"as_rank", request.as_rank
+                       ? Json{{"rank", request.as_rank->rank}, {"ranks", request.as_rank->ranks}}
+                       : Json()},
+       {"grid", runs.used.grid.vec()},
+       {"device", job.device().str()},
+       {"kernels", name_of_kernels(job.device())},
+       {"io", io_settings(runs.used, report)},
+       {"logical_bytes", report.logical_bytes},
+       {"generated_bytes", report.generated_bytes},
+       {"written_bytes", report.written_bytes},
+       {"resumed_bytes", report.resumed_bytes},
+       {"read_bytes", report.read_bytes},
+       {"slab_bytes", report.slab_bytes},
+       {"share_bytes", json_of(report.share_bytes)}});
   json.update(runs.timings.json());
   Json& tensors = json["tensors"] = Json::array();
   for (std::size_t t = 0; t < job.items().size(); ++t) {

@@ -8,10 +8,9 @@
 
 namespace kindling::detail {
 
-/// Collective. Needs no Kokkos. `threads` are those of a rank.
+/// It is collective, and needs no Kokkos. `threads` is the number on one rank.
 std::string dry_run_text(const DeckJob& job, int threads);
 std::string summary_text(const DeckJob& job, int threads, const JobRuns& runs);
-std::string report_json(const DeckJob& job, const Circumstances& circumstances,
-                        const JobRuns& runs);
+std::string report_json(const DeckJob& job, const RunInfo& run_info, const JobRuns& runs);
 
 }  // namespace kindling::detail

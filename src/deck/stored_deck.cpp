@@ -23,7 +23,7 @@ std::string toml_value(const Parameter& parameter, const Scalar& argument) {
   return needs_quotes ? toml_string(text) : text;
 }
 
-/// Without a slash before it, a deck would trim a name, and read a parameter as a number if it can.
+/// A leading slash keeps a name from being trimmed, or from being read as a number.
 std::string name_text(const std::string& name, bool may_be_number = false) {
   const bool needs_root = (may_be_number && parse_scalar(name)) || trimmed(name) != name;
   return toml_string(needs_root ? '/' + name : name);
@@ -109,7 +109,8 @@ DeckComparison compare_with_deck(const std::string& path, const Deck& deck, std:
   const auto file = open_known_format(path);
   const auto compare = [&](bool from_file) -> DeckComparison {
     const Recipes recipes = make_recipes(deck, seed, from_file);
-    return {from_file, differences_from(file, contents_of(recipes.items, Team(MPI_COMM_NULL)))};
+    return {from_file,
+            differences_from(file, contents_of(recipes.items, Communicator(MPI_COMM_NULL)))};
   };
   std::optional<DeckComparison> current;
   try {

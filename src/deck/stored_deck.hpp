@@ -25,7 +25,7 @@ struct DeckComparison {
 
 DeckComparison compare_with_deck(const std::string& path, const Deck& deck, std::uint64_t seed);
 
-/// The names that do not hold what the file's own deck says, if it has one.
+/// Lists the datasets that do not hold what the file's own deck says, if it has one.
 std::vector<Difference> differences_from_own_deck(const std::string& path);
 
 }  // namespace kindling::detail

@@ -147,7 +147,7 @@ class TableReader {
     return concat(source_, ':', node.source().begin.line);
   }
 
-  void add(Settings& settings, const toml::key& key, const toml::node& node) const {
+  void add(RawTable& settings, const toml::key& key, const toml::node& node) const {
     const std::string name = plain_name(key.str());
     const std::string at = concat(where(node), ": ", printable(name.substr(0, 40)));
     const auto [place, is_new] = settings.by_key.try_emplace(name, at, root_, node);
@@ -161,7 +161,7 @@ class TableReader {
            "[[tensor]] is spelled in two ways, which leaves the tensors' order unclear");
     const auto read_one = [&](const toml::node& entry) {
       if (!entry.is_table()) fail(where(entry), "expected [[tensor]] tables");
-      Settings& settings = deck_.tensors.emplace_back(Settings{where(entry)});
+      RawTable& settings = deck_.tensors.emplace_back(RawTable{where(entry)});
       for (const auto& [key, value] : *entry.as_table()) {
         if (value.is_table() && plain_name(key.str()).starts_with("attr") &&
             plain_name(key.str()) != "attributes") {
@@ -227,7 +227,7 @@ DeckTables parse_deck(const std::string& source, const std::string& text) {
 namespace {
 
 /// The shell has usually removed the quotes, so what is not TOML is taken as text.
-Setting value_of(const std::string& where, const std::string& text) {
+RawValue value_of(const std::string& where, const std::string& text) {
   require_short_keys(where, text);
   try {
     const auto parsed = std::make_shared<toml::table>(toml::parse("value = " + text));
@@ -247,7 +247,7 @@ std::string unquoted_key(const std::string& where, const std::string& key) {
 
 }  // namespace
 
-Attributes read_attributes(const Setting& setting) {
+Attributes read_attributes(const RawValue& setting) {
   if (const auto* table = setting.node().as_table()) return attributes_in(*table);
   const std::string text = setting.text();
   require_short_keys("attributes", text);
@@ -283,15 +283,15 @@ void apply_override(DeckTables& deck, const std::string& assignment) {
   // A digest such as 1234567890123e45 would pass for a number.
   const bool is_bare_digest =
       plain_name(last) == "digest" && text.find_first_of("\"'[") == std::string::npos;
-  Setting value = is_bare_digest || plain_name(last) == "attributes" ? Setting{where, text}
-                                                                     : value_of(where, text);
+  RawValue value = is_bare_digest || plain_name(last) == "attributes" ? RawValue{where, text}
+                                                                      : value_of(where, text);
   value.is_override = true;
   const std::string middle =
       first_dot == last_dot
           ? ""
           : unquoted_key(where, key.substr(first_dot + 1, last_dot - first_dot - 1));
   if (table == "tensor" && !middle.empty()) {
-    deck.overrides.try_emplace(middle, Settings{where}).first->second.set(plain_name(last), value);
+    deck.overrides.try_emplace(middle, RawTable{where}).first->second.set(plain_name(last), value);
   } else if (table == "io" && plain_name(middle) == "hints") {
     deck.hints.set(last, value);
   } else if ((table.empty() || table == "io") && middle.empty()) {

@@ -20,20 +20,21 @@ std::string read_deck_text(const std::string& path);
 
 /// A deck's tables, before any value in them has been read.
 struct DeckTables {
-  Settings top;
-  Settings io;
-  Settings hints{};
-  std::vector<Settings> tensors{};
-  /// From --set, by a tensor's name or by the pattern that makes it.
-  std::map<std::string, Settings> overrides{};
-  /// Whether a file carries it. Its names then have no ranges, and its numbers no quotes.
+  RawTable top;
+  RawTable io;
+  RawTable hints{};
+  std::vector<RawTable> tensors{};
+  /// The keys from --set, by a tensor's name or by the name with ranges that makes it.
+  std::map<std::string, RawTable> overrides{};
+  /// Whether the deck was read from an output file. Its names then have no ranges, and its numbers
+  /// no quotes.
   bool is_stored = false;
 };
 
 DeckTables parse_deck(const std::string& source, const std::string& text);
 
 /// From a table, or from text such as { units = "m" }.
-Attributes read_attributes(const Setting& setting);
+Attributes read_attributes(const RawValue& setting);
 
 /// Applies one "key=value" of --set.
 void apply_override(DeckTables& deck, const std::string& assignment);

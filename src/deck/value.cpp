@@ -16,38 +16,38 @@
 
 namespace kindling::detail {
 
-Setting::Setting(std::string place, const std::string& word)
+RawValue::RawValue(std::string place, const std::string& word)
     : where(std::move(place)),
       node_(std::make_shared<toml::value<std::string>>(word)),
       is_word_(true) {}
 
-Setting::Setting(std::string place, const std::vector<std::string>& words)
+RawValue::RawValue(std::string place, const std::vector<std::string>& words)
     : where(std::move(place)), is_word_(true) {
   auto list = std::make_shared<toml::array>();
   for (const std::string& word : words) list->push_back(word);
   node_ = std::move(list);
 }
 
-Setting Setting::item(std::size_t index) const {
-  Setting one = *this;
+RawValue RawValue::item(std::size_t index) const {
+  RawValue one = *this;
   one.node_ = {node_, node_->as_array()->get(index)};
   return one;
 }
 
-std::vector<Setting> Setting::items() const {
+std::vector<RawValue> RawValue::items() const {
   if (!is_list()) return {*this};
-  std::vector<Setting> each;
+  std::vector<RawValue> each;
   for (std::size_t i = 0; i < node_->as_array()->size(); ++i) each.push_back(item(i));
   return each;
 }
 
-std::optional<Scalar> Setting::number() const {
+std::optional<Scalar> RawValue::number() const {
   if (const auto* integer = node_->as_integer()) return integer->get();
   if (const auto* real = node_->as_floating_point()) return real->get();
   return std::nullopt;
 }
 
-std::string Setting::text() const {
+std::string RawValue::text() const {
   if (const auto* text = node_->as_string()) return text->get();
   if (const auto* truth = node_->as_boolean()) return truth->get() ? "true" : "false";
   if (const auto value = number()) return concat(*value);
@@ -55,28 +55,28 @@ std::string Setting::text() const {
   throw Error(concat("expected a number, a string, true or false, got a TOML ", node_->type()));
 }
 
-const Setting* Settings::find(const std::string& key) const {
+const RawValue* RawTable::find(const std::string& key) const {
   const auto found = by_key.find(key);
   return found == by_key.end() ? nullptr : &found->second;
 }
 
-void Settings::require_only(std::span<const std::string_view> valid) const {
+void RawTable::require_only(std::span<const std::string_view> valid) const {
   for (const auto& [key, setting] : by_key) {
     if (std::find(valid.begin(), valid.end(), key) == valid.end())
       fail(setting.where, unknown_name("key", key, valid));
   }
 }
 
-std::optional<std::string> Settings::text(const std::string& key) const {
+std::optional<std::string> RawTable::text(const std::string& key) const {
   return read(key, [](const std::string& given) { return given; });
 }
 
-std::optional<Shape> Settings::shape(const std::string& key) const {
-  const Setting* setting = find(key);
+std::optional<Shape> RawTable::shape(const std::string& key) const {
+  const RawValue* setting = find(key);
   if (setting == nullptr) return std::nullopt;
   return located(setting->where, [&] {
     std::vector<std::string> words;
-    for (const Setting& item : setting->items()) words.push_back(item.text());
+    for (const RawValue& item : setting->items()) words.push_back(item.text());
     return parse_sizes(words);
   });
 }
@@ -190,7 +190,7 @@ double parse_duration(const std::string& text) {
 }
 
 Device parse_device(const std::string& text) {
-  // Which GPU is for Kokkos to say, and it has not started yet.
+  // Kokkos chooses the GPU, and it has not started yet.
   if (text.find(':') != std::string::npos && plain_name(text) != "cpu:0") {
     throw Error(
         "name the device without a number: each rank takes a GPU by its place on the node, or by "
@@ -233,7 +233,7 @@ std::vector<std::string> rejoined(const std::vector<std::string>& words) {
   return lists;
 }
 
-/// Of digits joined by bare commas.
+/// Whether groups of digits between commas could be one number with separators of thousands.
 bool could_be_thousands(const std::vector<std::string>& groups, bool is_bracketed) {
   const auto is_three_digits = [](const std::string& group) {
     return group.size() == 3 && is_digits(group);
@@ -246,7 +246,7 @@ bool could_be_thousands(const std::vector<std::string>& groups, bool is_brackete
     return true;
   const bool is_grouped =
       !later.empty() && groups[0].size() <= 3 && std::ranges::all_of(later, is_three_digits);
-  // As a number, an image's 3,224,224 would be a coincidence.
+  // Equal neighbours, as in 3,224,224, are far more likely a shape than a number.
   const bool repeats = std::ranges::adjacent_find(groups) != groups.end();
   return !is_bracketed && is_grouped && !repeats;
 }

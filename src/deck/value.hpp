@@ -23,15 +23,15 @@ namespace kindling::detail {
 
 /// A value that has not been checked yet. It is a deck's TOML node, and a flag becomes a string
 /// node.
-class Setting {
+class RawValue {
  public:
   /// The node must belong to `document`.
-  Setting(std::string place, const std::shared_ptr<const toml::node>& document,
-          const toml::node& node)
+  RawValue(std::string place, const std::shared_ptr<const toml::node>& document,
+           const toml::node& node)
       : where(std::move(place)), node_(document, &node) {}
   /// From words of the command line, which may stand for a number or for text.
-  Setting(std::string place, const std::string& word);
-  Setting(std::string place, const std::vector<std::string>& words);
+  RawValue(std::string place, const std::string& word);
+  RawValue(std::string place, const std::vector<std::string>& words);
 
   /// "deck.toml:12: KEY", or the flag.
   std::string where;
@@ -43,9 +43,9 @@ class Setting {
   /// Whether the user wrote it as a TOML string.
   bool is_quoted() const { return node_->is_string() && !is_word_; }
   /// Of a list.
-  Setting item(std::size_t index) const;
+  RawValue item(std::size_t index) const;
   /// The items of a list, or else the value itself.
-  std::vector<Setting> items() const;
+  std::vector<RawValue> items() const;
   /// Its value, if it is a TOML integer or float.
   std::optional<Scalar> number() const;
   /// A string's content, or the spelling of a number, true or false. It throws for anything else.
@@ -57,14 +57,14 @@ class Setting {
 };
 
 /// The values of one table of a deck, or a command's flags, by their plain names.
-struct Settings {
+struct RawTable {
   std::string where;
-  std::map<std::string, Setting> by_key{};
+  std::map<std::string, RawValue> by_key{};
 
-  void set(const std::string& key, Setting value) {
+  void set(const std::string& key, RawValue value) {
     by_key.insert_or_assign(key, std::move(value));
   }
-  const Setting* find(const std::string& key) const;
+  const RawValue* find(const std::string& key) const;
   /// Throws if it has another key, and names the nearest valid one.
   void require_only(std::span<const std::string_view> valid) const;
 
@@ -72,7 +72,7 @@ struct Settings {
   template <class Parser>
   auto read(const std::string& key, const Parser& parse) const
       -> std::optional<decltype(parse(std::string()))> {
-    const Setting* setting = find(key);
+    const RawValue* setting = find(key);
     if (setting == nullptr) return std::nullopt;
     return located(setting->where, [&] { return parse(setting->text()); });
   }
@@ -91,7 +91,7 @@ std::string toml_string(std::string_view text);
 // Each of these reads a word, and throws what it expected.
 
 bool parse_bool(const std::string& text);
-/// Nothing for "random". A negative seed is taken modulo 2^64, as in PyTorch.
+/// It gives nothing for "random". A negative seed is taken modulo 2^64, as in PyTorch.
 std::optional<std::uint64_t> parse_seed(const std::string& text);
 std::int64_t parse_positive(const std::string& text);
 /// Sixteen hexadecimal digits, in any case and perhaps after "0x".
@@ -102,11 +102,11 @@ std::int64_t parse_bytes(const std::string& text);
 /// others seconds.
 double parse_duration(const std::string& text);
 
-/// As a deck or a flag names one, before Kokkos has started.
+/// Reads a device's name from a deck or a flag, before Kokkos has started.
 Device parse_device(const std::string& text);
 Kernels parse_kernels(const std::string& text);
 
-/// From words such as "8", "8x8", "[8, 8]" or "(8," and "8)". Throws what is ambiguous.
+/// Reads words such as "8", "8x8", "[8, 8]" or "(8," and "8)". It throws if they are ambiguous.
 Shape parse_sizes(const std::vector<std::string>& words);
 
 }  // namespace kindling::detail

@@ -41,7 +41,7 @@ std::optional<Error> failure_of(FunctionRef<void()> work) {
   try {
     work();
     return std::nullopt;
-  } catch (const Stranded&) {
+  } catch (const AbandonedCollective&) {
     throw;
   } catch (const Error& error) {
     return error;
@@ -56,7 +56,7 @@ std::optional<Error> failure_of(FunctionRef<void()> work) {
 
 }  // namespace
 
-Team::Team(MPI_Comm comm) : comm_(comm) {
+Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
   if (comm == MPI_COMM_NULL) return;
   int started = 0;
   int finished = 0;
@@ -68,47 +68,47 @@ Team::Team(MPI_Comm comm) : comm_(comm) {
   check_mpi(MPI_Comm_size(comm, &size_), "MPI_Comm_size");
 }
 
-void Team::reduce(std::span<std::int64_t> values, MPI_Op operation) const {
+void Communicator::reduce(std::span<std::int64_t> values, MPI_Op operation) const {
   if (size_ == 1 || values.empty()) return;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
                           operation, comm_),
             "MPI_Allreduce");
 }
 
-void Team::reduce(std::span<double> values, MPI_Op operation) const {
+void Communicator::reduce(std::span<double> values, MPI_Op operation) const {
   if (size_ == 1 || values.empty()) return;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
                           operation, comm_),
             "MPI_Allreduce");
 }
 
-void Team::add_up(std::span<std::uint64_t> values) const {
+void Communicator::sum_in_place(std::span<std::uint64_t> values) const {
   if (size_ == 1 || values.empty()) return;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
                           MPI_UINT64_T, MPI_SUM, comm_),
             "MPI_Allreduce");
 }
 
-std::int64_t Team::sum_before(std::int64_t value) const {
+std::int64_t Communicator::exclusive_sum(std::int64_t value) const {
   std::int64_t sum = value;
   if (size_ > 1) check_mpi(MPI_Scan(&value, &sum, 1, MPI_INT64_T, MPI_SUM, comm_), "MPI_Scan");
   return sum - value;
 }
 
-bool Team::all_same(std::uint64_t value) const {
+bool Communicator::all_same(std::uint64_t value) const {
   std::int64_t extremes[] = {static_cast<std::int64_t>(value), static_cast<std::int64_t>(~value)};
   reduce(extremes, MPI_MAX);
   return extremes[0] == ~extremes[1];
 }
 
-std::vector<std::int64_t> Team::gather(std::vector<std::int64_t> values) const {
+std::vector<std::int64_t> Communicator::gather(std::vector<std::int64_t> values) const {
   if (size_ == 1) return values;
   const int count = static_cast<int>(values.size());
-  std::vector<int> counts(is_first() ? size_ : 0);
+  std::vector<int> counts(is_root() ? size_ : 0);
   check_mpi(MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, comm_), "MPI_Gather");
   std::vector<int> starts(counts.size());
   std::vector<std::int64_t> all;
-  on_first([&] {
+  on_root([&] {
     const auto total = std::reduce(counts.begin(), counts.end(), std::int64_t{0});
     if (total > INT_MAX) fail<SystemError>("MPI_Gatherv", "cannot gather ", total, " values");
     std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
@@ -120,7 +120,7 @@ std::vector<std::int64_t> Team::gather(std::vector<std::int64_t> values) const {
   return all;
 }
 
-std::vector<std::int64_t> Team::all_gather(std::int64_t value) const {
+std::vector<std::int64_t> Communicator::all_gather(std::int64_t value) const {
   std::vector<std::int64_t> all(size_, value);
   if (size_ > 1) {
     check_mpi(MPI_Allgather(&value, 1, MPI_INT64_T, all.data(), 1, MPI_INT64_T, comm_),
@@ -129,7 +129,7 @@ std::vector<std::int64_t> Team::all_gather(std::int64_t value) const {
   return all;
 }
 
-std::vector<int> Team::all_to_all(const std::vector<int>& values) const {
+std::vector<int> Communicator::all_to_all(const std::vector<int>& values) const {
   std::vector<int> received = values;
   if (size_ > 1) {
     check_mpi(MPI_Alltoall(values.data(), 1, MPI_INT, received.data(), 1, MPI_INT, comm_),
@@ -138,8 +138,8 @@ std::vector<int> Team::all_to_all(const std::vector<int>& values) const {
   return received;
 }
 
-void Team::exchange(const void* sent, const Dealt& to, void* received, const Dealt& from,
-                    int item_bytes) const {
+void Communicator::exchange(const void* sent, const CountsAndStarts& to, void* received,
+                            const CountsAndStarts& from, int item_bytes) const {
   if (item_bytes == 0) return;
   if (size_ == 1) {
     const std::int64_t width = item_bytes;
@@ -159,7 +159,7 @@ void Team::exchange(const void* sent, const Dealt& to, void* received, const Dea
             "MPI_Alltoallv");
 }
 
-std::string Team::broadcast(std::string text, int root) const {
+std::string Communicator::broadcast(std::string text, int root) const {
   if (size_ == 1) return text;
   int length = static_cast<int>(text.size());
   check_mpi(MPI_Bcast(&length, 1, MPI_INT, root, comm_), "MPI_Bcast");
@@ -168,7 +168,7 @@ std::string Team::broadcast(std::string text, int root) const {
   return text;
 }
 
-std::optional<Shape> Team::cartesian_grid() const {
+std::optional<Shape> Communicator::cartesian_grid() const {
   int topology = MPI_UNDEFINED;
   if (uses_mpi()) check_mpi(MPI_Topo_test(comm_, &topology), "MPI_Topo_test");
   if (topology != MPI_CART) return std::nullopt;
@@ -181,36 +181,36 @@ std::optional<Shape> Team::cartesian_grid() const {
   return grid;
 }
 
-void Team::with_node(FunctionRef<void(const Team& node)> work) const {
+void Communicator::with_node(FunctionRef<void(const Communicator& node)> work) const {
   if (size_ == 1) return work(*this);
   MPI_Comm node = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node),
             "MPI_Comm_split_type");
   const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&node, MPI_Comm_free);
-  work(Team(node));
+  work(Communicator(node));
 }
 
-void Team::with_group(int group, FunctionRef<void(const Team& group)> work) const {
+void Communicator::with_group(int group, FunctionRef<void(const Communicator& group)> work) const {
   if (size_ == 1) return work(*this);
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split(comm_, group, rank_, &part), "MPI_Comm_split");
   const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&part, MPI_Comm_free);
-  work(Team(part));
+  work(Communicator(part));
 }
 
-void Team::settle(FunctionRef<void()> work, Patience patience) const {
+void Communicator::share_failure(FunctionRef<void()> work, Timeout timeout) const {
   const std::optional<Error> own = failure_of(work);
-  // Static, because a rank that gives up leaves the reduction pending.
+  // It must outlive this call, because a rank that gives up leaves the reduction pending.
   thread_local int first_failed = 0;
   first_failed = own ? rank_ : size_;
   if (size_ > 1) {
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, comm_, &request),
               "MPI_Iallreduce");
-    // Higher ranks wait longer, so that usually one alone reports.
-    if (patience == Patience::seconds && own &&
+    // Higher ranks wait longer, so that usually only one of them reports the error.
+    if (timeout == Timeout::seconds && own &&
         !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
-      throw Stranded(concat("rank ", rank_, ": ", own->what()));
+      throw AbandonedCollective(concat("rank ", rank_, ": ", own->what()));
     }
     check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
   }
@@ -224,20 +224,20 @@ void Team::settle(FunctionRef<void()> work, Patience patience) const {
   throw_error(kind, subject, broadcast(std::string(first.cause())));
 }
 
-void Team::on_first(FunctionRef<void()> work) const {
-  agree([&] {
-    if (is_first()) work();
+void Communicator::on_root(FunctionRef<void()> work) const {
+  throw_on_all_if_any_fails([&] {
+    if (is_root()) work();
   });
 }
 
-void Team::require_same(std::string_view function, std::string_view what,
-                        const std::string& description) const {
+void Communicator::require_same(std::string_view function, std::string_view what,
+                                const std::string& description) const {
   if (all_same(fingerprint(description))) return;
   const std::string first = broadcast(description);
   const auto other =
       static_cast<int>(reduced<std::int64_t>(first == description ? size_ : rank_, MPI_MIN));
   const std::string second = broadcast(description, other);
-  // Of a long description, show the line that differs.
+  // For a description of several lines, the message shows the first line that differs.
   const auto differs =
       std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first - first.begin();
   const std::size_t start = differs == 0 ? 0 : first.rfind('\n', differs - 1) + 1;
@@ -248,12 +248,13 @@ void Team::require_same(std::string_view function, std::string_view what,
        " has ", line(second));
 }
 
-void require_node_memory(std::string_view function, const Team& team, std::int64_t own_bytes) {
+void require_node_memory(std::string_view function, const Communicator& communicator,
+                         std::int64_t own_bytes) {
   constexpr std::int64_t worth_asking = std::int64_t{8} << 20;
-  if (team.reduced(own_bytes, MPI_MAX) < worth_asking) return;
+  if (communicator.reduced(own_bytes, MPI_MAX) < worth_asking) return;
   double on_node[] = {static_cast<double>(own_bytes), own_bytes > 0 ? 1.0 : 0.0};
-  team.with_node([&](const Team& node) { node.reduce(on_node, MPI_SUM); });
-  team.agree([&] {
+  communicator.with_node([&](const Communicator& node) { node.reduce(on_node, MPI_SUM); });
+  communicator.throw_on_all_if_any_fails([&] {
     const std::int64_t available = available_host_memory();
     if (on_node[0] <= static_cast<double>(available)) return;
     fail(function,

@@ -11,39 +11,40 @@
 
 namespace kindling {
 
+using detail::Communicator;
 using detail::concat;
 using detail::fail;
-using detail::Team;
 
 DistributedTensor::DistributedTensor(Partition partition, Tensor local)
     : partition_(std::move(partition)), local_(std::move(local)) {
-  const Team team(partition_.comm());
-  team.agree([&] {
+  const Communicator communicator(partition_.comm());
+  communicator.throw_on_all_if_any_fails([&] {
     if (local_.sizes() != box().extent) {
       fail("DistributedTensor", "the box has extent ", box().extent,
            ", but the local tensor has size ", local_.sizes());
     }
   });
-  team.require_same("DistributedTensor", "the dtype", concat(dtype()));
+  communicator.require_same("DistributedTensor", "the dtype", concat(dtype()));
 }
 
 DistributedTensor distribute(const Recipe& recipe, const Partition& partition,
                              const PlacementOptions& options) {
-  const Team team(partition.comm());
+  const Communicator communicator(partition.comm());
   const detail::SourceTraits& traits = recipe.plan().traits();
-  team.require_same("distribute", "the shape", concat(recipe.sizes()));
-  team.require_same("distribute", "the seed",
-                    concat(traits.call != nullptr ? traits.call->seed() : 0));
-  team.require_same("distribute", "the recipe (or on the calls made before it)", recipe.to_json());
+  communicator.require_same("distribute", "the shape", concat(recipe.sizes()));
+  communicator.require_same("distribute", "the seed",
+                            concat(traits.call != nullptr ? traits.call->seed() : 0));
+  communicator.require_same("distribute", "the recipe (or on the calls made before it)",
+                            recipe.to_json());
   if (recipe.sizes() != partition.sizes()) {
     fail("distribute", "the recipe has size ", recipe.sizes(), ", but the partition has ",
          partition.sizes());
   }
   const bool makes_values = detail::product(partition.box().extent) > 0 &&
                             !options.device.value_or(get_default_device()).is_meta();
-  detail::require_node_memory("distribute", team, makes_values ? traits.kept_bytes : 0);
+  detail::require_node_memory("distribute", communicator, makes_values ? traits.kept_bytes : 0);
   Tensor local;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     local = detail::on_behalf_of("distribute",
                                  [&] { return recipe.materialize(partition.box(), options); });
   });
@@ -70,12 +71,13 @@ DistributedTensor build_like(const Call& call, const DistributedTensor& input,
 
 DistributedTensor build_like(const Call& call, const DistributedTensor& input,
                              const RandomLikeOptions& options) {
-  const Team team(input.partition().comm());
+  const Communicator communicator(input.partition().comm());
   const Tensor& local = input.local();
-  // A block of size 1 says nothing of the memory order, so all go by the first rank's, the largest.
+  // A block of size 1 does not show the memory order, so all ranks use that of rank 0, whose block
+  // is the largest.
   Shape strides = local.layout() == strided ? local.strides() : row_major_strides(local.sizes());
-  if (!team.is_first()) std::fill(strides.begin(), strides.end(), 0);
-  team.reduce(std::span(strides.data(), strides.size()), MPI_SUM);
+  if (!communicator.is_root()) std::fill(strides.begin(), strides.end(), 0);
+  communicator.reduce(std::span(strides.data(), strides.size()), MPI_SUM);
 
   const Generator generator = options.generator.value_or(default_generator());
   const bool can_rewind =
@@ -83,7 +85,7 @@ DistributedTensor build_like(const Call& call, const DistributedTensor& input,
   const std::string state = can_rewind ? generator.get_state() : "";
   try {
     std::optional<Recipe> made;
-    team.agree([&] {
+    communicator.throw_on_all_if_any_fails([&] {
       const Tensor whole =
           local.layout() == strided
               ? empty_strided(input.sizes(), strides_in_order(input.sizes(), strides),

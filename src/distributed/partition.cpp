@@ -37,7 +37,7 @@ struct Cuts {
   double area = 0;  ///< As a fraction of the number of elements.
 };
 
-/// From the best cuts for each number of ranks still left, those with one more dimension.
+/// Extends the best cuts for each number of remaining ranks by one more dimension.
 std::map<std::int64_t, Cuts> with_dimension(const std::map<std::int64_t, Cuts>& before,
                                             std::int64_t size) {
   std::map<std::int64_t, Cuts> after;
@@ -47,7 +47,7 @@ std::map<std::int64_t, Cuts> with_dimension(const std::map<std::int64_t, Cuts>& 
       Cuts more{cuts.grid, cuts.area + static_cast<double>(parts - 1) / static_cast<double>(size)};
       more.grid.push_back(parts);
       const auto [best, is_new] = after.try_emplace(left / parts, more);
-      // Of equals the first stays, which has cut the early dimensions most.
+      // Among equal cuts the first is kept, which is the one that splits the early dimensions most.
       if (!is_new && more.area < best->second.area * (1 - 1e-12)) best->second = more;
     }
   }
@@ -100,43 +100,43 @@ Box block_of(const Shape& sizes, const Shape& grid, std::int64_t rank) {
 
 }  // namespace detail
 
+using detail::Communicator;
 using detail::fail;
-using detail::Team;
 
 Partition::Partition(Undivided, const Shape& sizes, MPI_Comm comm, const std::string& method)
     : sizes_(sizes), comm_(comm) {
-  const Team team(comm);
-  team.require_same("Partition", "the shape", detail::concat(sizes));
-  team.require_same("Partition", "the grid", method);
+  const Communicator communicator(comm);
+  communicator.require_same("Partition", "the shape", detail::concat(sizes));
+  communicator.require_same("Partition", "the grid", method);
   detail::checked_numel("Partition", sizes);
 }
 
 // All ranks have the same grid and sizes here, so they all throw or none does.
 void Partition::take_block_of(const Shape& grid) {
-  const Team team(comm_);
+  const Communicator communicator(comm_);
   if (grid.size() != sizes_.size())
     fail("Partition", "expected a grid entry for each of ", sizes_, ", got ", grid);
   // Every rank holds the one element of a scalar.
-  if (!sizes_.empty()) detail::require_grid_of("Partition", grid, team.size());
+  if (!sizes_.empty()) detail::require_grid_of("Partition", grid, communicator.size());
   grid_ = grid;
-  box_ = detail::block_of(sizes_, grid, team.rank());
+  box_ = detail::block_of(sizes_, grid, communicator.rank());
 }
 
 Partition::Partition(const Shape& sizes, MPI_Comm comm)
     : Partition(Undivided{}, sizes, comm, "the default") {
-  take_block_of(detail::balanced_grid(sizes, Team(comm).size()));
+  take_block_of(detail::balanced_grid(sizes, Communicator(comm).size()));
 }
 
 Partition Partition::with_least_surface(const Shape& sizes, MPI_Comm comm) {
   Partition partition(Undivided{}, sizes, comm, "the least surface");
-  partition.take_block_of(detail::least_surface_grid(sizes, Team(comm).size()));
+  partition.take_block_of(detail::least_surface_grid(sizes, Communicator(comm).size()));
   return partition;
 }
 
 Partition Partition::from_cartesian(const Shape& sizes, MPI_Comm comm) {
   Partition partition(Undivided{}, sizes, comm, "the communicator's");
   // MPI numbers the ranks of a Cartesian communicator in row-major order, as block_of does.
-  auto grid = Team(comm).cartesian_grid();
+  auto grid = Communicator(comm).cartesian_grid();
   if (!grid) fail("Partition", "from_cartesian needs a communicator from MPI_Cart_create");
   while (grid->size() < sizes.size()) grid->push_back(1);
   partition.take_block_of(*grid);
@@ -151,7 +151,7 @@ Partition Partition::from_grid(const Shape& sizes, MPI_Comm comm, const Shape& g
 
 Partition Partition::from_box(const Shape& sizes, MPI_Comm comm, const Box& box) {
   Partition partition(Undivided{}, sizes, comm, "its own box");
-  Team(comm).agree([&] { detail::check_box("Partition", sizes, box); });
+  Communicator(comm).throw_on_all_if_any_fails([&] { detail::check_box("Partition", sizes, box); });
   partition.box_ = box;
   if (box.offset.empty()) partition.box_.offset = Shape::filled(sizes.size(), 0);
   return partition;

@@ -33,16 +33,17 @@ Tensor checked_ids(std::string_view function, const Tensor& ids, std::int64_t ro
 }  // namespace
 
 RowRoutes::RowRoutes(std::string_view function, const Tensor& ids, std::int64_t rows,
-                     const Team& team)
-    : team_(team) {
+                     const Communicator& communicator)
+    : communicator_(communicator) {
   Tensor own;
-  team.agree([&] { own = checked_ids(function, ids, rows); });
+  communicator.throw_on_all_if_any_fails([&] { own = checked_ids(function, ids, rows); });
   divide_rows(own.numel(), rows);
-  team.agree([&] { sort_by_keeper(own.data<std::int64_t>(), static_cast<int>(own.numel())); });
+  communicator.throw_on_all_if_any_fails(
+      [&] { sort_by_keeper(own.data<std::int64_t>(), static_cast<int>(own.numel())); });
 }
 
 void RowRoutes::divide_rows(std::int64_t own, std::int64_t rows) {
-  boundaries_ = team_.all_gather(own);
+  boundaries_ = communicator_.all_gather(own);
   boundaries_.push_back(0);
   std::exclusive_scan(boundaries_.begin(), boundaries_.end(), boundaries_.begin(), std::int64_t{0});
   const std::int64_t named = std::max<std::int64_t>(boundaries_.back(), 1);
@@ -55,9 +56,10 @@ void RowRoutes::sort_by_keeper(const std::int64_t* ids, int count) {
   const auto keeper_of = [&](std::int64_t id) {
     return std::ranges::upper_bound(boundaries_, id) - boundaries_.begin() - 1;
   };
-  waiting_.resize(team_.size());
+  waiting_.resize(communicator_.size());
   for (int p = 0; p < count; ++p) ++waiting_[keeper_of(ids[p])];
-  outgoing_ = incoming_ = {std::vector<int>(team_.size()), std::vector<int>(team_.size())};
+  outgoing_ =
+      incoming_ = {std::vector<int>(communicator_.size()), std::vector<int>(communicator_.size())};
   std::exclusive_scan(waiting_.begin(), waiting_.end(), outgoing_.starts.begin(), 0);
   std::vector<int> next = outgoing_.starts;
   order_.resize(count);
@@ -70,33 +72,33 @@ void RowRoutes::sort_by_keeper(const std::int64_t* ids, int count) {
 }
 
 std::vector<std::int64_t> RowRoutes::next_round(std::int64_t room) {
-  incoming_.counts = team_.all_to_all(waiting_);
+  incoming_.counts = communicator_.all_to_all(waiting_);
   int taken = 0;
-  for (int rank = 0; rank < team_.size(); ++rank) {
+  for (int rank = 0; rank < communicator_.size(); ++rank) {
     incoming_.starts[rank] = taken;
     int& count = incoming_.counts[rank];
     taken += count =
         static_cast<int>(std::min<std::int64_t>({count, room - taken, INT_MAX - taken}));
     outgoing_.starts[rank] += outgoing_.counts[rank];
   }
-  outgoing_.counts = team_.all_to_all(incoming_.counts);
-  for (int rank = 0; rank < team_.size(); ++rank) waiting_[rank] -= outgoing_.counts[rank];
+  outgoing_.counts = communicator_.all_to_all(incoming_.counts);
+  for (int rank = 0; rank < communicator_.size(); ++rank) waiting_[rank] -= outgoing_.counts[rank];
   std::vector<std::int64_t> ids;
-  team_.agree([&] { ids.resize(taken); });
+  communicator_.throw_on_all_if_any_fails([&] { ids.resize(taken); });
   send(ordered_ids_.data(), ids.data(), sizeof(std::int64_t));
   return ids;
 }
 
 bool RowRoutes::is_done() {
-  return team_.reduced<std::int64_t>(std::ranges::max(waiting_), MPI_MAX) == 0;
+  return communicator_.reduced<std::int64_t>(std::ranges::max(waiting_), MPI_MAX) == 0;
 }
 
 void RowRoutes::send(const void* own, void* of_round, std::int64_t row_bytes) {
-  team_.exchange(own, outgoing_, of_round, incoming_, static_cast<int>(row_bytes));
+  communicator_.exchange(own, outgoing_, of_round, incoming_, static_cast<int>(row_bytes));
 }
 
 void RowRoutes::send_back(const void* of_round, void* own, std::int64_t row_bytes) {
-  team_.exchange(of_round, incoming_, own, outgoing_, static_cast<int>(row_bytes));
+  communicator_.exchange(of_round, incoming_, own, outgoing_, static_cast<int>(row_bytes));
 }
 
 std::int64_t checked_row_bytes(std::string_view function, Shape sizes, DType dtype) {
@@ -111,7 +113,7 @@ namespace {
 
 constexpr std::string_view rows_name = "Rows";
 
-/// Of the whole tensor.
+/// Gives the sizes of the whole tensor, after checking them.
 Shape checked_sizes(const Tensor& ids, const Tensor& values, std::int64_t count) {
   require_strided(rows_name, ids);
   require_strided(rows_name, values);
@@ -125,10 +127,11 @@ Shape checked_sizes(const Tensor& ids, const Tensor& values, std::int64_t count)
   return sizes;
 }
 
-/// Among one id more than a rank keeps there must be a repeat, so no more are needed to name one.
+/// Throws for a repeated or missing id. It needs to look at only one id more than this rank has
+/// rows, since those must include a repeat.
 void require_each_once(const std::vector<std::int64_t>& ids, std::int64_t first,
                        std::int64_t kept) {
-  // And the first that is missing is among the first so many.
+  // For the same reason, the first missing id is among that many rows.
   std::vector<bool> seen(std::min(kept, std::ssize(ids) + 1));
   for (const std::int64_t id : ids) {
     if (id - first >= std::ssize(seen)) continue;
@@ -141,11 +144,11 @@ void require_each_once(const std::vector<std::int64_t>& ids, std::int64_t first,
 }
 
 DistributedTensor in_order(const Tensor& ids, const Tensor& values, std::int64_t count,
-                           const Team& team) {
+                           const Communicator& communicator) {
   Shape sizes;
-  team.agree([&] { sizes = checked_sizes(ids, values, count); });
-  team.require_same(rows_name, "the whole tensor", concat(values.dtype(), ' ', sizes));
-  RowRoutes routes(rows_name, ids, count, team);
+  communicator.throw_on_all_if_any_fails([&] { sizes = checked_sizes(ids, values, count); });
+  communicator.require_same(rows_name, "the whole tensor", concat(values.dtype(), ' ', sizes));
+  RowRoutes routes(rows_name, ids, count, communicator);
   const std::vector<std::int64_t> arrived =
       routes.next_round(std::min(routes.kept(), INT64_MAX - 1) + 1);
   Box box{Shape::filled(sizes.size(), 0), sizes};
@@ -153,11 +156,12 @@ DistributedTensor in_order(const Tensor& ids, const Tensor& values, std::int64_t
   box.extent[0] = routes.kept();
 
   const std::int64_t row_bytes = checked_row_bytes(rows_name, sizes, values.dtype());
-  team.agree([&] { require_each_once(arrived, routes.first_kept(), routes.kept()); });
+  communicator.throw_on_all_if_any_fails(
+      [&] { require_each_once(arrived, routes.first_kept(), routes.kept()); });
   // Each rank now keeps as many rows as it gave, so one buffer serves for both.
   Tensor own;
   Tensor received;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     own = new_contiguous(rows_name, box.extent, values.dtype(), {});
     const Tensor given = on_host(values);
     for (std::int64_t i = 0; i < routes.kept(); ++i) {
@@ -171,13 +175,13 @@ DistributedTensor in_order(const Tensor& ids, const Tensor& values, std::int64_t
     std::copy_n(received.impl().data() + i * row_bytes, row_bytes,
                 own.impl().data() + (arrived[i] - routes.first_kept()) * row_bytes);
   }
-  return {Partition::from_box(sizes, team.comm(), box), own};
+  return {Partition::from_box(sizes, communicator.comm(), box), own};
 }
 
 }  // namespace
 }  // namespace detail
 
 Rows::Rows(const TensorOrView& ids, const TensorOrView& values, std::int64_t count, MPI_Comm comm)
-    : DistributedTensor(detail::in_order(ids, values, count, detail::Team(comm))) {}
+    : DistributedTensor(detail::in_order(ids, values, count, detail::Communicator(comm))) {}
 
 }  // namespace kindling

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::int64_t block_bytes = 1 << 16;
 
-/// To add up over a file. It guards against stale copies, not against forgery.
+/// The hashes of a file's blocks are added up. That detects stale copies, but not forgery.
 std::uint64_t hash_of_block(const PosixFile& file, std::int64_t block) {
   std::array<std::uint64_t, block_bytes / 8> words;
   file.read_at(block * block_bytes, words.data(), block_bytes);
@@ -29,7 +29,8 @@ std::uint64_t hash_of_block(const PosixFile& file, std::int64_t block) {
   return hash;
 }
 
-/// Equal for the ranks of one machine that have one file open, even while it changes.
+/// Gives a number that is equal for the ranks of one machine that have the same file open, even
+/// while it changes.
 std::uint64_t local_identity(const PosixFile& file) {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
@@ -37,7 +38,8 @@ std::uint64_t local_identity(const PosixFile& file) {
   return fingerprint(concat(boot, ' ', status.st_dev, ' ', status.st_ino));
 }
 
-/// Equal on all clients of a shared file system. A copy has at least its own time of change.
+/// Gives a number that is equal on all clients of a shared file system. A copy differs at least in
+/// its time of change.
 std::uint64_t shared_identity(const PosixFile& file) {
   const struct stat status = file.status();
   return fingerprint(concat(status.st_ino, ' ', status.st_size, ' ', status.st_ctim.tv_sec, '.',
@@ -45,65 +47,69 @@ std::uint64_t shared_identity(const PosixFile& file) {
 }
 
 /// The ranks that see one copy share the reading of it.
-std::uint64_t hash_of_copy(const PosixFile& file, std::uint64_t identity, const Team& team) {
+std::uint64_t hash_of_copy(const PosixFile& file, std::uint64_t identity,
+                           const Communicator& communicator) {
   std::uint64_t hash = 0;
-  team.with_group(static_cast<int>(identity >> 33), [&](const Team& readers) {
-    team.agree([&] {
+  communicator.with_group(static_cast<int>(identity >> 33), [&](const Communicator& readers) {
+    communicator.throw_on_all_if_any_fails([&] {
       const std::int64_t blocks = ceil_div(file.size(), block_bytes);
       const std::int64_t end = share_start(blocks, readers.size(), readers.rank() + 1);
       for (auto block = share_start(blocks, readers.size(), readers.rank()); block < end; ++block)
         hash += hash_of_block(file, block);
     });
-    readers.add_up({&hash, 1});
+    readers.sum_in_place({&hash, 1});
   });
   return hash;
 }
 
 }  // namespace
 
-// A new token for each run, since a copy of a stopped job has all else that the original has.
-void require_shared_file(const std::string& path, const Team& team) {
-  if (team.size() == 1) return;
+// It writes a new random token on each run, since a copy of a stopped job is otherwise just like
+// the original.
+void require_shared_file(const std::string& path, const Communicator& communicator) {
+  if (communicator.size() == 1) return;
   std::int64_t size = 0;
   std::uint64_t token = 0;
-  // Each opens the file for itself, which is when NFS hands on what another host wrote.
-  team.on_first([&] {
+  // Each rank opens the file anew, because only then does NFS show what another host wrote.
+  communicator.on_root([&] {
     const PosixFile file(path, O_WRONLY);
     size = file.size();
     token = Generator().seed();
     file.write_at(size, &token, sizeof token);
   });
-  size = team.reduced(size, MPI_MAX);
-  team.add_up({&token, 1});
+  size = communicator.reduced(size, MPI_MAX);
+  communicator.sum_in_place({&token, 1});
   std::uint64_t found = 0;
   try {
     PosixFile(path, O_RDONLY | O_NONBLOCK).read_at(size, &found, sizeof found);
   } catch (const SystemError&) {
     found = ~token;
   }
-  const auto stranger =
-      team.reduced<std::int64_t>(found == token ? team.size() : team.rank(), MPI_MIN);
-  team.on_first([&] { PosixFile(path, O_WRONLY).truncate(size); });
-  if (stranger == team.size()) return;
+  const auto stranger = communicator.reduced<std::int64_t>(
+      found == token ? communicator.size() : communicator.rank(), MPI_MIN);
+  communicator.on_root([&] { PosixFile(path, O_WRONLY).truncate(size); });
+  if (stranger == communicator.size()) return;
   fail<SystemError>(path, "rank ", stranger,
                     " does not see the file that the first rank has there; ",
                     "do all ranks see one file system? Write to a folder that every host shares");
 }
 
-void require_equal_files(const std::string& path, const Team& team) {
-  if (team.size() == 1) return;
+void require_equal_files(const std::string& path, const Communicator& communicator) {
+  if (communicator.size() == 1) return;
   std::optional<PosixFile> opened;
   std::uint64_t local = 0;
   std::uint64_t shared = 0;
   std::int64_t size = 0;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     const PosixFile& file = opened.emplace(path, O_RDONLY);
     local = local_identity(file);
     shared = shared_identity(file);
     size = file.size();
   });
-  if (team.all_same(local) || team.all_same(shared)) return;
-  if (team.all_same(size) && team.all_same(hash_of_copy(opened.value(), shared, team))) return;
+  if (communicator.all_same(local) || communicator.all_same(shared)) return;
+  if (communicator.all_same(size) &&
+      communicator.all_same(hash_of_copy(opened.value(), shared, communicator)))
+    return;
   fail(path, "the ranks see different files under this name, or one that is being written; ",
        "use a folder that every host shares, or one host");
 }

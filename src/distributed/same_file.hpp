@@ -1,4 +1,4 @@
-// Whether one name means one file to all ranks. On node-local disks it does not.
+// Checks that a path names the same file on all ranks, which it does not on node-local disks.
 
 #pragma once
 
@@ -9,9 +9,9 @@
 namespace kindling::detail {
 
 /// For writers: throws unless what the first rank writes to the file reaches all. Collective.
-void require_shared_file(const std::string& path, const Team& team);
+void require_shared_file(const std::string& path, const Communicator& communicator);
 
 /// For readers: throws unless all ranks see one file, or exact copies of it. Collective.
-void require_equal_files(const std::string& path, const Team& team);
+void require_equal_files(const std::string& path, const Communicator& communicator);
 
 }  // namespace kindling::detail

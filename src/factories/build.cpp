@@ -61,7 +61,8 @@ void refill_sparse(const Tensor& out, const Plan& plan) {
   impl.sizes = plan.sizes;
 }
 
-/// Gives the tensor the plan's values and, if they differ, its sizes. It has its dtype and layout.
+/// Gives the tensor the plan's values and, if they differ, its sizes. The two already have the same
+/// dtype and layout.
 void refill(const Tensor& tensor, Plan& plan, const std::optional<Generator>& generator) {
   if (tensor.layout() != strided) {
     refill_sparse(tensor, plan);
@@ -85,7 +86,7 @@ Plan make_plan_like(const Call& call, const Tensor& input, std::optional<DType> 
                     std::optional<Layout> layout, std::optional<MemoryFormat> memory_format) {
   if (!input.defined()) fail(call.function, "expected a tensor, got an undefined one");
   const Layout wanted = layout.value_or(input.layout());
-  // The changes of layout that PyTorch offers.
+  // These are the changes of layout that PyTorch allows.
   const bool to_sparse_zeros = wanted != strided && call.function == "zeros_like";
   if (wanted != input.layout() && input.layout() != sparse_coo && !to_sparse_zeros) {
     fail(call.function, "cannot change the layout from ", input.layout(), " to ", wanted);
@@ -200,8 +201,9 @@ Tensor build_tensor_like(const Call& call, const Tensor& input, const Keywords& 
   return new_tensor(std::move(plan), input.device(), options);
 }
 
-/// PyTorch's engines give bernoulli its uniforms in an order that depends on the strides. Returns
-/// `out` with its dimensions in that order, and has the call and its chances follow.
+/// PyTorch's engines give bernoulli its uniforms in an order that depends on the strides. This
+/// returns `out` with its dimensions in that order, and reorders the call's sizes and probabilities
+/// to match.
 Tensor in_order_of_uniforms(Call& call, const Tensor& out, const EngineRow& engine) {
   const Tensor* given = call.arguments.find<Tensor>(0);
   if (engine.numbering != Numbering::memory_order || given == nullptr || out.layout() != strided ||

@@ -16,7 +16,8 @@ void overwrite(std::string_view function, const Tensor& tensor, std::string_view
 Plan make_plan_like(const Call& call, const Tensor& input, std::optional<DType> dtype,
                     std::optional<Layout> layout, std::optional<MemoryFormat> memory_format);
 
-/// Binds a random plan to the generator, or else to the default one. On `meta` it takes nothing.
+/// Takes a random plan's call from the generator, or from the default one. On `meta` it takes
+/// nothing.
 void bind_for(Device device, Plan& plan, const std::optional<Generator>& generator);
 
 }  // namespace kindling::detail

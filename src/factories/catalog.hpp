@@ -15,13 +15,13 @@ struct Plan;
 
 struct Parameter {
   enum class Kind : std::uint8_t { integer, real, number, choice, truth };
-  /// What it may be besides one value.
-  enum class Or : std::uint8_t { nothing, tensor, one_an_axis };
+  /// What the parameter may be instead of a single value.
+  enum class Or : std::uint8_t { nothing, tensor, one_per_axis };
 
   std::string_view name;
   Kind kind;
   std::optional<Scalar> fallback{};
-  /// Without a value it repeats the parameter before it.
+  /// Whether its default is the value of the parameter before it.
   bool repeats_previous = false;
   /// The argument of a choice is its place in this list.
   std::span<const std::string_view> choices{};
@@ -38,7 +38,7 @@ struct Parameter {
   /// Reads a value that a person typed. Throws what was expected.
   Scalar parse(std::string_view text) const;
   std::string text_of(const Scalar& argument) const;
-  /// The same two for one that has a value for each axis.
+  /// These two do the same for a parameter that has a value for each axis.
   std::vector<double> parse_list(const std::vector<std::string>& texts) const;
   std::string text_of(const std::vector<double>& values) const;
 };
@@ -54,7 +54,8 @@ struct Factory {
   bool random = false;
   bool has_like = false;
   bool sparse = false;
-  /// Whether an `out`, or a deck's size, that has the right number of elements gives the shape.
+  /// Whether the result takes the shape of an `out`, or of a deck's `size`, that has the right
+  /// number of elements.
   bool keeps_out_shape = false;
 };
 

@@ -22,8 +22,8 @@ struct RepeatKernel {
     std::uint64_t halves[2];
   };
   static constexpr int lanes = 32;
-  static constexpr int vectors_a_lane = 4;
-  static constexpr std::int64_t block_bytes = sizeof(Vector) * lanes * vectors_a_lane;
+  static constexpr int vectors_per_lane = 4;
+  static constexpr std::int64_t block_bytes = sizeof(Vector) * lanes * vectors_per_lane;
 
   Vector pattern;
   StorageView<std::uint8_t> bytes;
@@ -34,8 +34,8 @@ struct RepeatKernel {
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     if (item < block_items) {
-      const std::int64_t first = (item & -lanes) * vectors_a_lane + (item & (lanes - 1));
-      for (int i = 0; i < vectors_a_lane; ++i) blocks(first + i * lanes) = pattern;
+      const std::int64_t first = (item & -lanes) * vectors_per_lane + (item & (lanes - 1));
+      for (int i = 0; i < vectors_per_lane; ++i) blocks(first + i * lanes) = pattern;
       return;
     }
     std::int64_t byte = item - block_items - bytes_before;
@@ -45,7 +45,7 @@ struct RepeatKernel {
   }
 };
 
-void repeat_on_gpu(Executor executor, std::uint8_t* data, std::int64_t bytes,
+void repeat_on_gpu(ExecSpace exec_space, std::uint8_t* data, std::int64_t bytes,
                    const unsigned char* element, std::int64_t width) {
   using Vector = RepeatKernel::Vector;
   // Blocks start on a cache line.
@@ -56,22 +56,22 @@ void repeat_on_gpu(Executor executor, std::uint8_t* data, std::int64_t bytes,
   for (std::int64_t i = 0; i < std::ssize(pattern); ++i) pattern[i] = element[(before + i) % width];
   const std::int64_t block_items = blocks * RepeatKernel::lanes;
   parallel_for({"constant", "dense"},
-               {executor, block_items + bytes - blocks * RepeatKernel::block_bytes, bytes},
+               {exec_space, block_items + bytes - blocks * RepeatKernel::block_bytes, bytes},
                RepeatKernel{same_bits<Vector>(pattern), StorageView<std::uint8_t>(data, bytes),
                             StorageView<Vector>(reinterpret_cast<Vector*>(data + before),
-                                                block_items * RepeatKernel::vectors_a_lane),
+                                                block_items * RepeatKernel::vectors_per_lane),
                             block_items, before});
 }
 #endif
 
 /// The tuned kernel.
-void repeat_on_host(Executor executor, std::byte* data, const Walk<1>& walk, RawElement value,
-                    std::int64_t width) {
-  RunLoop<1> loop(walk);
+void repeat_on_host(ExecSpace exec_space, std::byte* data, const LoopNest<1>& nest,
+                    RawElement value, std::int64_t width) {
+  RunLoop<1> loop(nest);
   const std::int64_t stride = loop.along.stride[0];
-  const bool is_dense = stride == 1 && (walk.rank == 1 || loop.along.size >= 32);
-  if (is_dense) loop.stores = stores_for(data, walk.count() * width);
-  for_each_run({"constant", "tuned"}, executor, loop, width, [&](const Runs<1>& run) {
+  const bool is_dense = stride == 1 && (nest.rank == 1 || loop.along.size >= 32);
+  if (is_dense) loop.stores = stores_for(data, nest.count() * width);
+  for_each_run({"constant", "tuned"}, exec_space, loop, width, [&](const Runs<1>& run) {
     std::byte* first = data + run.offset[0] * width;
     if (is_dense) return repeat_element(first, value, width, run.length, loop.stores);
     visit_width(width, [&]<class Bits>(Bits bits) {
@@ -89,10 +89,10 @@ class ConstantSource final : public Source {
   }
 
   void fill(const Destination& to) const override {
-    fill_constant(to.executor, to.memory, constant_.value);
+    fill_constant(to.exec_space, to.memory, constant_.value);
   }
   void fill_rows(const RowDestination& to) const override {
-    if (!constant_.unspecified) fill_constant(to.executor, to.memory, constant_.value);
+    if (!constant_.unspecified) fill_constant(to.exec_space, to.memory, constant_.value);
   }
 
  private:
@@ -115,7 +115,7 @@ class IdentitySource final : public Source {
   IdentitySource() { traits_.is_mostly_zero = true; }
 
   void fill(const Destination& to) const override {
-    if (!to.is_zeroed) fill_constant(to.executor, to.memory, {});
+    if (!to.is_zeroed) fill_constant(to.exec_space, to.memory, {});
     const Memory& memory = to.memory;
     const std::int64_t first = std::max(to.offset[0], to.offset[1]);
     const std::int64_t end =
@@ -125,15 +125,15 @@ class IdentitySource final : public Source {
                           memory.dtype,
                           {end - first},
                           {memory.strides[0] + memory.strides[1]}};
-    fill_constant(to.executor, diagonal, cast_scalar(1, memory.dtype));
+    fill_constant(to.exec_space, diagonal, cast_scalar(1, memory.dtype));
   }
 
   void fill_rows(const RowDestination& to) const override {
-    fill_constant(to.executor, to.memory, {});
+    fill_constant(to.exec_space, to.memory, {});
     const Shape row_stride{to.memory.strides[0]};
     const Shape id_stride{1};
     for_each_element(
-        {"eye", "rows"}, to.executor, Walk<2>({to.count()}, {&row_stride, &id_stride}),
+        {"eye", "rows"}, to.exec_space, LoopNest<2>({to.count()}, {&row_stride, &id_stride}),
         SetOneAtId{DTypeView(to.memory), to.ids, to.memory.sizes[1], to.memory.strides[1]});
   }
 };
@@ -185,25 +185,25 @@ std::unique_ptr<Source> constant_source(const Constant& constant) {
   return std::make_unique<ConstantSource>(constant);
 }
 
-void fill_constant(Executor executor, const Memory& memory, RawElement value) {
-  const Walk<1> walk(memory.sizes, {&memory.strides});
+void fill_constant(ExecSpace exec_space, const Memory& memory, RawElement value) {
+  const LoopNest<1> nest(memory.sizes, {&memory.strides});
   const std::int64_t width = element_size(memory.dtype);
-  if (!is_portable(executor))
-    return repeat_on_host(executor, static_cast<std::byte*>(memory.data), walk, value, width);
+  if (!is_portable(exec_space))
+    return repeat_on_host(exec_space, static_cast<std::byte*>(memory.data), nest, value, width);
 #ifdef KINDLING_HAS_GPU
-  if (executor.kind == Executor::Kind::gpu && walk.rank == 1 && walk.axes[0].stride[0] == 1) {
-    return repeat_on_gpu(executor, static_cast<std::uint8_t*>(memory.data), walk.count() * width,
+  if (exec_space.kind == ExecSpace::Kind::gpu && nest.rank == 1 && nest.axes[0].stride[0] == 1) {
+    return repeat_on_gpu(exec_space, static_cast<std::uint8_t*>(memory.data), nest.count() * width,
                          reinterpret_cast<const unsigned char*>(&value), width);
   }
 #endif
-  set_elements({"constant", "portable"}, executor, memory, value);
+  set_elements({"constant", "portable"}, exec_space, memory, value);
 }
 
 void zero_new(const Tensor& tensor) {
   const Allocation& allocation = tensor.impl().storage->allocation;
   if (allocation.untouched) return touch_pages(allocation);
   if (allocation.data != nullptr)
-    fill_constant(executor_for(tensor.device()), memory_of(tensor), {});
+    fill_constant(exec_space_for(tensor.device()), memory_of(tensor), {});
 }
 
 }  // namespace kindling::detail

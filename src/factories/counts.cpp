@@ -62,7 +62,7 @@ class RateSource : public RandomSource {
   explicit RateSource(const Formula& formula) : formula_(formula) {}
 
   void fill(const Destination& to) const override {
-    if (is_portable(to.executor))
+    if (is_portable(to.exec_space))
       return fill_from_number({Formula::name, "portable"}, with_key(), to);
     fill_from_formula({Formula::name, "tuned"}, with_key(), to);
   }
@@ -86,11 +86,11 @@ class ExponentialSource final : public RateSource<Exponential> {
  public:
   using RateSource::RateSource;
 
-  void write_json(Json& json, const Arrangement& tensor) const override {
+  void write_json(Json& json, const TensorInfo& tensor) const override {
     RateSource::write_json(json, tensor);
     if (formula_.least > 0) json[positive_key] = true;
   }
-  void read_json(const Json& json, Arrangement& tensor) override {
+  void read_json(const Json& json, TensorInfo& tensor) override {
     RateSource::read_json(json, tensor);
     if (json.value(positive_key, false)) formula_.least = least_positive(tensor.dtype);
   }
@@ -115,8 +115,9 @@ void poisson_rule(Plan& plan) {
   require_dtype(plan, is_floating_point(plan.dtype) || plan.dtype == int64,
                 "a floating-point dtype or int64");
   const bool is_narrow = plan.dtype == float16 && !plan.from_file;
-  const Term rate = is_narrow ? checked_term(plan, 0, 0, largest_finite(float16), float16)
-                              : checked_term(plan, 0, 0, scalar::largest_rate);
+  const VaryingParameter rate =
+      is_narrow ? checked_parameter(plan, 0, 0, largest_finite(float16), float16)
+                : checked_parameter(plan, 0, 0, scalar::largest_rate);
   plan.source = std::make_unique<RateSource<Poisson>>(Poisson{rate.number});
   if (rate.recipe) {
     plan.source =

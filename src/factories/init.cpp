@@ -103,7 +103,7 @@ std::vector<Factory> init_factories() {
 
 namespace {
 
-/// Several partial sums, which a compiler may keep in vectors without changing the order.
+/// It keeps several partial sums, which a compiler can vectorise without changing their order.
 double inner_product_of(const double* a, const double* b, std::int64_t length) {
   constexpr int parts = 16;
   double sums[parts] = {};
@@ -123,7 +123,7 @@ void project_out(const double* units, const double* end, std::int64_t length, do
   }
 }
 
-/// Says whether anything was left of the vector.
+/// Returns false if the vector is zero.
 bool normalise(double* vector, std::int64_t length) {
   const double norm = std::sqrt(inner_product_of(vector, vector, length));
   for (std::int64_t i = 0; norm > 0 && i < length; ++i) vector[i] /= norm;
@@ -132,14 +132,14 @@ bool normalise(double* vector, std::int64_t length) {
 
 /// Modified Gram-Schmidt, with every sum in a fixed order.
 void sweep(double* vectors, std::int64_t count, std::int64_t length) {
-  // So many finished vectors stay in cache while each later one passes them.
+  // This many finished vectors stay in cache while they are projected out of each later one.
   constexpr std::int64_t panel = 16;
   for (std::int64_t first = 0; first < count; first += panel) {
     double* const start = vectors + first * length;
     double* const end = vectors + std::min(first + panel, count) * length;
     for (double* vector = start; vector < end; vector += length) {
       project_out(start, vector, length, vector);
-      // A vector that depended on those before it gives way to an axis that does not.
+      // A vector that depended on the earlier ones is replaced by a coordinate axis that does not.
       for (std::int64_t axis = 0; !normalise(vector, length); ++axis) {
         vector[axis] = 1;
         project_out(vectors, vector, length, vector);

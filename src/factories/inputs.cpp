@@ -24,20 +24,20 @@ class GivenSource final : public Source {
     fill_on_host(to, [&](const Destination& on_host) { copy(on_host); });
   }
 
-  /// Only a contiguous copy on the host is in a recipe that can be asked for this.
-  void write_json(Json& json, const Arrangement& /*tensor*/) const override {
+  /// A recipe that can be written as JSON always holds a contiguous copy on the host.
+  void write_json(Json& json, const TensorInfo& /*tensor*/) const override {
     std::string text;
     for (const std::byte byte : std::span(values.impl().data(), values.nbytes()))
       text += {digits[std::to_integer<int>(byte) / 16], digits[std::to_integer<int>(byte) % 16]};
     json["bytes"] = std::move(text);
   }
 
-  void read_json(const Json& json, Arrangement& tensor) override {
+  void read_json(const Json& json, TensorInfo& tensor) override {
     const auto& text = json.at("bytes").get_ref<const std::string&>();
     const std::int64_t count = product(tensor.sizes) * element_size(tensor.dtype);
     if (std::ssize(text) / 2 != count || text.find_first_not_of(digits) != std::string::npos)
       fail("recipe", "expected ", count, " bytes as pairs of hexadecimal digits");
-    // Not a tensor's own memory, which would need Kokkos.
+    // A tensor's own memory would need Kokkos, and reading a recipe must not.
     const auto bytes = std::make_shared<std::vector<std::uint8_t>>(count);
     for (std::int64_t i = 0; i < count; ++i) {
       const auto byte = 16 * digits.find(text[2 * i]) + digits.find(text[2 * i + 1]);
@@ -51,7 +51,7 @@ class GivenSource final : public Source {
 
   void copy(const Destination& to) const {
     const Memory from = memory_of(values);
-    copy_memory(to.executor, to.memory,
+    copy_memory(to.exec_space, to.memory,
                 {address_in(from, to.offset), from.dtype, to.memory.sizes, from.strides});
   }
 };
@@ -99,26 +99,27 @@ Tensor copy_for_recipe(std::string_view function, const Tensor& tensor) {
   return copy_as(tensor, row_major_strides(tensor.sizes()), tensor.dtype(), {});
 }
 
-void check_values(std::string_view function, const Term& term, const Recipe& recipe) {
+void check_values(std::string_view function, const VaryingParameter& parameter,
+                  const Recipe& recipe) {
   constexpr std::int64_t most_made = 1 << 16;
   if (const Tensor* tensor = given_tensor(recipe)) {
     if (tensor->device().is_meta()) return;
     const bool is_small = tensor->device().is_cpu() && tensor->numel() <= most_made;
     return require_in_range(
-        function, term,
-        is_small ? Executor{Executor::Kind::calling_thread} : executor_for(tensor->device()),
+        function, parameter,
+        is_small ? ExecSpace{ExecSpace::Kind::calling_thread} : exec_space_for(tensor->device()),
         memory_of(*tensor));
   }
   if (!recipe.is_reproducible() || recipe.numel() == 0) return;
   if (recipe.numel() > most_made && !recipe.is_constant()) return;
-  // On this thread, since making a recipe needs no Kokkos.
-  const Executor here{Executor::Kind::calling_thread};
+  // This stays on the calling thread, since making a recipe must not need Kokkos.
+  const ExecSpace here{ExecSpace::Kind::calling_thread};
   const Shape sizes =
       recipe.is_constant() ? Shape::filled(recipe.sizes().size(), 1) : recipe.sizes();
   const Scratch scratch(here, product(sizes) * element_size(recipe.dtype()));
   const Memory values{scratch.data(), recipe.dtype(), sizes, row_major_strides(sizes)};
   materialize_as_stored(here, values, recipe.plan(), {.extent = sizes});
-  require_in_range(function, term, here, values);
+  require_in_range(function, parameter, here, values);
 }
 
 }  // namespace
@@ -195,25 +196,25 @@ DType dtype_of_inputs(const Arguments& arguments) {
 
 bool has_input(const Plan& plan) { return plan.recipes > 1; }
 
-Term checked_term(const Plan& plan, std::size_t place, double least, double greatest,
-                  std::optional<DType> limited_by) {
-  Term term{plan.factory->parameters[place].name,
-            plan.arguments[place].to<double>(),
-            std::nullopt,
-            least,
-            greatest,
-            limited_by};
+VaryingParameter checked_parameter(const Plan& plan, std::size_t place, double least,
+                                   double greatest, std::optional<DType> limited_by) {
+  VaryingParameter parameter{plan.factory->parameters[place].name,
+                             plan.arguments[place].to<double>(),
+                             std::nullopt,
+                             least,
+                             greatest,
+                             limited_by};
   if (const auto* recipe = plan.arguments.find<Recipe>(place)) {
-    check_values(plan.function, term, term.recipe.emplace(*recipe));
-  } else if (!(term.number >= least && term.number <= greatest)) {
-    term.refuse(plan.function, term.number);
+    check_values(plan.function, parameter, parameter.recipe.emplace(*recipe));
+  } else if (!(parameter.number >= least && parameter.number <= greatest)) {
+    parameter.refuse(plan.function, parameter.number);
   }
-  return term;
+  return parameter;
 }
 
 void scale_and_shift(Plan& plan, std::size_t place, Varying::Kind kind, DType standard_dtype,
                      std::unique_ptr<Source> standard) {
-  // Only one normal in a hundred lies further above its mean than so many deviations.
+  // Only one normal in a hundred lies more than this many deviations above its mean.
   constexpr double reach = 2.33;
   const double largest = largest_finite(plan.dtype == float64 ? float64 : float32);
   ValueRange mean{-largest, largest};
@@ -226,20 +227,22 @@ void scale_and_shift(Plan& plan, std::size_t place, Varying::Kind kind, DType st
     mean.least = to_exponent(held.least);
     mean.greatest = to_exponent(held.greatest);
     widest = (mean.greatest / 2 - mean.least / 2) / reach;
-    // A parameter that is a number leaves the other one less room.
+    // If one parameter is a number, it limits the range of the other.
     if (plan.arguments.find<Recipe>(place) == nullptr) {
-      const double given = checked_term(plan, place, mean.least, mean.greatest, plan.dtype).number;
+      const double given =
+          checked_parameter(plan, place, mean.least, mean.greatest, plan.dtype).number;
       widest = std::min(mean.greatest - given, given - mean.least) / reach;
     } else if (plan.arguments.find<Recipe>(place + 1) == nullptr) {
-      const double given = checked_term(plan, place + 1, 0, widest, plan.dtype).number;
+      const double given = checked_parameter(plan, place + 1, 0, widest, plan.dtype).number;
       mean.least += reach * given;
       mean.greatest -= reach * given;
     }
   }
-  plan.source = varying_source(
-      {kind, plan.factory->name, checked_term(plan, place, mean.least, mean.greatest, plan.dtype),
-       checked_term(plan, place + 1, 0, widest, plan.dtype), standard_dtype},
-      std::move(standard));
+  plan.source =
+      varying_source({kind, plan.factory->name,
+                      checked_parameter(plan, place, mean.least, mean.greatest, plan.dtype),
+                      checked_parameter(plan, place + 1, 0, widest, plan.dtype), standard_dtype},
+                     std::move(standard));
 }
 
 }  // namespace kindling::detail

@@ -37,7 +37,7 @@ Recipe read_recipe(const Json& json, const Shape& strides = {}) {
     const Json& value = json.at(std::string(parameter.name));
     if (value.is_object() && parameter.or_else == Parameter::Or::tensor) {
       call.arguments.set(p, read_recipe(value));
-    } else if (parameter.or_else == Parameter::Or::one_an_axis) {
+    } else if (parameter.or_else == Parameter::Or::one_per_axis) {
       std::vector<std::string> texts;
       for (const Json& each : value) texts.push_back(text_in(parameter, each));
       call.arguments.set(p, parameter.parse_list(texts));

@@ -27,7 +27,7 @@ class PaddedSource final : public DrawSource {
     if (index[0] < 0 || index[0] >= to.memory.sizes[0]) return;
     Memory row{address_in(to.memory, index), to.memory.dtype, to.memory.sizes, to.memory.strides};
     row.sizes[0] = 1;
-    fill_constant(to.executor, row, {});
+    fill_constant(to.exec_space, row, {});
   }
   void fill_rows(const RowDestination& to) const override {
     Source::fill_rows(to);  // NOLINT(bugprone-parent-virtual-call): the engine knows of no padding
@@ -56,8 +56,7 @@ void draw_checked(Plan& plan, const Distribution& distribution) {
 }
 
 void randn_rule(Plan& plan) {
-  plan.source =
-      std::make_unique<DrawSource>(normal_distribution(plan, 0, 1));
+  plan.source = std::make_unique<DrawSource>(normal_distribution(plan, 0, 1));
 }
 
 void normal_rule(Plan& plan) {
@@ -76,7 +75,8 @@ void embedding_rule(Plan& plan) {
     fail(plan.function, "expected a padding_idx among the rows of size ", plan.sizes, ", got ",
          row);
   plan.source = std::make_unique<PaddedSource>(
-      normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)), row < 0 ? row + rows : row);
+      normal_distribution(plan, real_argument(plan, 0), real_argument(plan, 1)),
+      row < 0 ? row + rows : row);
   require_dtype_holds_draws(plan);
 }
 

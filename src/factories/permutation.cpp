@@ -55,7 +55,7 @@ struct ShuffledNumber {
 
 void copy_order(const std::int64_t* order, const Destination& to) {
   fill_on_host(to, [&](const Destination& on_host) {
-    fill_converted({"randperm", "shuffled"}, traverse(on_host), int64,
+    fill_converted({"randperm", "shuffled"}, loops_over(on_host), int64,
                    [&](std::int64_t first, int count, void* values) {
                      std::copy_n(order + first, count, static_cast<std::int64_t*>(values));
                    });
@@ -76,9 +76,9 @@ class PermutationSource final : public RandomSource {
       return copy_order(order, to);
     }
     const Feistel network = keyed_feistel(size_, call().key());
-    if (is_portable(to.executor))
+    if (is_portable(to.exec_space))
       return fill_from_number({"randperm", "portable"}, PermutedNumber{network}, to);
-    fill_converted({"randperm", "tuned"}, traverse(to), int64,
+    fill_converted({"randperm", "tuned"}, loops_over(to), int64,
                    [&](std::int64_t first, int count, void* values) {
                      permute_run(network, first, count, static_cast<std::int64_t*>(values));
                    });
@@ -89,7 +89,7 @@ class PermutationSource final : public RandomSource {
     const Key key = call().key();
     if (size_ > most_shuffled)
       return fill_from_number({"randperm", "rows"}, PermutedNumber{keyed_feistel(size_, key)}, to);
-    if (is_portable(to.executor))
+    if (is_portable(to.exec_space))
       return fill_from_number({"randperm", "shuffled_rows"}, ShuffledNumber{key, size_}, to);
     std::int64_t order[most_shuffled];
     shuffle(key, size_, order);
@@ -102,11 +102,11 @@ class PermutationSource final : public RandomSource {
   }
 
  private:
-  std::unique_ptr<Ticket> next_call(EngineState& state,
-                                    const Arrangement& /*tensor*/) const override {
-    return state.take_permutation(size_);
+  std::unique_ptr<RandomCall> next_call(EngineState& state,
+                                        const TensorInfo& /*tensor*/) const override {
+    return state.next_permutation_call(size_);
   }
-  void keep(std::unique_ptr<Ticket> taken) override {
+  void keep(std::unique_ptr<RandomCall> taken) override {
     if (taken->row().shuffles) traits_.kept_bytes = 8 * std::min(size_, INT64_MAX / 8);
     RandomSource::keep(std::move(taken));
   }

@@ -6,7 +6,7 @@
 
 namespace kindling::detail::scalar {
 
-/// Up to here, every count that can occur is a double.
+/// Up to this rate, a double holds every count that can occur.
 inline constexpr double largest_rate = 0x1p52;
 
 /// ln of the chance of a count. Its usual terms cancel at large rates, so it is Loader's
@@ -28,7 +28,8 @@ KINDLING_HOST_DEVICE inline double log_poisson_mass(double count, double rate) {
   return -(deviance + stirling + 0.5 * exact_log(0x1.921fb54442d18p2 * count));
 }
 
-/// By inversion. The terms shrink to nothing, which ends the search where rounding would not.
+/// Draws by inversion. The search also ends when the terms become negligible, since the rounded sum
+/// may never reach the uniform.
 KINDLING_HOST_DEVICE inline double small_poisson(double rate, Key key) {
   const double unit = unit_from_zero(lane_state(key, 0));
   double term = exact_exp(-rate);
@@ -37,11 +38,11 @@ KINDLING_HOST_DEVICE inline double small_poisson(double rate, Key key) {
   return count;
 }
 
-/// By Hormann's transformed rejection with squeeze (1993).
+/// Draws by Hormann's transformed rejection with squeeze (1993).
 KINDLING_HOST_DEVICE inline double large_poisson(double rate, Key key) {
   const double b = 0.931 + 2.53 * root(rate);
   const double a = 0.02483 * b - 0.059;
-  // Added last, so that the fraction keeps its precision.
+  // The whole part is added last, so that the fraction keeps its precision.
   const double whole = __builtin_floor(rate);
   for (U64 word = 0;; word += 2) {
     const double u = unit_from_zero(lane_state(key, word)) - 0.5;

@@ -82,7 +82,7 @@ KOKKOS_FORCEINLINE_FUNCTION Precise operator*(Precise a, Precise b) {
 /// e^x is `power` times what this returns, within 2^-62 of itself.
 KOKKOS_FORCEINLINE_FUNCTION Precise reduced_exp(Precise x, const scalar::PowerOfTwo& power) {
   const Precise r = x + Precise{-power.exponent()} * Precise{scalar::ln2, scalar::ln2_rest};
-  // The series at an eighth, squared three times.
+  // This sums the series for an eighth of the argument, and squares the result three times.
   const Precise s{r.high / 8, r.low / 8};
   const double tail =
       s.high * scalar::polynomial(s.high, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320,
@@ -126,7 +126,7 @@ struct Power {
 
 bool fill_tuned(const Label& label, const IntegerSteps& steps, const Destination& to) {
   const auto step = static_cast<std::uint64_t>(steps.step);
-  fill_converted(label, traverse(to), int64, [&](std::int64_t first, int count, void* out) {
+  fill_converted(label, loops_over(to), int64, [&](std::int64_t first, int count, void* out) {
     vectorised([=, start = steps.start + step * first] {
       std::uint64_t value = start;
       for (int i = 0; i < count; ++i, value += step) static_cast<std::uint64_t*>(out)[i] = value;
@@ -147,7 +147,7 @@ bool fill_tuned(const Label& label, const RealSteps& steps, const Destination& t
       !std::isfinite(steps.start.re) || !std::isfinite(steps.step.re) ||
       !std::isfinite(steps.end.re) || to.whole.reals() >= std::int64_t{1} << 53)
     return false;
-  fill_converted(label, traverse(to), float64, [&](std::int64_t first, int count, void* out) {
+  fill_converted(label, loops_over(to), float64, [&](std::int64_t first, int count, void* out) {
     auto* values = static_cast<double*>(out);
     const auto rising =
         static_cast<int>(std::clamp<std::int64_t>(steps.turning_point - first, 0, count));
@@ -170,7 +170,7 @@ class StepsSource final : public Source {
 
   void fill(const Destination& to) const override {
     if constexpr (!std::is_same_v<Steps, BoundedSteps>) {
-      if (!is_portable(to.executor) && fill_tuned({factory_, "tuned"}, steps_, to)) return;
+      if (!is_portable(to.exec_space) && fill_tuned({factory_, "tuned"}, steps_, to)) return;
     }
     fill_from_number({factory_, "portable"}, steps_, to);
   }
@@ -198,7 +198,7 @@ ComplexParts<double> as_held(const Plan& plan, const Scalar& value) {
   return same_bits<ComplexParts<double>>(cast_scalar(load_scalar(plan.dtype, &held), complex128));
 }
 
-/// Exact, where doubles would lose the difference between large bounds.
+/// It counts in integers, since doubles would lose the difference between large bounds.
 std::uint64_t whole_step_count(std::int64_t start, std::int64_t end, std::int64_t step) {
   const auto distance = [](std::int64_t a, std::int64_t b) {
     return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
@@ -206,7 +206,7 @@ std::uint64_t whole_step_count(std::int64_t start, std::int64_t end, std::int64_
   return start == end ? 0 : (distance(start, end) - 1) / distance(step, 0) + 1;
 }
 
-/// Finite for finite ends, even where their difference is not.
+/// The step is finite for finite ends, even where their difference overflows.
 double step_between(double start, double end, std::int64_t steps) {
   const auto gaps = static_cast<double>(steps - 1);
   if (std::isfinite(end - start) || !std::isfinite(start) || !std::isfinite(end))

@@ -88,19 +88,19 @@ Plan make_plan(const Factory& factory, const Call& call, std::optional<DType> dt
 
 namespace {
 
-void fill_pieces(Executor executor, const Memory& memory, const Plan& plan, const Box& box,
-                 const MadeInput* input, bool is_zeroed) {
+void fill_pieces(ExecSpace exec_space, const Memory& memory, const Plan& plan, const Box& box,
+                 const ReadyInput* input, bool is_zeroed) {
   if (product(memory.sizes) == 0) return;
   const StandardFloatMode float_mode;
   for_each_piece(plan.sizes, box, [&](const Box& piece, const Shape& start) {
     const Memory part{address_in(memory, start), memory.dtype, piece.extent, memory.strides};
-    plan.source->fill({executor, part, piece.offset, plan, input, is_zeroed});
+    plan.source->fill({exec_space, part, piece.offset, plan, input, is_zeroed});
   });
 }
 
 }  // namespace
 
-void require_fillable(std::string_view function, Executor executor, const Memory& memory,
+void require_fillable(std::string_view function, ExecSpace exec_space, const Memory& memory,
                       const Plan& plan) {
   if (memory.dtype != plan.dtype) {
     fail(function, "the recipe is ", plan.dtype, ", but the memory is ", memory.dtype);
@@ -108,20 +108,20 @@ void require_fillable(std::string_view function, Executor executor, const Memory
   if (!plan.traits().constant && elements_overlap(memory.sizes, memory.strides)) {
     fail(function, "cannot write to elements that share memory (strides ", memory.strides, ')');
   }
-  plan.require_usable(function, device_of(executor));
+  plan.require_usable(function, device_of(exec_space));
 }
 
-void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
-                           const Box& box, const MadeInput* input) {
-  fill_pieces(executor, memory, plan, box, input, false);
+void materialize_as_stored(ExecSpace exec_space, const Memory& memory, const Plan& plan,
+                           const Box& box, const ReadyInput* input) {
+  fill_pieces(exec_space, memory, plan, box, input, false);
 }
 
-void materialize(Executor executor, const Memory& memory, const Plan& plan, const Box& box) {
+void materialize(ExecSpace exec_space, const Memory& memory, const Plan& plan, const Box& box) {
   const auto constant = plan.traits().constant;
-  if (!constant) return materialize_as_stored(executor, memory, plan, box);
-  // Which box it is makes no difference, and finding out would show in the time of a small tensor.
+  if (!constant) return materialize_as_stored(exec_space, memory, plan, box);
+  // A constant needs no box, and cutting one would show in the time of a small tensor.
   if (!constant->unspecified && product(memory.sizes) > 0)
-    fill_constant(executor, memory, constant->value);
+    fill_constant(exec_space, memory, constant->value);
 }
 
 void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box) {
@@ -129,8 +129,8 @@ void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box) {
   const Allocation& allocation = tensor.impl().storage->allocation;
   // An application may write to an `empty` tensor on its own instance at once.
   if (allocation.recycled && plan.traits().constant.value_or(Constant{}).unspecified)
-    settle(allocation);
-  materialize(executor_for(tensor.device()), memory_of(tensor), plan, box);
+    wait_until_usable(allocation);
+  materialize(exec_space_for(tensor.device()), memory_of(tensor), plan, box);
 }
 
 Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides,
@@ -160,7 +160,7 @@ void fill_new(const Tensor& tensor, const Plan& plan, const Box& box) {
     return fill_tensor(tensor, plan, box);
   // New pages are zero already.
   zero_new(tensor);
-  fill_pieces(executor_for(tensor.device()), memory_of(tensor), plan, box, nullptr, true);
+  fill_pieces(exec_space_for(tensor.device()), memory_of(tensor), plan, box, nullptr, true);
 }
 
 }  // namespace detail
@@ -206,12 +206,12 @@ void Recipe::materialize_into(const Tensor& out, const Box& box) const {
     detail::fail("materialize_into", "out requires grad; use NoGradGuard");
   }
   if (out.device().is_meta()) return;
-  detail::fill_memory("materialize_into", detail::executor_for(out.device()),
+  detail::fill_memory("materialize_into", detail::exec_space_for(out.device()),
                       detail::memory_of(out), *this, box);
   ++out.impl().storage->version;
 }
 
-void detail::fill_memory(std::string_view function, Executor executor, const Memory& memory,
+void detail::fill_memory(std::string_view function, ExecSpace exec_space, const Memory& memory,
                          const Recipe& recipe, const Box& box) {
   require_kokkos(function);
   const Region region(function);
@@ -220,13 +220,13 @@ void detail::fill_memory(std::string_view function, Executor executor, const Mem
   if (memory.sizes != box.extent) {
     fail(function, "the box has extent ", box.extent, ", but the memory has size ", memory.sizes);
   }
-  require_fillable(function, executor, memory, plan);
-  materialize(executor, memory, plan, box);
+  require_fillable(function, exec_space, memory, plan);
+  materialize(exec_space, memory, plan, box);
 }
 
 namespace detail {
 
-void fill_memory_rows(std::string_view function, Executor executor, const Memory& memory,
+void fill_memory_rows(std::string_view function, ExecSpace exec_space, const Memory& memory,
                       const Recipe& recipe, const Memory& ids) {
   require_kokkos(function);
   const Region region(function);
@@ -240,8 +240,8 @@ void fill_memory_rows(std::string_view function, Executor executor, const Memory
     fail(function, wanted[0], " rows of a recipe of size ", plan.sizes, " need memory of size ",
          wanted, ", got ", memory.sizes);
   }
-  require_fillable(function, executor, memory, plan);
-  const RowDestination to{executor, memory, {ids.data, ids.dtype, ids.strides[0]}, plan};
+  require_fillable(function, exec_space, memory, plan);
+  const RowDestination to{exec_space, memory, {ids.data, ids.dtype, ids.strides[0]}, plan};
   if (!to.on_gpu()) require_ids_below(function, to.ids, to.count(), plan.sizes[0]);
   if (product(memory.sizes) == 0) return;
   if (plan.sizes[0] == 0) fail(function, "the recipe has no rows, so every id is out of range");

@@ -14,16 +14,16 @@
 namespace kindling::detail {
 
 /// A checked call of a factory, and the source that it chose.
-struct Plan : Arrangement {
-  /// What the caller called, for messages.
+struct Plan : TensorInfo {
+  /// The name of the function that the user called, for messages.
   std::string_view function;
   const Factory* factory = nullptr;
   Arguments arguments{};
   Layout layout = strided;
-  /// As the call's.
+  /// See Call::from_file.
   bool from_file = false;
   std::unique_ptr<Source> source;
-  /// How many recipes it is made of: itself, and its inputs as often as they are used.
+  /// The number of recipes that it contains, counting itself and each use of an input.
   int recipes = 1;
   static constexpr int most_recipes = 64;
 
@@ -38,29 +38,29 @@ struct Plan : Arrangement {
 Plan make_plan(const Factory& factory, const Call& call, std::optional<DType> dtype, Layout layout,
                std::optional<MemoryFormat> memory_format);
 
-/// Throws unless the memory has the plan's dtype and can hold its values, and the executor can make
-/// them.
-void require_fillable(std::string_view function, Executor executor, const Memory& memory,
+/// Throws unless the memory has the plan's dtype and can hold its values, and they can be made on
+/// that execution space.
+void require_fillable(std::string_view function, ExecSpace exec_space, const Memory& memory,
                       const Plan& plan);
 
-/// The box must be valid, and the memory have its extent and the plan's dtype. For `empty`, the
-/// memory is left as it is.
-void materialize(Executor executor, const Memory& memory, const Plan& plan, const Box& box);
+/// Fills memory with a box of the plan. The box must be valid, and the memory must have its extent
+/// and the plan's dtype. For `empty`, the memory is left as it is.
+void materialize(ExecSpace exec_space, const Memory& memory, const Plan& plan, const Box& box);
 /// The same, but with the zeros that a file stores for `empty`.
-void materialize_as_stored(Executor executor, const Memory& memory, const Plan& plan,
-                           const Box& box, const MadeInput* input = nullptr);
+void materialize_as_stored(ExecSpace exec_space, const Memory& memory, const Plan& plan,
+                           const Box& box, const ReadyInput* input = nullptr);
 
 void fill_tensor(const Tensor& tensor, const Plan& plan, const Box& box);
 
-/// A tensor that can take the plan's values; a sparse one is complete already.
+/// Allocates a tensor for the plan's values. A sparse one needs no filling afterwards.
 Tensor allocate_for(const Plan& plan, const Shape& sizes, const Shape& strides,
                     Placement placement);
-/// Whether each of its bytes is zero.
+/// Whether every byte of the plan's values is zero.
 bool is_all_zero(const Plan& plan);
 /// Fills a tensor from allocate_for with a box of the plan.
 void fill_new(const Tensor& tensor, const Plan& plan, const Box& box);
 
-/// `strides`, if there are any, give it an order in memory, which the JSON need not record.
+/// `strides`, if given, set the recipe's order in memory, which the JSON does not always record.
 Recipe recipe_from_json(std::string_view text, const Shape& strides = {});
 
 /// Marks an exponential whose values cannot round to 0, as those of release 1.1.0 could.

@@ -30,11 +30,11 @@ struct ValueRange {
 /// The finite values of a floating-point dtype, or only the positive ones.
 ValueRange range_of(DType dtype, bool positive = false);
 
-/// For a plan whose source has a distribution. Throws if the chance is above one in a hundred that
-/// some element is infinite or, where all should be `positive`, zero.
+/// Throws if there is more than a 1% chance that some element is infinite or, where all should be
+/// `positive`, zero. The plan's source must have a distribution.
 void require_dtype_holds_draws(const Plan& plan, bool positive = false);
 
-/// For a plan whose values are known: throws unless its dtype holds this one.
+/// Throws unless the plan's dtype holds this value.
 void require_dtype_holds(const Plan& plan, double value);
 
 /// Throws unless the plan's dtype is floating-point or complex.

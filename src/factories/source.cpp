@@ -10,28 +10,31 @@ void Source::fill_rows(const RowDestination& to) const {
   fill_rows_through_host(to, [&](const Destination& box) { fill(box); });
 }
 
-void require_dtype_of_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor) {
-  if (is_complex(tensor.dtype)) require_ability(function, engine, &EngineRow::draws_complex, "PyTorch's complex values");
+void require_dtype_of_engine(std::string_view function, const EngineRow& engine,
+                             const TensorInfo& tensor) {
+  if (is_complex(tensor.dtype))
+    require_ability(function, engine, &EngineRow::draws_complex, "PyTorch's complex values");
 }
 
-void RandomSource::require_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor) const {
+void RandomSource::require_engine(std::string_view function, const EngineRow& engine,
+                                  const TensorInfo& tensor) const {
   require_dtype_of_engine(function, engine, tensor);
   if (ability_ != nullptr) require_ability(function, engine, ability_, what_);
 }
 
 void RandomSource::bind(std::string_view function, const Generator& generator,
-                        const Arrangement& tensor) {
+                        const TensorInfo& tensor) {
   const LockedState state(generator);
   require_engine(function, state->row(), tensor);
   keep(next_call(*state, tensor));
 }
 
-std::unique_ptr<Ticket> RandomSource::next_call(EngineState& state,
-                                                const Arrangement& tensor) const {
-  return state.take_draw({}, tensor);
+std::unique_ptr<RandomCall> RandomSource::next_call(EngineState& state,
+                                                    const TensorInfo& tensor) const {
+  return state.next_call({}, tensor);
 }
 
-void RandomSource::keep(std::unique_ptr<Ticket> taken) {
+void RandomSource::keep(std::unique_ptr<RandomCall> taken) {
   call_ = std::move(taken);
   traits_.call = call_.get();
   traits_.repeats = call_->row().repeats;
@@ -39,7 +42,7 @@ void RandomSource::keep(std::unique_ptr<Ticket> taken) {
   traits_.needs_host = call_->row().needs_host;
 }
 
-void RandomSource::write_json(Json& json, const Arrangement& tensor) const {
+void RandomSource::write_json(Json& json, const TensorInfo& tensor) const {
   const EngineRow& row = call_->row();
   json["engine"] = row.name;
   json["seed"] = call_->seed();
@@ -48,10 +51,10 @@ void RandomSource::write_json(Json& json, const Arrangement& tensor) const {
     json["strides"] = tensor.strides.vec();
 }
 
-void RandomSource::read_json(const Json& json, Arrangement& tensor) {
+void RandomSource::read_json(const Json& json, TensorInfo& tensor) {
   const EngineRow& row = row_of(parse_engine(json.at("engine").get<std::string>()));
   require_engine("recipe", row, tensor);
-  keep(row.start(row, integer_in(json, "seed"))->read_ticket(json));
+  keep(row.start(row, integer_in(json, "seed"))->read_call(json));
   if (row.numbering != Numbering::memory_order || !json.contains("strides")) return;
   const Shape strides = shape_in(json, "strides");
   if (strides.size() != tensor.sizes.size() || !is_dense(tensor.sizes, strides)) {
@@ -61,8 +64,7 @@ void RandomSource::read_json(const Json& json, Arrangement& tensor) {
 }
 
 DrawSource::DrawSource(const Distribution& distribution)
- : RandomSource(nullptr),
-      distribution_(distribution) {
+    : RandomSource(nullptr), distribution_(distribution) {
   if (!distribution.needs_finishing()) traits_.for_sampler = &distribution_;
 }
 

@@ -33,7 +33,7 @@ struct SourceTraits {
   /// The memory that it keeps from one box to the next.
   std::int64_t kept_bytes = 0;
   /// What it took from its generator, if it is random.
-  const Ticket* call = nullptr;
+  const RandomCall* call = nullptr;
   /// It is set if a Sampler can draw the elements one by one.
   const Distribution* for_sampler = nullptr;
 };
@@ -56,25 +56,26 @@ class Source {
 
   /// A random source takes its call from the generator here, once. Errors name `function`.
   virtual void bind(std::string_view /*function*/, const Generator& /*generator*/,
-                    const Arrangement& /*tensor*/) {}
+                    const TensorInfo& /*tensor*/) {}
   /// These two handle what a recipe records beyond its arguments. Reading takes the place of bind.
-  virtual void write_json(Json& /*json*/, const Arrangement& /*tensor*/) const {}
-  virtual void read_json(const Json& /*json*/, Arrangement& /*tensor*/) {}
+  virtual void write_json(Json& /*json*/, const TensorInfo& /*tensor*/) const {}
+  virtual void read_json(const Json& /*json*/, TensorInfo& /*tensor*/) {}
 
  protected:
   SourceTraits traits_;
 };
 
 /// Throws, as `function`, for a complex tensor if the engine has no such values.
-void require_dtype_of_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor);
+void require_dtype_of_engine(std::string_view function, const EngineRow& engine,
+                             const TensorInfo& tensor);
 
 /// A source that takes one call from a generator.
 class RandomSource : public Source {
  public:
   void bind(std::string_view function, const Generator& generator,
-            const Arrangement& tensor) override;
-  void write_json(Json& json, const Arrangement& tensor) const override;
-  void read_json(const Json& json, Arrangement& tensor) override;
+            const TensorInfo& tensor) override;
+  void write_json(Json& json, const TensorInfo& tensor) const override;
+  void read_json(const Json& json, TensorInfo& tensor) override;
 
  protected:
   /// It takes only engines that have this ability. `what` names its values in the error. By default
@@ -83,16 +84,17 @@ class RandomSource : public Source {
                         std::string_view what = "these values")
       : ability_(ability), what_(what) {}
 
-  const Ticket& call() const { return *call_; }
-  virtual std::unique_ptr<Ticket> next_call(EngineState& state, const Arrangement& tensor) const;
-  virtual void keep(std::unique_ptr<Ticket> taken);
+  const RandomCall& call() const { return *call_; }
+  virtual std::unique_ptr<RandomCall> next_call(EngineState& state, const TensorInfo& tensor) const;
+  virtual void keep(std::unique_ptr<RandomCall> taken);
 
  private:
-  void require_engine(std::string_view function, const EngineRow& engine, const Arrangement& tensor) const;
+  void require_engine(std::string_view function, const EngineRow& engine,
+                      const TensorInfo& tensor) const;
 
   bool EngineRow::* ability_;
   std::string_view what_;
-  std::unique_ptr<Ticket> call_;
+  std::unique_ptr<RandomCall> call_;
 };
 
 /// Independent values of a distribution, which the generator's engine makes.
@@ -107,8 +109,9 @@ class DrawSource : public RandomSource {
   }
 
  private:
-  std::unique_ptr<Ticket> next_call(EngineState& state, const Arrangement& tensor) const override {
-    return state.take_draw(distribution_, tensor);
+  std::unique_ptr<RandomCall> next_call(EngineState& state,
+                                        const TensorInfo& tensor) const override {
+    return state.next_call(distribution_, tensor);
   }
 
   Distribution distribution_;

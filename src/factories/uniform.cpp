@@ -42,7 +42,7 @@ void uniform_rule(Plan& plan) {
 
 void bernoulli_rule(Plan& plan) {
   if (has_input(plan)) {
-    Varying varying{Varying::Kind::bernoulli, plan.factory->name, checked_term(plan, 0, 0, 1)};
+    Varying varying{Varying::Kind::bernoulli, plan.factory->name, checked_parameter(plan, 0, 0, 1)};
     varying.is_empty = product(plan.sizes) == 0 && !plan.from_file;
     plan.source = varying_source(varying);
     return;

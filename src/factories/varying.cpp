@@ -39,7 +39,7 @@ struct AnyReals {
     });
   }
 
-  /// On the host: `count` of them, `stride` apart.
+  /// Reads `count` elements that lie `stride` apart, on the host.
   void read(std::int64_t first, std::int64_t stride, std::int64_t count, double* to) const {
     if (is_number || stride == 0) {
       std::fill_n(to, count, (*this)[first]);
@@ -54,8 +54,8 @@ struct AnyReals {
 constexpr std::int64_t reals_at_once = 512;
 
 template <int N>
-RunLoop<N> short_runs(const Walk<N>& walk) {
-  RunLoop<N> loop(walk);
+RunLoop<N> short_runs(const LoopNest<N>& nest) {
+  RunLoop<N> loop(nest);
   loop.grain = loop.longest = reals_at_once;
   return loop;
 }
@@ -64,7 +64,7 @@ struct KeepOutlier {
   AnyReals values;
   double least;
   double greatest;
-  /// One of them, then whether there is one.
+  /// Element 0 gets a value that is out of range, and element 1 is set to 1 if there is any.
   StorageView<double> found;
 
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const {
@@ -75,31 +75,32 @@ struct KeepOutlier {
   }
 };
 
-std::optional<double> outlier_on_gpu(const Term& term, Executor executor, const Walk<1>& walk,
-                                     const AnyReals& values) {
+std::optional<double> outlier_on_gpu(const VaryingParameter& parameter, ExecSpace exec_space,
+                                     const LoopNest<1>& nest, const AnyReals& values) {
   double found[2] = {};
-  const Scratch on_gpu(executor, sizeof found);
-  fill_constant(executor, {on_gpu.data(), float64, {2}, {1}}, {});
-  for_each_element({"check_parameter", "portable"}, executor, walk,
-                   KeepOutlier{values, term.least, term.greatest,
+  const Scratch on_gpu(exec_space, sizeof found);
+  fill_constant(exec_space, {on_gpu.data(), float64, {2}, {1}}, {});
+  for_each_element({"check_parameter", "portable"}, exec_space, nest,
+                   KeepOutlier{values, parameter.least, parameter.greatest,
                                StorageView<double>(on_gpu.data<double>(), 2)});
-  queue_gpu_copy(executor, found, on_gpu.data(), sizeof found);
-  fence(executor);
+  queue_gpu_copy(exec_space, found, on_gpu.data(), sizeof found);
+  fence(exec_space);
   return found[1] != 0 ? std::optional(found[0]) : std::nullopt;
 }
 
-std::optional<double> outlier_on_host(const Term& term, Executor executor, const Walk<1>& walk,
-                                      const AnyReals& values) {
-  std::atomic<double> outlier = term.least;
-  const RunLoop<1> loop = short_runs(walk);
-  for_each_run({"check_parameter", "tuned"}, executor, loop, 16, [&](const Runs<1>& run) {
+std::optional<double> outlier_on_host(const VaryingParameter& parameter, ExecSpace exec_space,
+                                      const LoopNest<1>& nest, const AnyReals& values) {
+  std::atomic<double> outlier = parameter.least;
+  const RunLoop<1> loop = short_runs(nest);
+  for_each_run({"check_parameter", "tuned"}, exec_space, loop, 16, [&](const Runs<1>& run) {
     double reals[reals_at_once];
     std::int32_t places[reals_at_once + spare_places];
     values.read(run.offset[0], loop.along.stride[0], run.length, reals);
-    if (find_outside(reals, static_cast<int>(run.length), term.least, term.greatest, places) > 0)
+    if (find_outside(reals, static_cast<int>(run.length), parameter.least, parameter.greatest,
+                     places) > 0)
       outlier = reals[places[0]];
   });
-  return outlier == term.least ? std::nullopt : std::optional(outlier.load());
+  return outlier == parameter.least ? std::nullopt : std::optional(outlier.load());
 }
 
 template <class Real, bool Exponentiated>
@@ -127,7 +128,7 @@ struct Counted {
   }
 };
 
-/// The arrays of its walk are the result, the three terms, and the elements' numbers.
+/// Its five arrays are the result, the three operands, and the elements' numbers.
 template <class Rule>
 struct Combination {
   Rule rule;
@@ -153,8 +154,8 @@ struct Combination {
   }
 };
 
-/// What a box is made from, each with the box's sizes. A term that is a number has no data.
-struct Ingredients {
+/// What a box is made from, each with the box's sizes. A parameter that is a number has no data.
+struct Operands {
   Memory standard;
   Memory first;
   Memory second;
@@ -162,24 +163,24 @@ struct Ingredients {
 };
 
 template <class Rule>
-void combine_by(Rule rule, const Varying& varying, const Ingredients& from, const Destination& to) {
+void combine_by(Rule rule, const Varying& varying, const Operands& from, const Destination& to) {
   const Shape numbers = row_major_strides(to.whole.sizes);
-  const Walk<5> walk(to.memory.sizes, {&to.memory.strides, &from.standard.strides,
-                                       &from.first.strides, &from.second.strides, &numbers});
+  const LoopNest<5> nest(to.memory.sizes, {&to.memory.strides, &from.standard.strides,
+                                           &from.first.strides, &from.second.strides, &numbers});
   const Combination<Rule> kernel{
       rule,
       DTypeView(to.memory),
       {AnyReals(from.standard), AnyReals(from.first, varying.first.number),
        AnyReals(from.second, varying.second.number)},
       dot(to.offset, numbers)};
-  if (is_portable(to.executor))
-    return for_each_element({varying.factory, "varying_portable"}, to.executor, walk, kernel);
-  const RunLoop<5> loop = short_runs(walk);
-  for_each_run({varying.factory, "varying_tuned"}, to.executor, loop, 16,
+  if (is_portable(to.exec_space))
+    return for_each_element({varying.factory, "varying_portable"}, to.exec_space, nest, kernel);
+  const RunLoop<5> loop = short_runs(nest);
+  for_each_run({varying.factory, "varying_tuned"}, to.exec_space, loop, 16,
                [&](const Runs<5>& run) { kernel.run(run.offset, loop.along.stride, run.length); });
 }
 
-void combine(const Varying& varying, const Ingredients& from, const Destination& to) {
+void combine(const Varying& varying, const Operands& from, const Destination& to) {
   const auto by = [&](auto rule) { combine_by(rule, varying, from, to); };
   const bool is_double = to.whole.dtype == float64;
   switch (varying.kind) {
@@ -196,20 +197,20 @@ void combine(const Varying& varying, const Ingredients& from, const Destination&
 
 }  // namespace
 
-void Term::refuse(std::string_view function, double value) const {
+void VaryingParameter::refuse(std::string_view function, double value) const {
   const bool overflows = limited_by && std::isfinite(value) && (value > greatest || least != 0);
   fail(function, recipe ? "expected every " : "expected a ", name, " in [", least, ", ", greatest,
        "], got ", Scalar(value),
        overflows ? concat("; ", *limited_by, " cannot hold the values") : "");
 }
 
-void require_in_range(std::string_view function, const Term& term, Executor executor,
-                      const Memory& values) {
+void require_in_range(std::string_view function, const VaryingParameter& parameter,
+                      ExecSpace exec_space, const Memory& values) {
   if (product(values.sizes) == 0) return;
-  const Walk<1> walk(values.sizes, {&values.strides});
-  const auto find = executor.kind == Executor::Kind::gpu ? outlier_on_gpu : outlier_on_host;
-  if (const auto outlier = find(term, executor, walk, AnyReals(values)))
-    term.refuse(function, *outlier);
+  const LoopNest<1> nest(values.sizes, {&values.strides});
+  const auto find = exec_space.kind == ExecSpace::Kind::gpu ? outlier_on_gpu : outlier_on_host;
+  if (const auto outlier = find(parameter, exec_space, nest, AnyReals(values)))
+    parameter.refuse(function, *outlier);
 }
 
 namespace {
@@ -224,30 +225,34 @@ Box part_of(const Shape& sizes, const Shape& offset, const Shape& extent) {
   return box;
 }
 
-/// A term's values for the tiles of one fill.
-class TermValues {
+/// A parameter's values for the tiles of one fill.
+class ParameterValues {
  public:
-  TermValues(const Varying& varying, const Term& term, const Destination& to, const Shape& extent)
+  ParameterValues(const Varying& varying, const VaryingParameter& parameter, const Destination& to,
+                  const Shape& extent)
       : factory_(varying.factory),
-        term_(term),
-        executor_(to.executor),
-        given_(term.recipe && to.input != nullptr && to.input->whole == &term.recipe->plan()
+        parameter_(parameter),
+        exec_space_(to.exec_space),
+        given_(parameter.recipe && to.input != nullptr &&
+                       to.input->whole == &parameter.recipe->plan()
                    ? to.input
                    : nullptr),
-        scratch_(executor_, term.recipe && given_ == nullptr
-                                ? product(part_of(term.recipe->sizes(), extent, extent).extent) *
-                                      element_size(term.recipe->dtype())
-                                : 0) {}
+        scratch_(exec_space_,
+                 parameter.recipe && given_ == nullptr
+                     ? product(part_of(parameter.recipe->sizes(), extent, extent).extent) *
+                           element_size(parameter.recipe->dtype())
+                     : 0) {}
 
   Memory at(const Shape& offset, const Shape& extent) {
-    if (!term_.recipe) return {nullptr, float64, extent, Shape::filled(extent.size(), 0)};
+    if (!parameter_.recipe) return {nullptr, float64, extent, Shape::filled(extent.size(), 0)};
     if (given_ != nullptr) return given_at(offset, extent);
-    const Box box = part_of(term_.recipe->sizes(), offset, extent);
-    const Memory made{scratch_.data(), term_.recipe->dtype(), box.extent,
+    const Box box = part_of(parameter_.recipe->sizes(), offset, extent);
+    const Memory made{scratch_.data(), parameter_.recipe->dtype(), box.extent,
                       row_major_strides(box.extent)};
     if (std::exchange(held_, box) != box) {
-      term_.recipe->plan().source->fill({executor_, made, box.offset, term_.recipe->plan()});
-      require_in_range(factory_, term_, executor_, made);
+      parameter_.recipe->plan().source->fill(
+          {exec_space_, made, box.offset, parameter_.recipe->plan()});
+      require_in_range(factory_, parameter_, exec_space_, made);
     }
     return {made.data, made.dtype, extent, broadcast_strides(made.sizes, made.strides, extent)};
   }
@@ -257,19 +262,19 @@ class TermValues {
     for (std::size_t d = 0; d < offset.size(); ++d) offset[d] -= given_->offset[d];
     Memory part{address_in(given_->memory, offset), given_->memory.dtype, extent,
                 given_->memory.strides};
-    require_in_range(factory_, term_, executor_, part);
+    require_in_range(factory_, parameter_, exec_space_, part);
     return part;
   }
 
   std::string_view factory_;
-  const Term& term_;
-  Executor executor_;
-  const MadeInput* given_;
+  const VaryingParameter& parameter_;
+  ExecSpace exec_space_;
+  const ReadyInput* given_;
   Scratch scratch_;
   std::optional<Box> held_;
 };
 
-/// Uniforms in [0, 1), as wide as the engine has them for chances of this dtype.
+/// Gives the uniforms in [0, 1) that the engine compares with probabilities of this dtype.
 Distribution units_for_chances(const EngineRow& engine, DType of_chances) {
   const bool is_narrow = engine.narrow_bernoulli && of_chances != float64;
   return {.kind = Distribution::Kind::uniform,
@@ -285,35 +290,35 @@ class VaryingSource final : public Source {
       : varying_(std::move(varying)), standard_(std::move(standard)) {}
 
   void bind(std::string_view function, const Generator& generator,
-            const Arrangement& tensor) override {
+            const TensorInfo& tensor) override {
     const EngineRow& engine = row_of(generator.engine());
     require_dtype_of_engine(function, engine, tensor);
     choose_units(engine);
     standard_->bind(function, generator, as_standard(tensor));
     gather_traits();
   }
-  void write_json(Json& json, const Arrangement& tensor) const override {
+  void write_json(Json& json, const TensorInfo& tensor) const override {
     standard_->write_json(json, as_standard(tensor));
   }
-  void read_json(const Json& json, Arrangement& tensor) override {
+  void read_json(const Json& json, TensorInfo& tensor) override {
     choose_units(row_of(parse_engine(json.at("engine").get<std::string>())));
     standard_->read_json(json, tensor);
     gather_traits();
   }
 
   void fill(const Destination& to) const override {
-    // On the host, about what the caches hold.
+    // On the host, a tile is about what the caches hold.
     const std::int64_t most = to.on_gpu() ? 1 << 24 : 1 << 20;
     const Shape& sizes = to.memory.sizes;
     const Shape extent = traits_.reaches_neighbours     ? thick_box(sizes, most)
                          : traits_.follows_memory_order ? fitting_box(sizes, to.whole.strides, most)
                                                         : fitting_box(sizes, most);
     const bool counts = varying_.kind == Varying::Kind::poisson;
-    const Scratch scratch(to.executor,
+    const Scratch scratch(to.exec_space,
                           counts ? 0 : product(extent) * element_size(varying_.standard_dtype));
     // Recipes nest 64 deep on a thread's stack, so this frame holds as little as it can.
-    const auto first = std::make_unique<TermValues>(varying_, varying_.first, to, extent);
-    const auto second = std::make_unique<TermValues>(varying_, varying_.second, to, extent);
+    const auto first = std::make_unique<ParameterValues>(varying_, varying_.first, to, extent);
+    const auto second = std::make_unique<ParameterValues>(varying_, varying_.second, to, extent);
     const Tiling tiles(to.memory.sizes, extent);
     for (std::int64_t t = 0; t < tiles.count(); ++t) {
       Box box = tiles.tile(t);
@@ -329,9 +334,9 @@ class VaryingSource final : public Source {
     traits_ = standard_->traits();
     traits_.for_sampler = nullptr;
     if (varying_.kind == Varying::Kind::bernoulli) traits_.follows_memory_order = false;
-    for (const Term* term : {&varying_.first, &varying_.second}) {
-      if (!term->recipe) continue;
-      const SourceTraits& input = term->recipe->plan().traits();
+    for (const VaryingParameter* parameter : {&varying_.first, &varying_.second}) {
+      if (!parameter->recipe) continue;
+      const SourceTraits& input = parameter->recipe->plan().traits();
       traits_.repeats = traits_.repeats && input.repeats;
       traits_.reaches_neighbours = traits_.reaches_neighbours || input.reaches_neighbours;
       traits_.kept_bytes += std::min(input.kept_bytes, INT64_MAX - traits_.kept_bytes);
@@ -342,28 +347,29 @@ class VaryingSource final : public Source {
                                    void* scratch, const Memory& first, const Memory& second) const {
     const bool counts = varying_.kind == Varying::Kind::poisson;
     const Memory out{place, to.memory.dtype, box.extent, to.memory.strides};
-    const Ingredients from{
+    const Operands from{
         {scratch, varying_.standard_dtype, box.extent, strides_in_order(box.extent, out.strides)},
         first,
         second,
         counts ? traits_.call->key() : Key{}};
-    if (!counts) standard_->fill({to.executor, from.standard, box.offset, as_standard(to.whole)});
-    combine(varying_, from, {to.executor, out, box.offset, to.whole});
+    if (!counts) standard_->fill({to.exec_space, from.standard, box.offset, as_standard(to.whole)});
+    combine(varying_, from, {to.exec_space, out, box.offset, to.whole});
   }
 
   /// The engine decides how wide the uniforms are that a bernoulli compares with its chances.
   void choose_units(const EngineRow& engine) {
     if (varying_.kind != Varying::Kind::bernoulli) return;
     Distribution units = units_for_chances(engine, varying_.first.recipe.value().dtype());
-    // Without a kernel to launch, PyTorch moves its generator no more than for any empty tensor.
+    // For an empty tensor PyTorch launches no kernel, and moves its generator as for any empty
+    // draw.
     units.against_chances = !varying_.is_empty;
     varying_.standard_dtype = units.dtype;
     standard_ = std::make_unique<DrawSource>(units);
   }
 
-  Arrangement as_standard(Arrangement tensor) const {
+  TensorInfo as_standard(TensorInfo tensor) const {
     tensor.dtype = varying_.standard_dtype;
-    // Chances get their uniforms in row-major order, wherever the results go.
+    // Probabilities get their uniforms in row-major order, whatever the order of the result.
     if (varying_.kind == Varying::Kind::bernoulli) tensor.follow(row_major_strides(tensor.sizes));
     return tensor;
   }

@@ -12,8 +12,8 @@
 
 namespace kindling::detail {
 
-/// One of its parameters, and the values that this may take.
-struct Term {
+/// A parameter that is a number or a recipe, and the range that its values must lie in.
+struct VaryingParameter {
   std::string_view name;
   double number = 0;
   std::optional<Recipe> recipe{};
@@ -30,14 +30,14 @@ struct Varying {
   enum class Kind : std::uint8_t { normal, log_normal, bernoulli, poisson };
 
   Kind kind;
-  /// For messages.
+  /// The factory's name, for messages and labels.
   std::string_view factory;
-  /// The mean, chance or rate, and the deviation.
-  Term first;
-  Term second{};
-  /// Of the standard values.
+  /// The first is the mean, the probability or the rate. The second is the standard deviation.
+  VaryingParameter first;
+  VaryingParameter second{};
+  /// The dtype of the standard normals or uniforms.
   DType standard_dtype = float32;
-  /// Of a bernoulli: whether it has no elements.
+  /// Whether this is a bernoulli without elements.
   bool is_empty = false;
 };
 
@@ -45,38 +45,40 @@ struct Varying {
 std::unique_ptr<Source> varying_source(const Varying& varying,
                                        std::unique_ptr<Source> standard = {});
 
-/// Throws unless all of the memory is in the term's range. It waits for a GPU.
-void require_in_range(std::string_view function, const Term& term, Executor executor,
-                      const Memory& values);
+/// Throws unless all of the memory is in the parameter's range. It waits for a GPU.
+void require_in_range(std::string_view function, const VaryingParameter& parameter,
+                      ExecSpace exec_space, const Memory& values);
 
 // The rest is in inputs.cpp.
 
 /// The first device among a call's tensors that is not the host, or else the host, if it has any.
 std::optional<Device> device_of_inputs(const Call& call);
 
-/// The call with its tensors as recipes, for a result on that device or, without one, for a recipe.
-/// They are copied if need be, or if `may_change`.
+/// Gives the call with its tensors turned into recipes. `device` is that of the result, or empty if
+/// the result is a recipe. A tensor is copied if it is elsewhere, or if it `may_change`.
 Call with_recipes(Call call, std::optional<Device> device, bool may_change);
 
-/// That of the floating-point recipes among the arguments, or else the default.
+/// Gives the common dtype of the floating-point recipes among the arguments, or else the default.
 DType dtype_of_inputs(const Arguments& arguments);
 
 bool has_input(const Plan& plan);
 
-/// Throws if it leaves the range. Of a large recipe, that is found only when the box is made.
-Term checked_term(const Plan& plan, std::size_t place, double least, double greatest,
-                  std::optional<DType> limited_by = {});
+/// Throws if the parameter leaves the range. A large recipe is checked only as its boxes are made.
+VaryingParameter checked_parameter(const Plan& plan, std::size_t place, double least,
+                                   double greatest, std::optional<DType> limited_by = {});
 
-/// Gives the plan a source that applies its mean, at this place, and the deviation after it.
+/// Gives the plan a source that scales and shifts `standard`. The mean is parameter number `place`,
+/// and the deviation is the next.
 void scale_and_shift(Plan& plan, std::size_t place, Varying::Kind kind, DType standard_dtype,
                      std::unique_ptr<Source> standard);
 
-/// Not in the catalog, since no deck or function makes one by itself.
+/// The factory behind a tensor that is used as a recipe. It is not in the catalog, since no deck or
+/// function calls it.
 const Factory& given_values();
 
 /// It shares the strided tensor's memory, which must not change while the recipe is in use.
 Recipe recipe_of(const Tensor& tensor);
-/// The tensor of such a recipe, or else null.
+/// Gives the tensor behind such a recipe, or null for any other recipe.
 const Tensor* given_tensor(const Recipe& recipe);
 
 }  // namespace kindling::detail

@@ -17,12 +17,12 @@ void set_text(hid_t object, const char* name, const std::string& text);
 /// A fixed-length string, which can later be overwritten without moving a byte of the file.
 void set_fixed_text(hid_t object, const char* name, const std::string& text);
 void set_integers(hid_t object, const char* name, const Shape& sizes, const std::int64_t* values);
-/// Under a name in UTF-8.
+/// The name is UTF-8.
 void set_attribute(hid_t object, const char* name, const hdf5::Attribute& value);
-/// The inverse of that, for one that it can have written.
+/// Reads an attribute of a kind that set_attribute writes.
 std::optional<hdf5::Attribute> attribute(hid_t object, const char* name);
 std::vector<std::string> attribute_names(hid_t object);
-/// Nothing if the attribute is missing or of another kind.
+/// These give nothing if the attribute is missing or of another kind.
 std::optional<std::string> text(hid_t object, const char* name);
 std::vector<std::string> texts(hid_t object, const char* name);
 std::optional<Shape> integers(hid_t object, const char* name);

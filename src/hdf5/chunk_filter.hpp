@@ -10,7 +10,7 @@
 
 namespace kindling::detail {
 
-/// For the chunks of one dataset, on one thread.
+/// It serves the chunks of one dataset, on one thread.
 class ChunkFilter {
  public:
   ChunkFilter(const Shape& chunk, std::int64_t element_bytes, int level);

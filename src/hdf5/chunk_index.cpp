@@ -26,7 +26,8 @@ std::int64_t header_address(hid_t file, const std::string& name) {
   return static_cast<std::int64_t>(address);
 }
 
-/// A scalar cannot be a chunk, so it was appended as it is, and has a place of its own to go to.
+/// A scalar dataset cannot be chunked. Its value was appended uncompressed, and is now moved to its
+/// dataset.
 void move_scalars(const PosixFile& file, const Contents& contents, const ChunkTable& table) {
   h5::Handle opened = open_alone(file.path());
   for (std::size_t e = 0; e < contents.entries.size(); ++e) {
@@ -52,11 +53,11 @@ void index_chunks(const PosixFile& file, std::int64_t end, const Contents& conte
       if (entry.sizes.empty() || table.count_of(e) == 0) continue;
       headers_and_roots.emplace_back(
           header_address(opened, entry.name),
-          trees.add(e, entry.sizes, geometry.storing_of(entry).chunk, element_size(entry.dtype)));
+          trees.add(e, entry.sizes, geometry.storage_of(entry).chunk, element_size(entry.dtype)));
     }
   }
   end = trees.flush();
-  // HDF5 refuses a file that is shorter than it says, and an address beyond what it says.
+  // HDF5 refuses a file that is shorter than its recorded end, and any address beyond that end.
   const h5::RawFile raw(file);
   if (sync) file.sync();
   raw.set_end(end);

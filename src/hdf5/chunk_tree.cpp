@@ -33,7 +33,7 @@ struct ChunkTreeWriter::Level {
   std::uint8_t height;
   /// The chunks, or else the nodes of the level below, which lie just before this one's.
   std::int64_t children;
-  std::int64_t chunks_a_child;
+  std::int64_t chunks_per_child;
   std::int64_t address;
 
   std::int64_t nodes() const { return ceil_div(children, node_children); }
@@ -70,15 +70,15 @@ void ChunkTreeWriter::append_node(const Tree& tree, const Level& level, std::int
   append(node > 0 ? level.address + (node - 1) * bytes : no_address);
   append(node + 1 < level.nodes() ? level.address + (node + 1) * bytes : no_address);
 
-  std::vector<ChunkTable::Place> children;
+  std::vector<ChunkTable::Location> children;
   if (level.height == 0) children = table_.get(tree.first_chunk + first, count);
   for (std::int64_t c = 0; c < count; ++c) {
     if (level.height > 0)
       children.push_back({level.address - (level.children - first - c) * bytes, 0});
-    append_key(tree, (first + c) * level.chunks_a_child, children[c].bytes);
+    append_key(tree, (first + c) * level.chunks_per_child, children[c].bytes);
     append(children[c].address);
   }
-  append_key(tree, (first + count) * level.chunks_a_child, 0);
+  append_key(tree, (first + count) * level.chunks_per_child, 0);
   buffer_.resize(start + bytes);
 }
 
@@ -95,7 +95,7 @@ std::int64_t ChunkTreeWriter::add(std::size_t entry, const Shape& sizes, const S
     }
     if (level.nodes() == 1) return level.address;
     level = {static_cast<std::uint8_t>(level.height + 1), level.nodes(),
-             level.chunks_a_child * node_children, written_end_ + std::ssize(buffer_)};
+             level.chunks_per_child * node_children, written_end_ + std::ssize(buffer_)};
   }
 }
 

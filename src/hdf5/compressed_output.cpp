@@ -12,22 +12,22 @@ namespace kindling::detail {
 
 CompressedOutput::CompressedOutput(const PosixFile& data, Journal& journal,
                                    const Contents& contents, const Geometry& geometry,
-                                   const Schedule& schedule, const Team& team)
+                                   const Schedule& schedule, const Communicator& communicator)
     : data_(data),
       journal_(journal),
       contents_(contents),
       geometry_(geometry),
-      team_(team),
+      communicator_(communicator),
       table_(journal, contents, geometry, schedule) {
   std::int64_t ends[2] = {};
-  team.on_first([&] {
+  communicator.on_root([&] {
     const std::int64_t of_hdf5 = h5::RawFile(data).end();
     ends[0] = journal.durable_length().value_or(of_hdf5);
     // HDF5's own end is the later one if a run was killed while it finished the file.
     ends[1] = std::max(of_hdf5, ends[0]);
     if (data.size() > ends[1]) data.truncate(ends[1]);
   });
-  team.reduce(ends, MPI_MAX);
+  communicator.reduce(ends, MPI_MAX);
   end_ = ends[0];
   first_free_ = ends[1];
 }
@@ -35,12 +35,12 @@ CompressedOutput::CompressedOutput(const PosixFile& data, Journal& journal,
 // On NFS, hosts that append to one page may undo each other's writes.
 std::int64_t CompressedOutput::padded(std::int64_t bytes) const {
   constexpr std::int64_t page = 4096;
-  return team_.size() == 1 ? bytes : ceil_div(bytes, page) * page;
+  return communicator_.size() == 1 ? bytes : ceil_div(bytes, page) * page;
 }
 
 void CompressedOutput::hold(std::int64_t chunk, std::span<const std::byte> stored) {
-  held_.push_back({chunk, std::ssize(parcel_), std::ssize(stored)});
-  parcel_.insert(parcel_.end(), stored.begin(), stored.end());
+  held_.push_back({chunk, std::ssize(pending_chunks_), std::ssize(stored)});
+  pending_chunks_.insert(pending_chunks_.end(), stored.begin(), stored.end());
 }
 
 void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* values) {
@@ -48,7 +48,7 @@ void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* 
   const std::int64_t width = element_size(tensor.dtype);
   if (tensor.sizes.empty()) return hold(table_.first_of(entry), std::span(values, width));
 
-  const Shape chunk = geometry_.storing_of(tensor).chunk;
+  const Shape chunk = geometry_.storage_of(tensor).chunk;
   const Slabs parts = Slabs::boxes(box.extent, chunk);
   std::vector<std::vector<std::byte>> stored(parts.count());
   parallel_ranges({"compress"},
@@ -68,19 +68,19 @@ void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* 
 }
 
 bool CompressedOutput::is_full() const {
-  constexpr std::size_t parcel_bytes = std::size_t{8} << 20;
-  // The first rank hears of every rank's chunks.
-  constexpr std::size_t parcel_chunks = 1024;
-  return parcel_.size() >= parcel_bytes || held_.size() >= parcel_chunks;
+  constexpr std::size_t most_pending_bytes = std::size_t{8} << 20;
+  // The limit is there because the root rank gathers the places of all ranks' chunks.
+  constexpr std::size_t most_pending_chunks = 1024;
+  return pending_chunks_.size() >= most_pending_bytes || held_.size() >= most_pending_chunks;
 }
 
-void CompressedOutput::record_places(std::int64_t parcel_address) {
+void CompressedOutput::record_places(std::int64_t first_address) {
   std::vector<std::int64_t> own;
   for (const Held& held : held_)
-    own.insert(own.end(), {held.chunk, parcel_address + held.offset, held.bytes});
-  const std::vector<std::int64_t> all = team_.gather(std::move(own));
-  team_.on_first([&] {
-    std::vector<ChunkTable::Place> run;
+    own.insert(own.end(), {held.chunk, first_address + held.offset, held.bytes});
+  const std::vector<std::int64_t> all = communicator_.gather(std::move(own));
+  communicator_.on_root([&] {
+    std::vector<ChunkTable::Location> run;
     for (std::size_t i = 0; i < all.size(); i += 3) {
       const std::int64_t next = all[i] + 1;
       run.push_back({all[i + 1], all[i + 2]});
@@ -92,31 +92,31 @@ void CompressedOutput::record_places(std::int64_t parcel_address) {
 }
 
 void CompressedOutput::end_round() {
-  const std::int64_t bytes = padded(std::ssize(parcel_));
-  const std::int64_t of_all = team_.reduced(bytes, MPI_SUM);
+  const std::int64_t bytes = padded(std::ssize(pending_chunks_));
+  const std::int64_t of_all = communicator_.reduced(bytes, MPI_SUM);
   if (of_all == 0) return;
   const std::int64_t start = padded(std::max(end_, first_free_));
-  const std::int64_t address = start + team_.sum_before(bytes);
+  const std::int64_t address = start + communicator_.exclusive_sum(bytes);
   end_ = start + of_all;
-  // A job that takes over first replaces the journal, and then reads the reservation. So either
+  // A job that takes over replaces the journal first, and then reads the reservation. So either
   // this job stops here, or that one leaves these bytes alone.
-  team_.on_first([&] {
+  communicator_.on_root([&] {
     journal_.record_reserved_length(end_);
     journal_.require_still_held();
   });
-  team_.agree([&] {
-    parcel_.resize(bytes);
-    data_.write_at(address, parcel_.data(), bytes);
+  communicator_.throw_on_all_if_any_fails([&] {
+    pending_chunks_.resize(bytes);
+    data_.write_at(address, pending_chunks_.data(), bytes);
     data_.flush();
   });
   record_places(address);
-  parcel_.clear();
+  pending_chunks_.clear();
   held_.clear();
 }
 
 void CompressedOutput::sync() {
-  team_.agree([&] { data_.sync(); });
-  team_.on_first([&] { journal_.record_durable_length(end_); });
+  communicator_.throw_on_all_if_any_fails([&] { data_.sync(); });
+  communicator_.on_root([&] { journal_.record_durable_length(end_); });
 }
 
 void CompressedOutput::make_readable(bool sync) const {

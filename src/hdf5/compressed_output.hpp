@@ -17,7 +17,8 @@ class CompressedOutput final : public Output {
  public:
   /// Collective. Drops what an earlier run appended after its last checkpoint.
   CompressedOutput(const PosixFile& data, Journal& journal, const Contents& contents,
-                   const Geometry& geometry, const Schedule& schedule, const Team& team);
+                   const Geometry& geometry, const Schedule& schedule,
+                   const Communicator& communicator);
 
   /// The box starts at a chunk, and ends at one or at the tensor's edge.
   void take(std::size_t entry, const Box& box, const std::byte* values) override;
@@ -27,7 +28,7 @@ class CompressedOutput final : public Output {
   void start_sync() override { data_.start_write_back(); }
   void sync() override;
 
-  /// Tells HDF5 where the chunks lie, once all are there. For the first rank alone.
+  /// Tells HDF5 where the chunks lie, once all are written. Only the root rank calls it.
   void make_readable(bool sync) const;
 
  private:
@@ -38,22 +39,22 @@ class CompressedOutput final : public Output {
   };
 
   void hold(std::int64_t chunk, std::span<const std::byte> stored);
-  void record_places(std::int64_t parcel_address);
+  void record_places(std::int64_t first_address);
   std::int64_t padded(std::int64_t bytes) const;
 
   const PosixFile& data_;
   Journal& journal_;
   const Contents& contents_;
   const Geometry& geometry_;
-  const Team& team_;
+  const Communicator& communicator_;
   ChunkTable table_;
-  /// The end of the last parcel, and where the index goes. So all jobs that finish one file write
-  /// the same index in the same place. The same on all ranks.
+  /// The end of the appended chunks, which is the same on all ranks. The index goes there, so every
+  /// job that finishes this file writes the same index in the same place.
   std::int64_t end_ = 0;
-  /// No parcel goes before this.
+  /// No chunk may be appended before this address.
   std::int64_t first_free_ = 0;
-  /// What this rank appends at the end of the round.
-  std::vector<std::byte> parcel_;
+  /// The compressed chunks that this rank appends at the end of the round.
+  std::vector<std::byte> pending_chunks_;
   std::vector<Held> held_;
 };
 

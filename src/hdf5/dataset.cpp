@@ -27,7 +27,8 @@ Scalar stored_scalar(DType dtype, const void* element) {
 Dataset::Dataset(hid_t group, const std::string& name, hid_t access) : name_(name) {
   const hid_t id = H5Dopen2(group, name.c_str(), access);
   if (id < 0) {
-    // After a fault of the file system, a search could enter a collective call on this rank alone.
+    // After a failure of the file system, searching for the cause could enter a collective call on
+    // this rank alone.
     const std::string cause = h5::last_cause();
     if (h5::last_failure_was_io())
       throw SystemError(concat("cannot open ", in_quotes(name), ": ", cause));
@@ -119,7 +120,7 @@ Slabs Dataset::slabs(const Shape& extent, std::int64_t bytes) const {
   const std::int64_t count = bytes / element_size(dtype_);
   const auto unit = unit_of_reading();
   if (!unit) return Slabs::runs(extent, count);
-  const std::int64_t most = std::min(count, product(*unit) * most_chunks_in_a_read);
+  const std::int64_t most = std::min(count, product(*unit) * most_chunks_per_read);
   return Slabs::boxes(extent, box_of_chunks(extent, *unit, most));
 }
 

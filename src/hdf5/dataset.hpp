@@ -12,7 +12,7 @@
 
 namespace kindling::detail {
 
-/// An element as a file gave it.
+/// Converts an element that was read from a file.
 Scalar stored_scalar(DType dtype, const void* element);
 
 /// Stored bytes were read, and HDF5 could not turn them into values.
@@ -24,7 +24,7 @@ class DamagedData : public SystemError {
 /// An open numeric dataset, whoever wrote it.
 class Dataset {
  public:
-  /// Throws Error if there is none of that name.
+  /// Throws Error if the group has no dataset of that name.
   Dataset(hid_t group, const std::string& name, hid_t access = H5P_DATASET_ACCESS_DEFAULT);
 
   hid_t id() const { return handle_; }
@@ -36,13 +36,13 @@ class Dataset {
   RawElement fill_value() const;
   h5::Handle creation() const;
   std::optional<Shape> chunk() const;
-  /// The chunk, if it is best read whole.
+  /// Gives the chunk's shape, if chunks are best read whole.
   std::optional<Shape> unit_of_reading() const;
-  /// Slabs of about `bytes` that cut no such chunk in two.
+  /// Gives slabs of about `bytes` that do not cut such a chunk.
   Slabs slabs(std::int64_t bytes) const { return slabs(sizes_, bytes); }
-  /// The same of a box that starts where a chunk does.
+  /// The same for a box that starts at a chunk's first element.
   Slabs slabs(const Shape& extent, std::int64_t bytes) const;
-  /// Throws if it is in a file that a job has not finished, where it reads as zeros.
+  /// Throws if the dataset is in a file that a job has not finished, where it would read as zeros.
   void require_finished() const;
   /// Says which of its filters this HDF5 lacks.
   std::optional<std::string> missing_filter() const;
@@ -55,14 +55,14 @@ class Dataset {
   /// The bits of the first element, which in an unwritten dataset are those of all.
   RawElement first_element() const;
   void write(const Box& box, const void* values, hid_t transfer) const;
-  /// After writing, to learn of an error in what HDF5 had buffered.
+  /// Call it after writing, to learn of an error in what HDF5 had buffered.
   void close() { handle_.close_dataset(); }
-  /// Takes part in a collective write.
+  /// Takes part in a collective write without writing anything.
   void write_nothing(hid_t transfer) const;
 
  private:
   /// HDF5 keeps kilobytes for each chunk that a read touches.
-  static constexpr std::int64_t most_chunks_in_a_read = 1024;
+  static constexpr std::int64_t most_chunks_per_read = 1024;
 
   bool is_filtered() const;
   void make_room_for_a_chunk(hid_t group, hid_t access);

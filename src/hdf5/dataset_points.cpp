@@ -9,8 +9,8 @@
 namespace kindling::detail {
 namespace {
 
-/// For where HDF5 cannot select points: reads the box around them if it is small, or else halves
-/// them.
+/// This is for datasets in which HDF5 cannot select points. It reads the box around the points if
+/// that is small, and otherwise splits them in halves.
 void read_through_boxes(const Dataset& dataset, std::span<const Shape> indices,
                         std::vector<Scalar>& values) {
   Box box{indices[0], indices[0]};
@@ -51,7 +51,7 @@ std::vector<Scalar> Dataset::read_points(const std::vector<Shape>& indices) cons
     by_chunk.emplace_back(number, by_chunk.size());
   }
   std::ranges::sort(by_chunk);
-  const std::size_t batch = unit ? most_chunks_in_a_read : indices.size();
+  const std::size_t batch = unit ? most_chunks_per_read : indices.size();
   const std::int64_t width = element_size(dtype_);
   std::vector<Scalar> values(indices.size());
   std::vector<std::byte> bytes(batch * width);

@@ -55,26 +55,26 @@ void create_group(hid_t root, const SparseGroup& group, bool has_many_attributes
   if (group.recipe) h5::set_text(handle, "recipe", *group.recipe);
 }
 
-void create_dataset(hid_t root, const Entry& entry, const Storing& storing,
+void create_dataset(hid_t root, const Entry& entry, const DatasetStorage& storage,
                     bool has_many_attributes) {
   const Handle type = h5::type_of(entry.dtype);
   const Handle creation = untimed(H5P_DATASET_CREATE);
   if (has_many_attributes) make_room_for_attributes(creation);
-  if (storing.as_fill_value) {
+  if (storage.as_fill_value) {
     const RawElement value = entry.constant().value().value;
     check(H5Pset_fill_value(creation, type, &value), "set a fill value");
-  } else if (entry.bytes() > 0 && storing.compression == 0) {
+  } else if (entry.bytes() > 0 && storage.compression == 0) {
     check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), "set a layout");
     check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), "set a layout");
   }
-  if (!storing.chunk.empty()) {
-    check(H5Pset_chunk(creation, static_cast<int>(storing.chunk.size()),
-                       h5::dimensions(storing.chunk).data()),
+  if (!storage.chunk.empty()) {
+    check(H5Pset_chunk(creation, static_cast<int>(storage.chunk.size()),
+                       h5::dimensions(storage.chunk).data()),
           "set a chunk shape");
   }
-  if (storing.compression > 0) {
+  if (storage.compression > 0) {
     check(H5Pset_shuffle(creation), "set up compression");
-    check(H5Pset_deflate(creation, storing.compression), "set up compression");
+    check(H5Pset_deflate(creation, storage.compression), "set up compression");
   }
   create_parents(root, entry.name);
   const Handle dataset(H5Dcreate2(root, entry.name.c_str(), type, h5::space_of(entry.sizes),
@@ -107,7 +107,7 @@ bool has_attributes(hid_t object, const Attributes& wanted) {
   Attributes found;
   for (const std::string& name : h5::attribute_names(object)) {
     if (is_format_attribute(name) || name == "layout" || name == "size") continue;
-    // One that someone has added to a finished file is in nobody's way.
+    // An attribute that someone has added to a finished file does no harm.
     if (is_finished && !wanted.contains(name)) continue;
     if (const auto value = h5::attribute(object, name.c_str())) found[name] = *value;
   }
@@ -201,7 +201,7 @@ void create_tensors(hid_t root, const Contents& contents, const Geometry& geomet
   for (const SparseGroup& group : contents.groups)
     create_group(root, group, with_many.contains(group.name));
   for (const Entry& entry : contents.entries)
-    create_dataset(root, entry, geometry.storing_of(entry), with_many.contains(entry.name));
+    create_dataset(root, entry, geometry.storage_of(entry), with_many.contains(entry.name));
   for (const Description& description : contents.descriptions) describe_object(root, description);
 }
 
@@ -232,8 +232,8 @@ void require_storage(hid_t file, const Contents& contents, const Geometry& asked
   if (asked.chunks.empty() && !asked.chunked && asked.compression == 0 && !asked.write_constants)
     return;
   for (const Entry& entry : contents.entries) {
-    const Storing storing = asked.storing_of(entry);
-    if (storing.as_fill_value || entry.bytes() == 0) continue;
+    const DatasetStorage storage = asked.storage_of(entry);
+    if (storage.as_fill_value || entry.bytes() == 0) continue;
     const Dataset dataset(file, entry.name);
     const auto refuse = [&](const auto&... parts) {
       throw Error(concat(in_quotes(entry.name), " is stored ", parts...));
@@ -242,12 +242,12 @@ void require_storage(hid_t file, const Contents& contents, const Geometry& asked
     check(H5Pfill_value_defined(dataset.creation(), &fill), "read a fill value");
     if (fill == H5D_FILL_VALUE_USER_DEFINED) refuse("as a fill value, not with every element");
     if (const int level = deflate_level(dataset);
-        storing.compression > 0 && level != storing.compression)
-      refuse("with compression ", level, ", not ", storing.compression);
+        storage.compression > 0 && level != storage.compression)
+      refuse("with compression ", level, ", not ", storage.compression);
     const Shape chunk = dataset.chunk().value_or(Shape());
     const bool differs = asked.chunks.size() == entry.sizes.size()
-                             ? chunk != storing.chunk
-                             : asked.chunked && chunk.empty() != storing.chunk.empty();
+                             ? chunk != storage.chunk
+                             : asked.chunked && chunk.empty() != storage.chunk.empty();
     if (differs)
       refuse(chunk.empty() ? "without chunks" : concat("in chunks of ", chunk),
              ", unlike what is asked for");

@@ -9,10 +9,10 @@ namespace kindling::detail {
 
 inline constexpr std::int64_t format_version = 1;
 
-/// Stands where the digest will, until the dataset is complete.
+/// It stands in for the digest until the dataset is complete.
 inline constexpr const char* digest_placeholder = "unfinished......";
 
-/// Whether every dataset that Kindling writes may have it.
+/// Whether this attribute is one that Kindling's format defines.
 inline bool is_format_attribute(std::string_view name) {
   return name == "dtype" || name == "recipe" || name == "digest" || name == "digest_kind";
 }
@@ -20,16 +20,16 @@ inline bool is_format_attribute(std::string_view name) {
 /// Opens a file to read, refusing one of a later format than this release knows.
 h5::Handle open_known_format(const std::string& path);
 
-/// The groups and datasets with their attributes. Space is allocated for all but a fill value and
-/// what is compressed.
+/// Creates the groups and datasets with their attributes. It allocates their space, except for
+/// compressed datasets and those that are only a fill value.
 void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry);
 void record_digests(hid_t root, const Contents& contents,
                     const std::vector<std::uint64_t>& digests);
 
-/// A name that does not hold what it should.
+/// A name in the file that does not hold what it should.
 struct Difference {
   std::string name;
-  /// Completes "it ...".
+  /// It completes a sentence that starts with "it".
   std::string what;
 };
 
@@ -42,7 +42,7 @@ void require_same_tensors(hid_t file, const Contents& contents);
 /// Throws, saying why, if chunks, compression or constants were asked for that the file lacks.
 void require_storage(hid_t file, const Contents& contents, const Geometry& asked);
 
-/// Each entry's, or nothing if the file is unfinished.
+/// Gives each entry's recorded digest, or nothing if the file is unfinished.
 std::optional<std::vector<std::uint64_t>> recorded_digests(hid_t file, const Contents& contents);
 
 }  // namespace kindling::detail

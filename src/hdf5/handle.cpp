@@ -41,7 +41,7 @@ bool last_failure_was_of_system() {
 
 std::string last_cause() {
   std::string cause = innermost_description();
-  // A failed system call comes with a page of detail, of which this is the part that people need.
+  // HDF5 describes a failed system call at great length, and users need only this part.
   if (const auto at = cause.find(system_marker); at != std::string::npos) {
     cause.erase(0, at + system_marker.size());
     cause.resize(std::min(cause.size(), cause.find('\'')));
@@ -75,7 +75,7 @@ Handle file_access() {
 Handle access_to_write() {
   Handle access = file_access();
   check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST), "choose a format");
-  // It would read the neighbourhood of each small write.
+  // With a sieve buffer, HDF5 would read the bytes around each small write.
   check(H5Pset_sieve_buf_size(access, 0), "turn buffering off");
   return access;
 }

@@ -36,7 +36,8 @@ bool last_failure_was_of_system();
 /// Throws SystemError "cannot ACTION: cause" for a negative status.
 void check(std::int64_t status, std::string_view action);
 
-/// The text from one of HDF5's functions that return its length, and fill a buffer if given one.
+/// Calls one of HDF5's functions that return a text's length, and fill a buffer if they are given
+/// one.
 template <class Getter>
 std::string text_from(const Getter& get) {
   const std::int64_t length = get(nullptr, 0);
@@ -63,9 +64,9 @@ class Handle {
   operator hid_t() const { return id_; }
   /// Closing a file writes to it, so it must be checked, which a destructor cannot do.
   void close_file() { check(H5Fclose(std::exchange(id_, H5I_INVALID_HID)), "close the file"); }
-  /// Likewise, where HDF5 buffers its values.
+  /// The same for a dataset, whose values HDF5 may have buffered.
   void close_dataset() { check(H5Dclose(std::exchange(id_, H5I_INVALID_HID)), "write a dataset"); }
-  /// For a file whose collective close could wait for ever.
+  /// Gives up a file without closing it, where its collective close could wait for ever.
   void abandon() { id_ = H5I_INVALID_HID; }
 
  private:
@@ -73,14 +74,15 @@ class Handle {
 };
 
 Handle properties(hid_t list_class);
-/// Without HDF5's own locking, which some parallel file systems refuse.
+/// File access properties without HDF5's own locking, which some parallel file systems refuse.
 Handle file_access();
 /// The same for writing, in the format that every release of HDF5 reads. It has no timestamps, and
 /// no mark of being open that a killed job would leave set.
 Handle access_to_write();
-/// For opening datasets and groups: the files that external links lead to get `file_access`.
+/// Properties for opening datasets and groups, so that files behind external links get
+/// `file_access` too.
 Handle link_access();
-/// Read-only, with the serial driver. A missing, foreign or truncated file is an Error.
+/// Opens a file read-only with the serial driver. A missing, foreign or truncated file is an Error.
 Handle open_to_read(const std::string& path);
 
 std::string library_version();

@@ -12,7 +12,7 @@
 namespace kindling::detail {
 namespace {
 
-/// Its address, and how many hard links lead to it.
+/// Gives the object's address, and the number of hard links that lead to it.
 auto info_of(hid_t object) {
 #if H5_VERSION_GE(1, 12, 0)
   H5O_info2_t info{};
@@ -90,7 +90,8 @@ class LinkWalk {
           h5::Handle(H5Oopen(file_, path.substr(0, slash + 1).c_str(), access_), "open a group"));
       if (holder == target) return stop_at(name, "which makes a cycle");
     }
-    // Else a few groups that link to one another would have more names than can be listed.
+    // Each link is followed once. Otherwise a few groups that link to one another would have
+    // endless names.
     const auto [first, is_new] = followed_.emplace(holder + path.substr(path.rfind('/')), name);
     if (!is_new) return stop_at(name, "which is shown as " + in_quotes(first->second));
     take(*object, name);

@@ -6,20 +6,21 @@
 
 namespace kindling::detail {
 
-/// Names, each with what there is to say of it.
+/// Pairs of a name and a note about it.
 using NotedNames = std::vector<std::pair<std::string, std::string>>;
 
 struct Reached {
-  /// Names are from the file's root.
+  /// Its names start from the file's root.
   Listing listing;
   /// The links that were not followed, and why.
   NotedNames dead_ends;
 };
 
-/// The object of that name and all below it. The root is "". Nothing, if there is no such link.
+/// Lists the object of that name and everything below it. The root is "". The result is empty if
+/// there is no such link.
 Reached reach_from(hid_t file, const std::string& name);
 
-/// Equal for all names of one object.
+/// Gives a text that is equal for all names of one object.
 std::string identity_of(hid_t object);
 /// Whether more than one hard link leads to it.
 bool has_aliases(hid_t object);

@@ -13,10 +13,10 @@ struct Listing {
   std::vector<std::string> numeric;
   std::vector<std::string> other_datasets;
   std::vector<std::string> sparse_groups;
-  /// Soft and external ones.
+  /// The soft and external links.
   std::vector<std::string> links;
 
-  /// Puts the name where it belongs, unless it is a plain group's.
+  /// Adds the name to the list for its kind of object. A plain group is not listed.
   void add(hid_t object, const std::string& name);
 };
 

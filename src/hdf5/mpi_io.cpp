@@ -1,4 +1,4 @@
-// Chooses MPI-IO's hints, and names for a file that its implementations can bear.
+// Chooses MPI-IO's hints, and works around the file names that its implementations cannot handle.
 
 #include "hdf5/mpi_io.hpp"
 
@@ -41,7 +41,8 @@ class Info {
   MPI_Info info_ = MPI_INFO_NULL;
 };
 
-/// A program's hints outrank those in the site's file, so ROMIO cannot be left to settle this.
+/// Whether the site's file of hints sets this key. A program's hints override that file, so we must
+/// check it ourselves.
 bool site_gives_hint(const std::string& key) {
   const char* named = std::getenv("ROMIO_HINTS");
   std::ifstream file(named != nullptr ? named : "");
@@ -52,10 +53,11 @@ bool site_gives_hint(const std::string& key) {
   return false;
 }
 
-Hints with_safe_defaults(const WriteOptions& options, const Team& team) {
+Hints with_safe_defaults(const WriteOptions& options, const Communicator& communicator) {
   Hints hints = options.hints;
   const auto disable = [&](const std::string& key) {
-    if (team.reduced<std::int64_t>(team.is_first() && site_gives_hint(key), MPI_MAX) == 0)
+    if (communicator.reduced<std::int64_t>(communicator.is_root() && site_gives_hint(key),
+                                           MPI_MAX) == 0)
       hints.try_emplace(key, "disable");
   };
   // ROMIO's data sieving aborts without fcntl locks, and corrupts where they are node-local.
@@ -74,17 +76,19 @@ bool overflows_open_mpi([[maybe_unused]] const std::string& path, [[maybe_unused
 #endif
 }
 
-/// A short name for a file, the same on all ranks: that of a descriptor, for as long as this lives.
+/// A short path for a file, through a descriptor that has the same number on all ranks. It is valid
+/// while this object lives.
 class ShortName {
  public:
-  ShortName(const std::string& path, const Team& team) {
-    for (std::int64_t least = 0;; least = team.reduced<std::int64_t>(descriptor_, MPI_MAX)) {
+  ShortName(const std::string& path, const Communicator& communicator) {
+    for (std::int64_t least = 0;;
+         least = communicator.reduced<std::int64_t>(descriptor_, MPI_MAX)) {
       release();
-      team.agree([&] {
+      communicator.throw_on_all_if_any_fails([&] {
         descriptor_ = fcntl(PosixFile(path, O_PATH).descriptor(), F_DUPFD_CLOEXEC, least);
         if (descriptor_ < 0) fail<SystemError>(path, "too many files are open");
       });
-      if (team.all_same(descriptor_)) return;
+      if (communicator.all_same(descriptor_)) return;
     }
   }
   ShortName(const ShortName&) = delete;
@@ -107,8 +111,8 @@ bool try_spellings(const std::string& path, FunctionRef<bool(const char*)> open)
          (path.find(':') != std::string::npos && open(("ufs:" + path).c_str()));
 }
 
-/// Puts a file that MPI-IO has created with these hints in the place of an empty one.
-/// MPI_MODE_EXCL is no way to claim a name: on Lustre, OMPIO creates a file before it opens it.
+/// Replaces an empty file by one that MPI-IO has created with these hints. MPI_MODE_EXCL cannot be
+/// used to reserve a name, because on Lustre OMPIO creates a file before it opens it.
 void recreate_with_hints(const std::string& path, Hints hints) {
 #ifdef OPEN_MPI
   // Up to Open MPI 4.1.5, OMPIO knows only its own names for these.
@@ -136,7 +140,7 @@ void recreate_with_hints(const std::string& path, Hints hints) {
   fail<SystemError>(path, "MPI-IO cannot create a file with these hints");
 }
 
-/// Null where MPI-IO cannot open one.
+/// Gives an MPI file that lives in memory, or null if MPI-IO cannot open one.
 MPI_File file_in_memory() {
   const int descriptor = memfd_create("kindling", MFD_CLOEXEC);
   MPI_File file = MPI_FILE_NULL;
@@ -148,9 +152,10 @@ MPI_File file_in_memory() {
 
 }  // namespace
 
-void create_empty_file(const std::string& path, const WriteOptions& options, const Team& team) {
+void create_empty_file(const std::string& path, const WriteOptions& options,
+                       const Communicator& communicator) {
   const PosixFile created(path, O_WRONLY | O_CREAT | O_EXCL);
-  if (!team.uses_mpi() || options.hints.empty()) return;
+  if (!communicator.uses_mpi() || options.hints.empty()) return;
   try {
     recreate_with_hints(path, options.hints);
   } catch (const Error&) {
@@ -159,19 +164,22 @@ void create_empty_file(const std::string& path, const WriteOptions& options, con
   }
 }
 
-h5::Handle open_together(const std::string& path, const WriteOptions& options, const Team& team) {
+h5::Handle open_together(const std::string& path, const WriteOptions& options,
+                         const Communicator& communicator) {
   const h5::Handle access = h5::access_to_write();
   std::optional<ShortName> short_name;
-  if (team.uses_mpi()) {
-    h5::check(H5Pset_fapl_mpio(access, team.comm(), Info(with_safe_defaults(options, team))),
+  if (communicator.uses_mpi()) {
+    h5::check(H5Pset_fapl_mpio(access, communicator.comm(),
+                               Info(with_safe_defaults(options, communicator))),
               "set up MPI-IO");
-    if (team.reduced<std::int64_t>(overflows_open_mpi(path, team.size()), MPI_MAX) != 0)
-      short_name.emplace(path, team);
+    if (communicator.reduced<std::int64_t>(overflows_open_mpi(path, communicator.size()),
+                                           MPI_MAX) != 0)
+      short_name.emplace(path, communicator);
   }
   hid_t file = H5I_INVALID_HID;
   try_spellings(short_name ? short_name->text() : path, [&](const char* spelled) {
     file = H5Fopen(spelled, H5F_ACC_RDWR, access);
-    return file >= 0 || !team.uses_mpi();
+    return file >= 0 || !communicator.uses_mpi();
   });
   return {file, "open " + path};
 }
@@ -179,10 +187,10 @@ h5::Handle open_together(const std::string& path, const WriteOptions& options, c
 // HDF5 rewrites the superblock when it closes a file, and where that fails the ranks wait for one
 // another for ever. Nothing in it has changed, so we close MPI's file, and leave HDF5 one in
 // memory.
-void close_together(h5::Handle& file, const Team& team) {
-  MPI_File stand_in = team.size() > 1 ? file_in_memory() : MPI_FILE_NULL;
-  if (team.reduced<std::int64_t>(stand_in != MPI_FILE_NULL, MPI_MIN) != 0) {
-    team.agree_after_collective([&] {
+void close_together(h5::Handle& file, const Communicator& communicator) {
+  MPI_File stand_in = communicator.size() > 1 ? file_in_memory() : MPI_FILE_NULL;
+  if (communicator.reduced<std::int64_t>(stand_in != MPI_FILE_NULL, MPI_MIN) != 0) {
+    communicator.throw_on_all_if_collective_fails([&] {
       void* held = nullptr;
       h5::check(H5Fget_vfd_handle(file, H5P_DEFAULT, &held), "close the file");
       MPI_File real = std::exchange(*static_cast<MPI_File*>(held), stand_in);
@@ -192,7 +200,7 @@ void close_together(h5::Handle& file, const Team& team) {
   } else if (stand_in != MPI_FILE_NULL) {
     MPI_File_close(&stand_in);
   }
-  team.agree_after_collective([&] { file.close_file(); });
+  communicator.throw_on_all_if_collective_fails([&] { file.close_file(); });
 }
 
 }  // namespace kindling::detail

@@ -8,14 +8,16 @@
 
 namespace kindling::detail {
 
-/// Makes an empty file, and throws if there is one. Striping is fixed when a file comes into being,
-/// and survives truncation, so with hints MPI-IO makes it. For the first rank alone.
-void create_empty_file(const std::string& path, const WriteOptions& options, const Team& team);
+/// Makes an empty file, and throws if one exists. Striping is fixed when a file is created, so
+/// MPI-IO creates it if there are hints. Only the root rank calls it.
+void create_empty_file(const std::string& path, const WriteOptions& options,
+                       const Communicator& communicator);
 
-/// For writing. Collective.
-h5::Handle open_together(const std::string& path, const WriteOptions& options, const Team& team);
+/// Opens the file for writing on all ranks. It is collective.
+h5::Handle open_together(const std::string& path, const WriteOptions& options,
+                         const Communicator& communicator);
 
-/// For a file from `open_together` whose datasets are closed, and whose metadata is as it was.
-void close_together(h5::Handle& file, const Team& team);
+/// Closes a file from `open_together`. Its datasets must be closed, and its metadata unchanged.
+void close_together(h5::Handle& file, const Communicator& communicator);
 
 }  // namespace kindling::detail

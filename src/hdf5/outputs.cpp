@@ -15,20 +15,21 @@ void OpenDatasets::close() {
 }
 
 void FileOutput::sync() {
-  team_.agree_after_collective(
+  communicator_.throw_on_all_if_collective_fails(
       [&] { h5::check(H5Fflush(datasets_.group(), H5F_SCOPE_GLOBAL), "sync the file"); });
   // MPI-IO's flush is a sync on every rank. The serial driver's stops at the page cache.
-  if (!team_.uses_mpi()) data_.sync();
+  if (!communicator_.uses_mpi()) data_.sync();
 }
 
 CollectiveFileOutput::CollectiveFileOutput(hid_t file, const PosixFile& data,
-                                           const Contents& contents, const Team& team)
-    : FileOutput(file, data, contents, team) {
+                                           const Contents& contents,
+                                           const Communicator& communicator)
+    : FileOutput(file, data, contents, communicator) {
   h5::check(H5Pset_dxpl_mpio(transfer_, H5FD_MPIO_COLLECTIVE), "ask for collective writes");
 }
 
-void CollectiveFileOutput::begin_turn(std::size_t entry) {
-  team_.agree_after_collective([&] { datasets_[entry]; });
+void CollectiveFileOutput::begin_collective_write(std::size_t entry) {
+  communicator_.throw_on_all_if_collective_fails([&] { datasets_[entry]; });
 }
 
 }  // namespace kindling::detail

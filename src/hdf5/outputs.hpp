@@ -44,29 +44,30 @@ class GroupOutput : public Output {
   h5::Handle transfer_ = h5::properties(H5P_DATASET_XFER);
 };
 
-/// A file of the job's own, which it can sync. `data` is the same file as this rank sees it.
+/// The output into the job's own file, which it can sync. `data` is that file, opened by this rank.
 class FileOutput : public GroupOutput {
  public:
-  FileOutput(hid_t file, const PosixFile& data, const Contents& contents, const Team& team)
-      : GroupOutput(file, contents), data_(data), team_(team) {}
+  FileOutput(hid_t file, const PosixFile& data, const Contents& contents,
+             const Communicator& communicator)
+      : GroupOutput(file, contents), data_(data), communicator_(communicator) {}
 
   void start_sync() override { data_.start_write_back(); }
   void sync() override;
 
  protected:
   const PosixFile& data_;
-  const Team& team_;
+  const Communicator& communicator_;
 };
 
 /// The same through collective writes.
 class CollectiveFileOutput final : public FileOutput {
  public:
   CollectiveFileOutput(hid_t file, const PosixFile& data, const Contents& contents,
-                       const Team& team);
+                       const Communicator& communicator);
 
   bool is_collective() const override { return true; }
-  void begin_turn(std::size_t entry) override;
-  void pass_turn(std::size_t entry) override { datasets_[entry].write_nothing(transfer_); }
+  void begin_collective_write(std::size_t entry) override;
+  void write_nothing(std::size_t entry) override { datasets_[entry].write_nothing(transfer_); }
 };
 
 }  // namespace kindling::detail

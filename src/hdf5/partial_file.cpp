@@ -15,16 +15,16 @@ using h5::Handle;
 
 namespace {
 
-/// HDF5 survives a failed write badly, so find out first whether the file can fit.
+/// HDF5 recovers badly from a failed write, so this checks first that the file can fit.
 void require_room_for(const std::string& path, const Contents& contents, const Geometry& geometry,
                       const std::string& deck) {
   std::int64_t bytes = 4096 + std::ssize(deck) + 1024 * std::ssize(contents.entries);
   for (const Entry& entry : contents.entries) {
-    const Storing storing = geometry.storing_of(entry);
+    const DatasetStorage storage = geometry.storage_of(entry);
     if (entry.recipe && entry.recipe->plan().recipes > 1)
       bytes += std::ssize(entry.recipe->to_json());
-    if (!storing.as_fill_value)
-      bytes += storing.compression == 0 ? entry.bytes() : entry.bytes() / 200;
+    if (!storage.as_fill_value)
+      bytes += storage.compression == 0 ? entry.bytes() : entry.bytes() / 200;
   }
   for (const Description& description : contents.descriptions)
     bytes += 256 * std::ssize(description.attributes) + 8 * std::ssize(text_of(description));

@@ -1,4 +1,4 @@
-// What the first rank does alone to a job's file.
+// The steps that the root rank takes alone on a job's file.
 
 #pragma once
 
@@ -10,7 +10,7 @@ namespace kindling::detail {
 /// Gives an empty file all its metadata.
 void lay_out_partial_file(const std::string& path, const Contents& contents,
                           const Geometry& geometry, const WriteOptions& options);
-/// For writing.
+/// Opens the file for writing, without MPI-IO.
 h5::Handle open_alone(const std::string& path);
 /// Records the digests.
 void finish_partial_file(const std::string& path, const Contents& contents,

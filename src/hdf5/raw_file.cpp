@@ -50,16 +50,16 @@ std::uint32_t metadata_checksum(std::vector<std::byte> bytes) {
     std::memcpy(words.data(), &bytes[at], sizeof words);
     for (int i = 0; i < 3; ++i) state[i] += words[i];
     if (at + sizeof state == bytes.size()) break;
-    for (int i = 0; const int turn : {4, 6, 8, 16, 19, 4}) {
+    for (int i = 0; const int rotation : {4, 6, 8, 16, 19, 4}) {
       std::uint32_t& last = state[(i + 2) % 3];
-      state[i % 3] = (state[i % 3] - last) ^ std::rotl(last, turn);
+      state[i % 3] = (state[i % 3] - last) ^ std::rotl(last, rotation);
       last += state[(i + 1) % 3];
       ++i;
     }
   }
-  for (int i = 2; const int turn : {14, 11, 25, 16, 4, 14, 24}) {
+  for (int i = 2; const int rotation : {14, 11, 25, 16, 4, 14, 24}) {
     const std::uint32_t last = state[(i + 2) % 3];
-    state[i % 3] = (state[i % 3] ^ last) - std::rotl(last, turn);
+    state[i % 3] = (state[i % 3] ^ last) - std::rotl(last, rotation);
     ++i;
   }
   return state[2];
@@ -154,7 +154,7 @@ void RawFile::set_chunk_tree(std::int64_t header, std::int64_t root) const {
   const std::int64_t place = layout.address + 3;
   if (!has_checksum) return file_.write_at(place, &root, sizeof root);
 
-  // One write, so that a kill cannot part the address from the checksum.
+  // It is one write, so that a kill cannot leave the address without its checksum.
   std::vector<std::byte> block(layout.block_bytes);
   file_.read_at(layout.block, block.data(), block.size());
   std::memcpy(&block[place - layout.block], &root, sizeof root);

@@ -23,7 +23,8 @@ class RawFile {
   template <class T>
   T read(std::int64_t address) const;
   void expect(bool holds, const char* what) const;
-  /// A message's place, and the bytes that a checksum follows if it is in a header of version 2.
+  /// The address of a header message. In a header of version 2, a checksum follows the block that
+  /// holds it.
   struct Message {
     std::int64_t address;
     std::int64_t block = 0;

@@ -20,7 +20,8 @@ namespace kindling {
 
 void detail::read_inside(const Dataset& dataset, const Tensor& into, const Shape& offset) {
   constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
-  // Pieces are cut from a box that starts `lead` earlier, with a chunk, so that none is read twice.
+  // The pieces are cut from a box that starts `lead` earlier, at a chunk's edge, so that no chunk
+  // is read twice.
   const Shape unit = dataset.unit_of_reading().value_or(Shape::filled(offset.size(), 1));
   Shape lead = offset;
   Shape region = into.sizes();
@@ -116,7 +117,7 @@ DistributedTensor read(hid_t group, const std::string& name, const Partition& pa
                        const PlacementOptions& options) {
   const h5::Quiet quiet;
   Tensor local;
-  detail::Team(partition.comm()).agree([&] {
+  detail::Communicator(partition.comm()).throw_on_all_if_any_fails([&] {
     const Dataset dataset(group, name);
     if (dataset.sizes() != partition.sizes())
       fail(name, "has size ", dataset.sizes(), ", but the partition has ", partition.sizes());
@@ -139,9 +140,9 @@ DistributedTensor read(const std::string& path, const std::string& name, const P
                        const PlacementOptions& options) {
   const h5::Quiet quiet;
   h5::Handle file;
-  const detail::Team team(partition.comm());
-  team.agree([&] { file = detail::open_known_format(path); });
-  detail::require_equal_files(path, team);
+  const detail::Communicator communicator(partition.comm());
+  communicator.throw_on_all_if_any_fails([&] { file = detail::open_known_format(path); });
+  detail::require_equal_files(path, communicator);
   return read(file, name, partition, options);
 }
 

@@ -47,16 +47,16 @@ std::vector<std::byte> rows_of(const Dataset& dataset, const std::vector<std::in
   return rows;
 }
 
-Tensor fetch_rows(const Dataset& dataset, const Tensor& ids, const Team& team,
+Tensor fetch_rows(const Dataset& dataset, const Tensor& ids, const Communicator& communicator,
                   const PlacementOptions& options) {
   const std::int64_t row_bytes =
       checked_row_bytes(read_rows_name, dataset.sizes(), dataset.dtype());
-  RowRoutes routes(read_rows_name, ids, dataset.sizes()[0], team);
+  RowRoutes routes(read_rows_name, ids, dataset.sizes()[0], communicator);
   Shape sizes = dataset.sizes();
   sizes[0] = ids.numel();
   Tensor result;
   Tensor arrived;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     result = on_behalf_of(read_rows_name, [&] {
       return empty(sizes, {.dtype = dataset.dtype(),
                            .device = options.device,
@@ -69,10 +69,10 @@ Tensor fetch_rows(const Dataset& dataset, const Tensor& ids, const Team& team,
   while (!routes.is_done()) {
     const std::vector<std::int64_t> wanted = routes.next_round(room);
     std::vector<std::byte> rows;
-    team.agree([&] { rows = rows_of(dataset, wanted, row_bytes); });
+    communicator.throw_on_all_if_any_fails([&] { rows = rows_of(dataset, wanted, row_bytes); });
     routes.send_back(rows.data(), arrived.data_ptr(), row_bytes);
   }
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     if (result.device().is_meta()) return;
     const bool is_direct = result.device().is_cpu();
     const Tensor host =
@@ -94,21 +94,21 @@ namespace hdf5 {
 Tensor read_rows(hid_t group, const std::string& name, const TensorOrView& ids, MPI_Comm comm,
                  const PlacementOptions& options) {
   const detail::h5::Quiet quiet;
-  const detail::Team team(comm);
+  const detail::Communicator communicator(comm);
   std::optional<detail::Dataset> dataset;
-  team.agree([&] { dataset.emplace(group, name).require_finished(); });
-  team.require_same(detail::read_rows_name, "the dataset",
-                    detail::concat(name, ' ', dataset->dtype(), ' ', dataset->sizes()));
-  return detail::fetch_rows(*dataset, ids, team, options);
+  communicator.throw_on_all_if_any_fails([&] { dataset.emplace(group, name).require_finished(); });
+  communicator.require_same(detail::read_rows_name, "the dataset",
+                            detail::concat(name, ' ', dataset->dtype(), ' ', dataset->sizes()));
+  return detail::fetch_rows(*dataset, ids, communicator, options);
 }
 
 Tensor read_rows(const std::string& path, const std::string& name, const TensorOrView& ids,
                  MPI_Comm comm, const PlacementOptions& options) {
   const detail::h5::Quiet quiet;
   detail::h5::Handle file;
-  const detail::Team team(comm);
-  team.agree([&] { file = detail::open_known_format(path); });
-  detail::require_equal_files(path, team);
+  const detail::Communicator communicator(comm);
+  communicator.throw_on_all_if_any_fails([&] { file = detail::open_known_format(path); });
+  detail::require_equal_files(path, communicator);
   return read_rows(file, name, ids, comm, options);
 }
 

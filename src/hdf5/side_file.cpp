@@ -1,4 +1,4 @@
-// Writes a text file without ever costing the user another.
+// Writes small text files, and never destroys another file in doing so.
 
 #include "hdf5/side_file.hpp"
 
@@ -27,7 +27,8 @@ bool same_file(const std::string& first, const std::string& second) {
 
 namespace {
 
-/// Such as /dev/stdout, which may lead to a log that must only grow.
+/// Whether the path is something like /dev/stdout, which may lead to a log that must not be
+/// truncated.
 bool is_stream(const std::string& path) {
   std::error_code ignored;
   return is_irregular(path) && (path.starts_with("/dev/") || path.starts_with("/proc/") ||
@@ -56,7 +57,7 @@ void require_safe_to_write(const std::string& what, const std::string& path,
     if (!replacing.force && !replacing.is_own(path)) {
       fail_in_the_way(what, in_quotes(path),
                       " exists, and Kindling did not write it for this; move it, or use ",
-                      replacing.force_term, " to replace it");
+                      replacing.force_spelling, " to replace it");
     }
   }
   const std::string needed = fs::exists(path, ignored) ? path : folder_of(target_of(path));

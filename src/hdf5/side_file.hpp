@@ -15,9 +15,9 @@ bool same_file(const std::string& first, const std::string& second);
 struct Replacing {
   /// Whether Kindling wrote the file for the same purpose.
   FunctionRef<bool(const std::string& path)> is_own;
-  /// Whether any other may be replaced too, and how the caller spells that option.
+  /// Whether any other file may be replaced too, and how the caller spells that option.
   bool force;
-  std::string_view force_term;
+  std::string_view force_spelling;
 };
 
 /// Refuses to write such a file where it would fail, or destroy one of `precious` or another

@@ -29,7 +29,7 @@ struct PartNames {
   const char* imaginary;
 };
 
-/// h5py's, which are ours; MATLAB's; and FFTW's users'.
+/// The names of a complex number's parts in h5py (and Kindling), in MATLAB, and among FFTW's users.
 constexpr PartNames known_part_names[] = {{"r", "i"}, {"real", "imag"}, {"re", "im"}};
 
 Handle complex_type(DType dtype, const PartNames& names) {

@@ -16,7 +16,7 @@ Handle type_of(DType dtype);
 /// The dtype that holds the values of a numeric HDF5 type.
 std::optional<DType> dtype_for(hid_t type);
 std::optional<DType> numeric_dtype(hid_t dataset);
-/// The type with the bytes of `dtype` that HDF5 can convert `stored` to, which gave that dtype.
+/// Gives the memory type into which HDF5 converts `stored`, the file's type that `dtype` came from.
 Handle memory_type(hid_t stored, DType dtype);
 
 std::vector<hsize_t> dimensions(const Shape& sizes);

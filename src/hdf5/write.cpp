@@ -43,18 +43,18 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
   require_kokkos("write");
   const h5::Quiet quiet;
   const FileRanks ranks(group);
-  const Team team(ranks.comm());
+  const Communicator communicator(ranks.comm());
   std::vector<hdf5::Item> items;
-  team.agree([&] { items.push_back(with_spacing_of_field(item)); });
-  const Contents contents = contents_of(items, team);
+  communicator.throw_on_all_if_any_fails([&] { items.push_back(with_spacing_of_field(item)); });
+  const Contents contents = contents_of(items, communicator);
   // Under MPI-IO a dataset always takes its space, and a fill value would not reach it.
-  const WriteOptions options{.write_constants = team.uses_mpi()};
+  const WriteOptions options{.write_constants = communicator.uses_mpi()};
   const Geometry geometry =
-      Geometry::choose(contents, options, team, team.size(), host_concurrency());
+      Geometry::choose(contents, options, communicator, communicator.size(), host_concurrency());
   const Schedule schedule = schedule_of(contents, geometry);
-  Tally tally;
-  Job job(contents, schedule, team, options, tally);
-  team.agree_after_collective([&] {
+  RankTotals totals;
+  Job job(contents, schedule, communicator, options, totals);
+  communicator.throw_on_all_if_collective_fails([&] {
     std::vector<std::string> names = item.aliases;
     names.push_back(item.name);
     for (const std::string& name : names) {
@@ -65,10 +65,10 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
   });
   GroupOutput output(group, contents);
   job.hand_over_given_values(output);
-  job.run(Share::even(schedule, place_in(team)), output);
-  team.agree([&] { output.close(); });
+  job.run(Share::even(schedule, rank_and_size_of(communicator)), output);
+  communicator.throw_on_all_if_any_fails([&] { output.close(); });
   const std::vector<std::uint64_t> digests = job.digests();
-  team.agree_after_collective([&] { record_digests(group, contents, digests); });
+  communicator.throw_on_all_if_collective_fails([&] { record_digests(group, contents, digests); });
   return item_digests(contents, digests).at(0);
 }
 
@@ -80,7 +80,7 @@ namespace hdf5 {
 
 WriteReport write(const std::string& path, const std::vector<Item>& items, MPI_Comm comm,
                   const WriteOptions& options) {
-  return detail::write_file(path, items, detail::Team(comm), options,
+  return detail::write_file(path, items, detail::Communicator(comm), options,
                             {.force = ".force = true", .resume = ".resume = true"})
       .report;
 }
@@ -99,11 +99,11 @@ std::uint64_t write(hid_t group, const std::string& name, const Content& content
 std::uint64_t write(hid_t group, const Item& item) { return detail::write_into(group, item); }
 
 std::uint64_t digest(const Tensor& tensor) {
-  return detail::digest_given_values(tensor, detail::Team(MPI_COMM_NULL));
+  return detail::digest_given_values(tensor, detail::Communicator(MPI_COMM_NULL));
 }
 
 std::uint64_t digest(const DistributedTensor& tensor) {
-  return detail::digest_given_values(tensor, detail::Team(tensor.partition().comm()));
+  return detail::digest_given_values(tensor, detail::Communicator(tensor.partition().comm()));
 }
 
 }  // namespace hdf5

@@ -1,4 +1,4 @@
-// The life of a job's file: claimed, created or resumed, filled, and given its name.
+// The life of a job's file: it is locked, created or resumed, filled, and then renamed.
 
 #include "hdf5/write_file.hpp"
 
@@ -22,8 +22,8 @@
 #include "hdf5/partial_file.hpp"
 #include "hdf5/stored_digests.hpp"
 #include "hdf5/xdmf.hpp"
-#include "job/claim.hpp"
 #include "job/job.hpp"
+#include "job/output_lock.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -42,7 +42,7 @@ bool holds(const std::string& path, const Contents& contents) {
 /// A job that release 1.1.0 began goes on as it began: without a field's spacing among its
 /// attributes, and with its recipes uncorrected.
 Contents contents_to_write(const std::string& path, const std::vector<hdf5::Item>& given,
-                           const Team& team, bool resumes) {
+                           const Communicator& communicator, bool resumes) {
   const auto is_recipe = [](const hdf5::Item& item) {
     return std::holds_alternative<Recipe>(item.content);
   };
@@ -54,53 +54,55 @@ Contents contents_to_write(const std::string& path, const std::vector<hdf5::Item
     }
     return items;
   };
-  team.on_first([&] {
+  communicator.on_root([&] {
     if (!resumes || !std::ranges::all_of(given, is_recipe)) return;
     const std::string begun = path_exists(partial_path(path)) ? partial_path(path) : path;
     goes_on_as_begun =
-        path_exists(begun) && holds(begun, contents_of(as_of_1_1(), Team(MPI_COMM_NULL)));
+        path_exists(begun) && holds(begun, contents_of(as_of_1_1(), Communicator(MPI_COMM_NULL)));
   });
-  if (team.reduced(goes_on_as_begun, MPI_MAX) != 0) return contents_of(as_of_1_1(), team);
+  if (communicator.reduced(goes_on_as_begun, MPI_MAX) != 0)
+    return contents_of(as_of_1_1(), communicator);
   std::vector<hdf5::Item> items;
-  team.agree(
+  communicator.throw_on_all_if_any_fails(
       [&] { std::ranges::transform(given, std::back_inserter(items), with_spacing_of_field); });
-  return contents_of(items, team);
+  return contents_of(items, communicator);
 }
 
 class FileWriter {
  public:
   /// `name` is the output as it was given, and `path` is where its links lead.
   FileWriter(const std::string& name, const std::string& path, const Contents& contents,
-             const Team& team, const WriteOptions& options, const Terms& terms, Tally& tally)
+             const Communicator& communicator, const WriteOptions& options,
+             const OptionSpellings& spellings, RankTotals& totals)
       : name_(name),
         path_(path),
         partial_(partial_path(path)),
         contents_(contents),
-        team_(team),
+        communicator_(communicator),
         options_(options),
-        terms_(terms),
-        tally_(tally) {}
+        spellings_(spellings),
+        totals_(totals) {}
 
   WrittenFile write(const Acceptance& accepts) {
     choose_geometry();
     std::vector<std::uint64_t> digests(contents_.entries.size());
-    team_.on_first([&] { start_ = claim_output(digests); });
-    start_ = static_cast<Start>(team_.reduced(static_cast<std::int64_t>(start_), MPI_MAX));
-    // The other ranks have waited for the metadata.
-    tally_.metadata +=
-        std::min(team_.reduced(tally_.metadata, MPI_MAX) - tally_.metadata, tally_.rest());
+    communicator_.on_root([&] { start_ = claim_output(digests); });
+    start_ = static_cast<Start>(communicator_.reduced(static_cast<std::int64_t>(start_), MPI_MAX));
+    // The other ranks spent this time waiting for the metadata.
+    totals_.metadata += std::min(
+        communicator_.reduced(totals_.metadata, MPI_MAX) - totals_.metadata, totals_.rest());
     if (start_ == Start::finished) {
-      team_.add_up(digests);
+      communicator_.sum_in_place(digests);
       return {{.outcome = WriteReport::Outcome::already_complete,
                .digests = item_digests(contents_, digests),
                .logical_bytes = logical_bytes(contents_)},
               options_};
     }
     if (start_ == Start::resumed)
-      geometry_ = Geometry::from_text(team_.broadcast(geometry_.to_text())).value();
+      geometry_ = Geometry::from_text(communicator_.broadcast(geometry_.to_text())).value();
 
     const Schedule schedule = schedule_of(contents_, geometry_);
-    Job job(contents_, schedule, team_, options_, tally_);
+    Job job(contents_, schedule, communicator_, options_, totals_);
     fill_file(job, schedule);
     job.rethrow_from_callbacks();
     if (job.is_complete()) finish(job, accepts);
@@ -112,7 +114,7 @@ class FileWriter {
 
   bool is_compressed() const { return geometry_.compression > 0; }
   bool writes_together() const {
-    return team_.uses_mpi() && is_collective(options_) && geometry_.boxes;
+    return communicator_.uses_mpi() && is_collective(options_) && geometry_.boxes;
   }
 
   WriteOptions options_in_effect() const {
@@ -124,13 +126,14 @@ class FileWriter {
     used.chunked = geometry_.chunked;
     used.chunks = geometry_.chunks;
     used.grid = geometry_.grid;
-    if (!team_.uses_mpi()) used.hints.clear();
+    if (!communicator_.uses_mpi()) used.hints.clear();
     return used;
   }
 
   void choose_geometry() {
-    team_.agree([&] {
-      geometry_ = Geometry::choose(contents_, options_, team_, team_.size(), host_concurrency());
+    communicator_.throw_on_all_if_any_fails([&] {
+      geometry_ = Geometry::choose(contents_, options_, communicator_, communicator_.size(),
+                                   host_concurrency());
       schedule_of(contents_, geometry_);
       for (const Entry& entry : contents_.entries) {
         if (!entry.recipe && (options_.resume || options_.compression > 0)) {
@@ -139,7 +142,7 @@ class FileWriter {
         }
       }
     });
-    team_.require_same(
+    communicator_.require_same(
         "write", "the options",
         concat(geometry_.to_text(), ' ', options_.sync, options_.collective, options_.resume));
   }
@@ -151,7 +154,7 @@ class FileWriter {
       throw;
     } catch (const Error& why) {
       fail_in_the_way(path, "cannot be resumed, since ", why.what(),
-                      "; choose another output, or use ", terms_.force, " to start again");
+                      "; choose another output, or use ", spellings_.force, " to start again");
     }
   }
 
@@ -168,7 +171,7 @@ class FileWriter {
 
   bool holds_this_job(const std::string& path) const { return holds(path, contents_); }
 
-  /// Whether `resume` is about the file under the final name, and not one that is to replace it.
+  /// Whether `resume` refers to the finished file, and not to a partial file that is to replace it.
   bool asks_after_finished_file() const {
     if (!options_.resume || !path_exists(path_)) return false;
     if (is_being_replaced(path_))
@@ -181,21 +184,24 @@ class FileWriter {
   std::vector<std::uint64_t> digests_of_finished_file() const {
     const auto recorded = recorded_digests(open_to_resume(path_), contents_);
     if (!recorded)
-      fail_in_the_way(path_, "is unfinished; name it ", partial_, " again, or use ", terms_.force);
+      fail_in_the_way(path_, "is unfinished; name it ", partial_, " again, or use ",
+                      spellings_.force);
     require_storage_asked_for(path_);
     return *recorded;
   }
 
-  /// Leaves a partial file to be filled, or finds the finished one and its digests.
+  /// Prepares a partial file to be filled, or finds that the file is finished and gives its
+  /// digests.
   Start claim_output(std::vector<std::uint64_t>& digests) {
-    // Where no job can write, there is none to keep out.
+    // In a read-only folder no other job can write, so no lock is needed.
     const bool is_read_only = access(folder_of(path_).c_str(), W_OK) != 0;
-    if (!is_read_only) claim_.emplace(path_, options_, terms_);
+    if (!is_read_only) output_lock_.emplace(path_, options_, spellings_);
     if (asks_after_finished_file()) {
       digests = digests_of_finished_file();
       return Start::finished;
     }
-    Claim& claim = claim_ ? *claim_ : claim_.emplace(path_, options_, terms_);
+    OutputLock& claim =
+        output_lock_ ? *output_lock_ : output_lock_.emplace(path_, options_, spellings_);
     const auto earlier = claim.resumable_geometry([&] { open_to_resume(partial_); },
                                                   [&] { require_storage_asked_for(partial_); });
     if (earlier) {
@@ -203,9 +209,9 @@ class FileWriter {
     } else {
       require_use_of_chunks(contents_, geometry_);
       claim.start(
-          geometry_, [&] { create_empty_file(partial_, options_, team_); },
+          geometry_, [&] { create_empty_file(partial_, options_, communicator_); },
           [&] {
-            const Timed timed(tally_.metadata);
+            const Timed timed(totals_.metadata);
             lay_out_partial_file(partial_, contents_, geometry_, options_);
           });
     }
@@ -214,51 +220,54 @@ class FileWriter {
   }
 
   Share own_share(const Schedule& schedule, Journal& journal) const {
-    if (start_ == Start::fresh) return share_for(schedule, options_, place_in(team_));
-    return writes_together() ? Share::of_each_tensor(schedule, place_in(team_))
-                             : share_of_missing(schedule, journal, team_);
+    if (start_ == Start::fresh)
+      return share_for(schedule, options_, rank_and_size_of(communicator_));
+    return writes_together() ? Share::of_each_tensor(schedule, rank_and_size_of(communicator_))
+                             : share_of_missing(schedule, journal, communicator_);
   }
 
   std::unique_ptr<FileOutput> output_into(hid_t file, const PosixFile& data) const {
-    if (!writes_together()) return std::make_unique<FileOutput>(file, data, contents_, team_);
-    return std::make_unique<CollectiveFileOutput>(file, data, contents_, team_);
+    if (!writes_together())
+      return std::make_unique<FileOutput>(file, data, contents_, communicator_);
+    return std::make_unique<CollectiveFileOutput>(file, data, contents_, communicator_);
   }
 
   /// An application's own values are written independently, whatever the options.
   void hand_over_given_values(Job& job, hid_t file) const {
     GroupOutput output(file, contents_);
     job.hand_over_given_values(output);
-    team_.agree([&] { output.close(); });
+    communicator_.throw_on_all_if_any_fails([&] { output.close(); });
   }
 
   void fill_file(Job& job, const Schedule& schedule) {
-    require_shared_file(partial_, team_);
-    // Each rank first tries alone what a collective open could not recover from.
+    require_shared_file(partial_, communicator_);
+    // Each rank first opens the file alone, since a collective open cannot recover from a failure
+    // on one rank.
     std::optional<PosixFile> data;
     std::optional<Journal> journal;
-    team_.agree([&] {
+    communicator_.throw_on_all_if_any_fails([&] {
       data.emplace(partial_, O_RDWR);
       data->require_room(0, data->size());
       journal.emplace(PosixFile(journal_path(path_), O_RDWR)).read_header();
     });
-    if (!team_.all_same(journal.value().nonce())) {
+    if (!communicator_.all_same(journal.value().nonce())) {
       fail<SystemError>(
           journal_path(path_),
           "is not the journal that the first rank made; do all ranks see one file system?");
     }
     const Job::Record record{&journal.value(), start_ == Start::resumed,
-                             claim_ ? claim_->sync_seconds() : 0, !is_read_back()};
+                             output_lock_ ? output_lock_->sync_seconds() : 0, !is_read_back()};
     if (is_compressed()) return fill_compressed(job, schedule, data.value(), record);
     fill_plain(job, schedule, data.value(), record);
   }
 
   void require_file_of_journal(const Schedule& schedule, Journal& journal) const {
     h5::Handle file;
-    team_.agree([&] { file = h5::open_to_read(partial_); });
-    if (holds_latest_slabs(file, contents_, schedule, journal, team_)) return;
+    communicator_.throw_on_all_if_any_fails([&] { file = h5::open_to_read(partial_); });
+    if (holds_latest_slabs(file, contents_, schedule, journal, communicator_)) return;
     fail_in_the_way(partial_,
                     "lacks values that its journal records, and may be an older copy; use ",
-                    terms_.force, " to start again");
+                    spellings_.force, " to start again");
   }
 
   void fill_plain(Job& job, const Schedule& schedule, const PosixFile& data, Job::Record record) {
@@ -266,34 +275,35 @@ class FileWriter {
     Share share = own_share(schedule, *record.journal);
     h5::Handle file;
     try {
-      team_.agree_after_collective([&] { file = open_together(partial_, options_, team_); });
+      communicator_.throw_on_all_if_collective_fails(
+          [&] { file = open_together(partial_, options_, communicator_); });
       hand_over_given_values(job, file);
       const auto output = output_into(file, data);
       job.run(std::move(share), *output, record);
-      team_.agree_after_collective([&] { output->close(); });
-      close_together(file, team_);
+      communicator_.throw_on_all_if_collective_fails([&] { output->close(); });
+      close_together(file, communicator_);
     } catch (const SystemError&) {
       // Closing is collective and writes too: where it failed on one rank, the others would hang in
       // it.
-      if (team_.size() > 1) file.abandon();
+      if (communicator_.size() > 1) file.abandon();
       throw;
     }
-    team_.on_first([&] { claim_.value().require_still_held(); });
+    communicator_.on_root([&] { output_lock_.value().require_still_held(); });
   }
 
   void fill_compressed(Job& job, const Schedule& schedule, const PosixFile& data,
                        Job::Record record) {
-    CompressedOutput output(data, *record.journal, contents_, geometry_, schedule, team_);
+    CompressedOutput output(data, *record.journal, contents_, geometry_, schedule, communicator_);
     job.run(own_share(schedule, *record.journal), output, record);
-    const Timed timed(tally_.metadata);
-    team_.on_first([&] {
-      claim_.value().require_still_held();
+    const Timed timed(totals_.metadata);
+    communicator_.on_root([&] {
+      output_lock_.value().require_still_held();
       if (job.is_complete()) output.make_readable(options_.sync);
     });
   }
 
-  /// Open MPI's collective writes can report success for data that never reached the file, and
-  /// compressed chunks reach it without HDF5.
+  /// The file is read back in two cases: Open MPI's collective writes can report success for data
+  /// that never arrived, and compressed chunks are written without HDF5.
   bool is_read_back() const { return writes_together() || is_compressed(); }
 
   struct Loss {
@@ -306,8 +316,8 @@ class FileWriter {
     std::optional<Loss> loss;
     try {
       h5::Handle file;
-      team_.agree([&] { file = h5::open_to_read(partial_); });
-      const StoredDigests stored = stored_digests(file, contents_, team_, tally_);
+      communicator_.throw_on_all_if_any_fails([&] { file = h5::open_to_read(partial_); });
+      const StoredDigests stored = stored_digests(file, contents_, communicator_, totals_);
       if (const auto& messages = stored.failures.by_entry(); !messages.empty()) {
         loss = {messages.begin()->second, stored.failures.may_pass()};
       } else if (stored.digests != digests) {
@@ -317,56 +327,57 @@ class FileWriter {
       loss = {error.what(), error.kind() == Error::Kind::system};
     }
     // HDF5's locks, where the environment demands them, keep out a writer until all have closed it.
-    team_.agree([] {});
+    communicator_.throw_on_all_if_any_fails([] {});
     return loss;
   }
 
-  /// Hours of work are not thrown away on the word of one read.
+  /// It reads twice before it discards the progress, since hours of work may depend on it.
   void read_back(const std::vector<std::uint64_t>& digests) {
     if (!find_loss(digests)) return;
     const auto loss = find_loss(digests);
     if (!loss) return;
     if (loss->may_pass) {
-      fail<SystemError>(partial_, "could not be read back (", loss->sign, "); use ", terms_.resume,
-                        " to try again, or ", terms_.force, " to start again");
+      fail<SystemError>(partial_, "could not be read back (", loss->sign, "); use ",
+                        spellings_.resume, " to try again, or ", spellings_.force,
+                        " to start again");
     }
-    if (claim_) claim_->forget_progress();
+    if (output_lock_) output_lock_->forget_progress();
     fail<SystemError>(partial_, "does not hold what was written (", loss->sign,
                       "); the disk or a quota may be full");
   }
 
   void give_name(const std::vector<std::uint64_t>& digests, const Acceptance& accepts) {
     if (accepts && path_exists(path_) && !accepts(item_digests(contents_, digests))) {
-      set_aside_ = claim_.value().set_aside();
+      set_aside_ = output_lock_.value().set_aside();
       return;
     }
     remove_sidecar(name_);
     remove_sidecar(path_);
-    claim_.value().publish();
+    output_lock_.value().publish();
   }
 
   void finish(Job& job, const Acceptance& accepts) {
     const std::vector<std::uint64_t> digests = job.digests();
     if (is_read_back()) read_back(digests);
     Stopwatch watch;
-    team_.on_first([&] {
-      claim_.value().require_still_held();
+    communicator_.on_root([&] {
+      output_lock_.value().require_still_held();
       finish_partial_file(partial_, contents_, digests);
     });
-    tally_.metadata += watch.lap();
-    team_.on_first([&] { give_name(digests, accepts); });
-    (options_.sync ? tally_.syncing : tally_.closing) += watch.lap();
+    totals_.metadata += watch.lap();
+    communicator_.on_root([&] { give_name(digests, accepts); });
+    (options_.sync ? totals_.syncing : totals_.closing) += watch.lap();
   }
 
   const std::string& name_;
   const std::string& path_;
   std::string partial_;
   const Contents& contents_;
-  const Team& team_;
+  const Communicator& communicator_;
   const WriteOptions& options_;
-  const Terms& terms_;
-  Tally& tally_;
-  std::optional<Claim> claim_;
+  const OptionSpellings& spellings_;
+  RankTotals& totals_;
+  std::optional<OutputLock> output_lock_;
   Geometry geometry_;
   Start start_ = Start::fresh;
   std::optional<std::string> set_aside_;
@@ -389,20 +400,20 @@ void require_hdf5_name(const std::string& path, const WriteOptions& options) {
 }
 
 WrittenFile write_file(const std::string& path, const std::vector<hdf5::Item>& items,
-                       const Team& team, const WriteOptions& options, const Terms& terms,
-                       const Acceptance& accepts) {
-  Tally tally;
+                       const Communicator& communicator, const WriteOptions& options,
+                       const OptionSpellings& spellings, const Acceptance& accepts) {
+  RankTotals totals;
   require_kokkos("write");
   const h5::Quiet quiet;
   std::string target;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     require_hdf5_name(path, options);
     target = target_of(path);
   });
-  const Contents contents = contents_to_write(target, items, team, options.resume);
+  const Contents contents = contents_to_write(target, items, communicator, options.resume);
   WrittenFile written =
-      FileWriter(path, target, contents, team, options, terms, tally).write(accepts);
-  tally.sum_up(team, written.report);
+      FileWriter(path, target, contents, communicator, options, spellings, totals).write(accepts);
+  totals.sum_up(communicator, written.report);
   return written;
 }
 

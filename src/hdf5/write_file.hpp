@@ -14,19 +14,22 @@ struct WrittenFile {
   WriteReport report;
   /// The options that were in effect, which for a resumed job may be those that it began with.
   WriteOptions used;
-  /// On the first rank: the file's name, if it was not accepted and so has left another in place.
+  /// The new file's name, if it was not accepted and so did not replace the old one. Only the root
+  /// rank has it.
   std::optional<std::string> set_aside{};
 };
 
 /// Says, on the first rank, whether a complete file with these digests may replace another.
 using Acceptance = std::function<bool(const std::vector<std::uint64_t>& digests)>;
 
-/// hdf5::write(path, ...), whose advice is in the terms of its caller. Collective.
+/// Does what hdf5::write does, and spells the options in its messages as the caller does. It is
+/// collective.
 WrittenFile write_file(const std::string& path, const std::vector<hdf5::Item>& items,
-                       const Team& team, const WriteOptions& options, const Terms& terms,
-                       const Acceptance& accepts = {});
+                       const Communicator& communicator, const WriteOptions& options,
+                       const OptionSpellings& spellings, const Acceptance& accepts = {});
 
-/// Refuses a name that would hide that the file is HDF5, or that a job needs for itself.
+/// Refuses a name that would hide that the file is HDF5, or that is one of a job's own temporary
+/// files.
 void require_hdf5_name(const std::string& path, const WriteOptions& options);
 
 }  // namespace kindling::detail

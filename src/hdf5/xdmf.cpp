@@ -24,7 +24,8 @@
 namespace kindling::detail {
 namespace {
 
-/// Readers split "FILE:/DATASET" at any ':' or '|', trim it, and crash on other bytes than these.
+/// Whether XDMF readers can take this name. They split "FILE:/DATASET" at any ':' or '|', trim it,
+/// and crash on some other bytes.
 bool suits_readers(std::string_view name) {
   return trimmed(name) == name && std::ranges::all_of(name, [](char letter) {
            return letter >= ' ' && letter <= '~' && letter != ':' && letter != '|';
@@ -46,7 +47,7 @@ bool fits_in_int64(const Dataset& dataset) {
   return true;
 }
 
-/// Its axes are in the dataset's order, which is XDMF's too: the last is a viewer's x.
+/// Its axes are in the dataset's order, which is XDMF's too: the last one is a viewer's x.
 struct Grid {
   std::vector<std::int64_t> sizes;
   std::vector<double> origin;
@@ -70,7 +71,7 @@ std::vector<double> grid_attribute(const Dataset& dataset, const char* name, dou
   return values;
 }
 
-/// It leaves out a vector's dimension, and has at least two.
+/// The grid leaves out the dimension of a vector's components, and has at least two axes.
 Grid grid_of(const Dataset& dataset) {
   Grid grid{dataset.sizes().vec(), grid_attribute(dataset, "origin", -INFINITY),
             grid_attribute(dataset, "spacing", 0)};
@@ -78,7 +79,7 @@ Grid grid_of(const Dataset& dataset) {
   if (suits_grid(dataset.sizes(), axes > 0 ? axes : 3)) grid.sizes.resize(axes > 0 ? axes : 3);
   grid.origin.resize(grid.sizes.size(), 0);
   grid.spacing.resize(grid.sizes.size(), 1);
-  // On fewer than three, VTK's XDMF 2 reader wants vectors of two.
+  // On a grid of fewer than three axes, VTK's XDMF 2 reader expects vectors of two components.
   const std::size_t least = grid.sizes.size() < dataset.sizes().size() ? 3 : 2;
   while (grid.sizes.size() < least) {
     grid.sizes.insert(grid.sizes.begin(), 1);
@@ -159,7 +160,8 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
   for (const std::string& name : listing.sparse_groups)
     left_out.push_back({name, "XDMF has no sparse tensors"});
   const std::set<std::string> sparse(listing.sparse_groups.begin(), listing.sparse_groups.end());
-  // Finding a reason may read the values, so it is done once for all the names of a dataset.
+  // Finding the reason to leave a dataset out may read its values, so it is done once for all its
+  // names.
   std::map<std::string, std::optional<std::string>> reasons;
   const auto reason_for = [&](const Dataset& dataset) {
     const auto [place, is_new] = reasons.try_emplace(identity_of(dataset.id()));
@@ -192,8 +194,8 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
   return text + "  </Domain>\n</Xdmf>\n";
 }
 
-/// If every line of the sidecar is of a kind that xdmf_text writes: the name of its HDF5 file as
-/// the XML spells it, or "" if it shows nothing.
+/// Gives the name of the sidecar's HDF5 file as the XML spells it, or "" if it shows no dataset. It
+/// gives nothing if the sidecar has a line that Kindling does not write.
 std::optional<std::string> file_described_by(const std::string& sidecar) {
   static const std::regex own_line(
       R"(<\?xml version="1.0" encoding="UTF-8"\?>|<Xdmf Version="2.0">|  </?Domain>|</Xdmf>|)"
@@ -240,12 +242,13 @@ void remove_sidecar(const std::string& path) {
     fail<SystemError>(sidecar, "cannot remove this outdated sidecar: ", failure.message());
 }
 
-hdf5::XdmfReport write_sidecar(const std::string& path, bool force, std::string_view force_term) {
+hdf5::XdmfReport write_sidecar(const std::string& path, bool force,
+                               std::string_view force_spelling) {
   const h5::Quiet quiet;
   hdf5::XdmfReport report{xdmf_path(path), {}};
   const std::string text = xdmf_text(path, report.left_out);
   const auto is_own = [&](const std::string& sidecar) { return is_own_sidecar(sidecar, path); };
-  require_safe_to_write("write_xdmf", report.path, {path}, {is_own, force, force_term});
+  require_safe_to_write("write_xdmf", report.path, {path}, {is_own, force, force_spelling});
   write_text_file(report.path, text);
   return report;
 }

@@ -16,7 +16,8 @@ bool is_own_sidecar(const std::string& sidecar, const std::string& path);
 /// Removes the sidecar that Kindling wrote for this file, which is about to be replaced.
 void remove_sidecar(const std::string& path);
 
-/// hdf5::write_xdmf, whose advice is in the terms of its caller.
-hdf5::XdmfReport write_sidecar(const std::string& path, bool force, std::string_view force_term);
+/// Does what hdf5::write_xdmf does, and spells the options in its messages as the caller does.
+hdf5::XdmfReport write_sidecar(const std::string& path, bool force,
+                               std::string_view force_spelling);
 
 }  // namespace kindling::detail

@@ -79,7 +79,7 @@ NotedNames others_of(hid_t file, const Reached& reached) {
   return others;
 }
 
-/// For each bin, if the recipe has a distribution.
+/// Gives the expected count of each bin, if the recipe has a distribution.
 std::vector<double> expected_counts(const Recipe& recipe, const Statistics& statistics) {
   const std::vector<double>& edges = statistics.edges;
   if (edges.empty() || edges.front() == edges.back()) return {};
@@ -107,11 +107,11 @@ void add_attributes(const Dataset& dataset, Inspection& found) {
 
 class Inspector {
  public:
-  Inspector(const InspectRequest& request, const Team& team)
-      : request_(request), team_(team), result_{request.path} {
-    team.agree([&] { file_ = open_known_format(request.path); });
-    require_equal_files(request.path, team);
-    team.agree([&] {
+  Inspector(const InspectRequest& request, const Communicator& communicator)
+      : request_(request), communicator_(communicator), result_{request.path} {
+    communicator.throw_on_all_if_any_fails([&] { file_ = open_known_format(request.path); });
+    require_equal_files(request.path, communicator);
+    communicator.throw_on_all_if_any_fails([&] {
       const Reached reached = chosen_objects(file_, request.within);
       names_ = reached.listing.numeric;
       result_.others = others_of(file_, reached);
@@ -132,7 +132,7 @@ class Inspector {
       }
       with_dataset(found.name, [&](const Dataset& dataset) {
         read(dataset, found);
-        team_.on_first([&] { found.aliases = aliases_of(each); });
+        communicator_.on_root([&] { found.aliases = aliases_of(each); });
         first_shown_[each.identity] = result_.datasets.size();
         result_.datasets.push_back(std::move(found));
       });
@@ -157,11 +157,11 @@ class Inspector {
             [&] { parse_slice(slice, Dataset(file_, names_[0], access_).sizes()); });
   }
 
-  /// Collective, as `work` is. A dataset that cannot be read does not hide the others.
+  /// It is collective, as `work` is. If the dataset cannot be read, the others are still shown.
   void with_dataset(const std::string& name, FunctionRef<void(const Dataset&)> work) {
     std::optional<Dataset> dataset;
     try {
-      team_.agree([&] { dataset.emplace(file_, name, access_); });
+      communicator_.throw_on_all_if_any_fails([&] { dataset.emplace(file_, name, access_); });
       work(dataset.value());
     } catch (const Error& error) {
       if (names_.size() == 1 && (!request_.within.empty() || request_.slice)) throw;
@@ -174,7 +174,7 @@ class Inspector {
   std::vector<Planned> plan() {
     // The files that links and virtual datasets name may differ between hosts.
     const auto require_same = [&](std::uint64_t sign) {
-      if (!team_.all_same(sign))
+      if (!communicator_.all_same(sign))
         fail(request_.path, "the ranks see different files where its links or sources lead");
     };
     std::uint64_t sign = 0;
@@ -186,7 +186,7 @@ class Inspector {
       with_dataset(name, [&](const Dataset& dataset) {
         Planned each{{name, dataset.sizes(), dataset.dtype(), {}}, {}, false};
         Inspection& found = each.found;
-        team_.agree([&] {
+        communicator_.throw_on_all_if_any_fails([&] {
           each.identity = identity_of(dataset.id());
           each.has_aliases = has_aliases(dataset.id());
           if (seen.contains(each.identity)) return;
@@ -208,13 +208,14 @@ class Inspector {
 
   void read(const Dataset& dataset, Inspection& found) {
     const auto has_read = [&](std::int64_t bytes) {
-      read_bytes_ = std::min(read_bytes_ + bytes * team_.size(), total_bytes_);
+      read_bytes_ = std::min(read_bytes_ + bytes * communicator_.size(), total_bytes_);
       if (request_.progress) request_.progress(read_bytes_, total_bytes_);
     };
     if (request_.with_statistics)
       found.statistics = statistics_of(
-          {dataset, found.stored, team_, std::ssize(result_.datasets), has_read}, request_.scale);
-    team_.on_first([&] {
+          {dataset, found.stored, communicator_, std::ssize(result_.datasets), has_read},
+          request_.scale);
+    communicator_.on_root([&] {
       add_attributes(dataset, found);
       add_values(dataset, found);
       if (const auto& missing = found.stored.missing_sources; !missing.empty()) {
@@ -246,8 +247,8 @@ class Inspector {
     return aliases;
   }
 
-  /// Of a dataset that has been read. If it has very many, only the first name lists the others and
-  /// has the attributes, so that the result grows no faster than the file.
+  /// Adds another name of a dataset that has been read. If there are very many names, only the
+  /// first lists the others and the attributes, so that the result grows no faster than the file.
   void add_other_name(std::size_t first, const Planned& each) {
     constexpr std::size_t most_in_full = 16;
     const Inspection& shown = result_.datasets[first];
@@ -257,7 +258,7 @@ class Inspector {
     if (result_.datasets.size() < most_plotted) found.heat_map = shown.heat_map;
     if (shown.aliases.size() > most_in_full) {
       found.aliases = {shown.name};
-    } else if (team_.is_first()) {
+    } else if (communicator_.is_root()) {
       found.recipe = shown.recipe;
       found.attributes = shown.attributes;
       found.aliases = aliases_of(each);
@@ -271,14 +272,14 @@ class Inspector {
     if (request_.slice)
       found.slice = located(request_.slice_term,
                             [&] { return read_slice(dataset, slice, request_.lists_slice); });
-    // The more maps, the coarser, so that a browser can open the picture.
+    // With more heat maps each is coarser, so that a browser can still open the picture.
     const std::int64_t cells = names_.size() <= 12 ? 192 : names_.size() <= 48 ? 96 : 48;
     if (request_.with_heat_maps && result_.datasets.size() < most_plotted)
       found.heat_map = read_heat_map(dataset, slice, cells);
   }
 
   const InspectRequest& request_;
-  const Team& team_;
+  const Communicator& communicator_;
   h5::Handle file_;
   h5::Handle access_ = h5::link_access();
   std::vector<std::string> names_;
@@ -293,9 +294,9 @@ class Inspector {
 
 }  // namespace
 
-InspectedFile inspect_file(const InspectRequest& request, const Team& team) {
+InspectedFile inspect_file(const InspectRequest& request, const Communicator& communicator) {
   const h5::Quiet quiet;
-  return Inspector(request, team).inspect();
+  return Inspector(request, communicator).inspect();
 }
 
 }  // namespace kindling::detail

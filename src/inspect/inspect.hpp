@@ -21,7 +21,7 @@ struct OwnAttribute {
 
   std::string name;
   Shape sizes{};
-  /// Row-major. Nothing if they are neither numbers nor text.
+  /// The values in row-major order. It is empty if they are neither numbers nor text.
   std::optional<std::vector<Value>> values{};
 };
 
@@ -64,7 +64,7 @@ std::string inspection_svg(const InspectedFile& file, Scale scale);
 /// Whether inspection_svg made this file.
 bool is_own_plot(const std::string& path);
 
-/// So many datasets have a heat map, and a place in the picture.
+/// At most this many datasets get a heat map and a place in the picture.
 inline constexpr std::size_t most_plotted = 200;
 
 struct InspectRequest {
@@ -78,11 +78,11 @@ struct InspectRequest {
   bool with_heat_maps = false;
   bool with_statistics = true;
   Scale scale = Scale::linear;
-  /// Told the bytes that all ranks have read, as far as this one can tell, and have to.
+  /// It is called with an estimate of the bytes that all ranks have read, and with the total.
   std::function<void(std::int64_t done, std::int64_t total)> progress{};
 };
 
 /// Collective. The result is complete on the first rank.
-InspectedFile inspect_file(const InspectRequest& request, const Team& team);
+InspectedFile inspect_file(const InspectRequest& request, const Communicator& communicator);
 
 }  // namespace kindling::detail

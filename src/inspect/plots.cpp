@@ -37,7 +37,7 @@ std::string caption(double x, double y, std::string_view text, const char* ancho
          '\n';
 }
 
-/// Reading upward, around that point.
+/// The text reads upward, and is centred on that point.
 std::string upright_caption(double x, double y, std::string_view text) {
   return caption(x, y, text, "middle", fmt::format(" transform=\"rotate(-90 {:g} {:g})\"", x, y));
 }
@@ -64,7 +64,7 @@ struct Axis {
   Scale scale = Scale::linear;
   bool has_whole_ticks = false;
 
-  /// From 0 at the start to 1 at the end, and no further.
+  /// Gives the value's position, from 0 at the start to 1 at the end. It is clamped to that range.
   double place(double value) const;
 };
 
@@ -115,7 +115,7 @@ std::vector<Values> logarithmic_choices(double low, double high) {
   return choices;
 }
 
-/// With as many digits as tell them apart.
+/// Gives labels with just enough digits to tell the values apart.
 Labels labels_of(const Values& values) {
   for (int digits = 6;; ++digits) {
     Labels labels;
@@ -150,7 +150,7 @@ Values round_values(const Axis& axis, const Frame& frame, Edge edge) {
 }
 
 double Axis::place(double value) const {
-  // Halved, so that the widest range of doubles does not overflow.
+  // The values are halved, so that the widest range of doubles does not overflow.
   const auto along = [&](double x) { return scale == Scale::linear ? x / 2 : std::log(x); };
   const double span = along(end) - along(start);
   return span == 0 ? 0.5 : std::clamp((along(value) - along(start)) / span, 0.0, 1.0);
@@ -215,7 +215,7 @@ std::string histogram(const Statistics& numbers, const std::vector<double>& expe
 
 namespace {
 
-/// Odd, so that one is the middle.
+/// The number is odd, so that one shade is in the middle.
 constexpr int shades = 65;
 
 class ColourScale {

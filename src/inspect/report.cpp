@@ -95,7 +95,7 @@ std::string inspection_text(const InspectedFile& file) {
   if (only != nullptr && only->slice && !only->statistics) return only->slice->printed + '\n';
   std::string text = overview_text(file.datasets);
   for (const Inspection& found : file.datasets) {
-    // Where all its names are listed, once is enough.
+    // If all of a dataset's names are listed, its aliases need to be shown only once.
     if (found.aliases.empty() || (only == nullptr && found.aliases[0] > found.name)) continue;
     text += printable(concat(found.name, ": the same dataset as ", found.aliases[0])) + '\n';
   }
@@ -164,7 +164,7 @@ Json json_of(const Inspection& found) {
                       {"expected", found.expected.empty() ? Json() : Json(found.expected)}})},
             {"attributes", Json::object()},
             {"aliases", found.aliases}};
-  // Indexing an ordered object would search it for each.
+  // Indexing an ordered JSON object would search through it for each attribute.
   auto& attributes = json["attributes"].get_ref<Json::object_t&>();
   for (const OwnAttribute& attribute : found.attributes)
     attributes.emplace_back(attribute.name, json_of(attribute));

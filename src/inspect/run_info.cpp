@@ -49,7 +49,7 @@ Json library_versions() {
           {"hdf5", h5::library_version()}};
 }
 
-std::string about_text(const Team& team, int threads, bool has_device) {
+std::string about_text(const Communicator& communicator, int threads, bool has_device) {
   std::string devices;
   for (const Device device : available_devices()) devices += concat(device, ", ");
   return table({{"Kindling", std::string(version())},
@@ -58,7 +58,7 @@ std::string about_text(const Team& team, int threads, bool has_device) {
                 {"Backends", kokkos_backends()},
                 {"Devices", devices + (has_device ? "meta" : "meta (no GPU is visible here)")},
                 {"SIMD target", simd_target()},
-                {"Ranks", concat(team.size())},
+                {"Ranks", concat(communicator.size())},
                 {"Threads", concat(threads)},
                 {"MPI", mpi_name()},
                 {"HDF5", h5::library_version() + ", parallel"},
@@ -87,21 +87,21 @@ std::string date_before(double seconds) {
 
 }  // namespace
 
-Circumstances circumstances_of(const Team& team, std::vector<std::string> command_line, int threads,
-                               double wall_seconds) {
+RunInfo gather_run_info(const Communicator& communicator, std::vector<std::string> command_line,
+                        int threads, double wall_seconds) {
   std::int64_t leads_node = 0;
   std::int64_t on_node = 0;
-  team.with_node([&](const Team& node) {
-    leads_node = node.is_first() ? 1 : 0;
+  communicator.with_node([&](const Communicator& node) {
+    leads_node = node.is_root() ? 1 : 0;
     on_node = node.size();
   });
   return {.command_line = std::move(command_line),
           .wall_seconds = wall_seconds,
-          .ranks = team.size(),
+          .ranks = communicator.size(),
           .threads = threads,
-          .nodes = team.reduced(leads_node, MPI_SUM),
-          .ranks_per_node = team.reduced(on_node, MPI_MAX),
-          .peak_resident_bytes = team.reduced(peak_resident_bytes(), MPI_MAX)};
+          .nodes = communicator.reduced(leads_node, MPI_SUM),
+          .ranks_per_node = communicator.reduced(on_node, MPI_MAX),
+          .peak_resident_bytes = communicator.reduced(peak_resident_bytes(), MPI_MAX)};
 }
 
 void require_safe_to_report(const std::string& path, const std::vector<std::string>& precious,
@@ -112,28 +112,28 @@ void require_safe_to_report(const std::string& path, const std::vector<std::stri
   require_safe_to_write("--report", path, precious, {is_report, force, "--force"});
 }
 
-Json json_of(const Circumstances& circumstances) {
+Json json_of(const RunInfo& run_info) {
   utsname system{};
   uname(&system);
   return {{"report_version", report_version},
           {"kindling_version", version()},
-          {"date", date_before(circumstances.wall_seconds)},
-          {"command_line", circumstances.command_line},
+          {"date", date_before(run_info.wall_seconds)},
+          {"command_line", run_info.command_line},
           {"host", std::string(system.nodename)},
           {"processor", processor_model(system.machine)},
           {"simd", simd_target()},
           {"compiler", compiler_name()},
           {"libraries", library_versions()},
-          {"nodes", circumstances.nodes},
-          {"ranks", circumstances.ranks},
-          {"ranks_per_node", circumstances.ranks_per_node},
-          {"threads", circumstances.threads},
-          {"wall_seconds", circumstances.wall_seconds},
-          {"peak_resident_bytes", circumstances.peak_resident_bytes}};
+          {"nodes", run_info.nodes},
+          {"ranks", run_info.ranks},
+          {"ranks_per_node", run_info.ranks_per_node},
+          {"threads", run_info.threads},
+          {"wall_seconds", run_info.wall_seconds},
+          {"peak_resident_bytes", run_info.peak_resident_bytes}};
 }
 
 std::string_view name_of_kernels(Device device) {
-  return kernels_names[static_cast<int>(kernels_on(executor_for(device)))];
+  return kernels_names[static_cast<int>(kernels_on(exec_space_for(device)))];
 }
 
 }  // namespace kindling::detail

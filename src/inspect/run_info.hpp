@@ -12,37 +12,37 @@
 namespace kindling::detail {
 
 /// A table of versions, backends and devices. `threads` are a rank's.
-std::string about_text(const Team& team, int threads, bool has_device);
+std::string about_text(const Communicator& communicator, int threads, bool has_device);
 
 std::string compiler_name();
 /// Each library's version, by its name.
 Json library_versions();
 
-struct Circumstances {
+struct RunInfo {
   std::vector<std::string> command_line;
-  /// Since the process started.
+  /// The seconds since the process started.
   double wall_seconds;
   int ranks;
-  /// Those of a rank.
+  /// The threads of one rank.
   int threads;
   std::int64_t nodes;
-  /// On the fullest node.
+  /// The ranks on the node that has the most.
   std::int64_t ranks_per_node;
   std::int64_t peak_resident_bytes;
 };
 
-/// As they are now. Collective.
-Circumstances circumstances_of(const Team& team, std::vector<std::string> command_line, int threads,
-                               double wall_seconds);
+/// It is collective.
+RunInfo gather_run_info(const Communicator& communicator, std::vector<std::string> command_line,
+                        int threads, double wall_seconds);
 
 /// The keys with which every report begins.
-Json json_of(const Circumstances& circumstances);
+Json json_of(const RunInfo& run_info);
 
 /// As require_safe_to_write, for the file of --report.
 void require_safe_to_report(const std::string& path, const std::vector<std::string>& precious,
                             bool force);
 
-/// "tuned" or "portable": those that make values on this device.
+/// Gives "tuned" or "portable", for the kernels that make values on this device.
 std::string_view name_of_kernels(Device device);
 
 }  // namespace kindling::detail

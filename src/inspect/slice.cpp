@@ -108,7 +108,7 @@ Slice middle_plane(const Shape& sizes) {
   return slice;
 }
 
-HeatMap read_heat_map(const Dataset& dataset, Slice slice, std::int64_t most_cells_a_side) {
+HeatMap read_heat_map(const Dataset& dataset, Slice slice, std::int64_t most_cells_per_side) {
   if (product(slice.box.extent) == 0) return {};
   HeatMap map;
   Shape plane;
@@ -117,8 +117,8 @@ HeatMap read_heat_map(const Dataset& dataset, Slice slice, std::int64_t most_cel
     const std::int64_t d = slice.kept[k];
     const std::int64_t extent = slice.box.extent[d];
     plane.push_back(d);
-    map.down = std::exchange(map.across,
-                             {d, slice.box.offset[d], extent, std::min(extent, most_cells_a_side)});
+    map.down = std::exchange(
+        map.across, {d, slice.box.offset[d], extent, std::min(extent, most_cells_per_side)});
   }
   slice.kept = plane;
   map.slice = slice.text();

@@ -25,15 +25,15 @@ struct SliceValues {
   std::vector<Scalar> values{};  ///< Only for JSON.
 };
 
-/// As in Python, but without steps.
+/// Parses a slice as Python writes it, but without steps.
 Slice parse_slice(const std::string& text, const Shape& sizes);
-/// Printed, and with `all_values` listed too.
+/// Gives the slice as printed text and, with `all_values`, as a list too.
 SliceValues read_slice(const Dataset& dataset, const Slice& slice, bool all_values);
 
 struct HeatMap {
   /// The indices along one side, of which `cells` are picked evenly.
   struct Side {
-    /// Nothing for the height of a single row.
+    /// It is empty for the height of a single row.
     std::optional<std::int64_t> dimension{};
     std::int64_t start = 0;
     std::int64_t extent = 1;
@@ -47,11 +47,11 @@ struct HeatMap {
   std::vector<std::complex<double>> values{};
 };
 
-/// All of two dimensions, at the middle of the others. They are the last two, passing over those
-/// as short as a vector's components.
+/// Chooses a plane through the middle of the dataset. It spans the last two dimensions, skipping
+/// any that are as short as a vector's components.
 Slice middle_plane(const Shape& sizes);
 
-/// Of the slice's last two ranges, at the start of any others.
-HeatMap read_heat_map(const Dataset& dataset, Slice slice, std::int64_t most_cells_a_side);
+/// Reads the plane of the slice's last two ranges, at the start of any others.
+HeatMap read_heat_map(const Dataset& dataset, Slice slice, std::int64_t most_cells_per_side);
 
 }  // namespace kindling::detail

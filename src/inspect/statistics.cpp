@@ -30,8 +30,8 @@ Box clipped(Box box, const Shape& sizes) {
   return box;
 }
 
-/// HDF5 walks its index from the start for each. Nothing if it contradicts itself, as some
-/// releases do where an unlimited dimension is not the first.
+/// Lists the chunks by their index, which HDF5 searches from the start each time. It gives nothing
+/// if HDF5 contradicts itself, as some releases do where an unlimited dimension is not the first.
 std::optional<std::vector<Box>> chunks_by_index(const Dataset& dataset, const Shape& chunk,
                                                 hid_t space, hsize_t count) {
   std::vector<Box> boxes;
@@ -53,7 +53,7 @@ std::optional<std::vector<Box>> written_chunks(const Dataset& dataset, const Sha
   const h5::Handle space = h5::space_of(dataset.sizes());
   hsize_t count = 0;
   h5::check(H5Dget_num_chunks(dataset.id(), space, &count), "count chunks");
-  // Roughly in the time that an element takes to read.
+  // These costs are roughly in units of the time that reading an element takes.
   const auto written = static_cast<double>(count);
   const double cost = written * (4 * written + 2000 + static_cast<double>(product(chunk)));
   if (written * 2 > static_cast<double>(all.count()) ||
@@ -62,7 +62,8 @@ std::optional<std::vector<Box>> written_chunks(const Dataset& dataset, const Sha
   return chunks_by_index(dataset, chunk, space, count);
 }
 
-/// Looks wherever HDF5 does. A name that is a pattern, or may get a prefix, is taken to be there.
+/// Looks for a virtual dataset's source file wherever HDF5 does. A name that is a pattern, or may
+/// get a prefix, is assumed to exist.
 bool has_source(const Dataset& dataset, const std::filesystem::path& source) {
   if (source == "." || source.string().find('%') != std::string::npos ||
       std::getenv("HDF5_VDS_PREFIX") != nullptr)
@@ -93,7 +94,7 @@ bool overlap(const Box& one, const Box& other) {
   return true;
 }
 
-/// Grows the box over those that it overlaps, which it replaces.
+/// Adds the box, after growing it to replace those that it overlaps.
 void add_apart(std::vector<Box>& boxes, Box box) {
   const auto meets = [&](const Box& other) { return overlap(box, other); };
   for (auto met = std::ranges::find_if(boxes, meets); met != boxes.end();
@@ -179,7 +180,8 @@ void for_each_own_box(const Scan& scan, FunctionRef<void(const Box&)> take) {
   for (const Box& part : scan.stored.boxes)
     count += parts.emplace_back(scan.dataset.slabs(part.extent, 1 << 20)).count();
   const Box own =
-      block_of({count}, {scan.team.size()}, (scan.team.rank() + scan.turn) % scan.team.size());
+      block_of({count}, {scan.communicator.size()},
+               (scan.communicator.rank() + scan.rank_offset) % scan.communicator.size());
   std::int64_t first = own.offset[0];
   for (std::size_t p = 0; p < parts.size(); first -= parts[p++].count()) {
     const std::int64_t end = std::min(first + own.extent[0], parts[p].count());
@@ -193,8 +195,8 @@ void for_each_own_box(const Scan& scan, FunctionRef<void(const Box&)> take) {
   }
 }
 
-/// Calls visit(values, count, weight) on this rank's share. What is not stored is one element of
-/// great weight.
+/// Calls visit(values, count, weight) on this rank's share. All elements that are not stored come
+/// as one, weighted by their number.
 template <class Visitor>
 void stream_values(const Scan& scan, const Visitor& visit) {
   const DType dtype = scan.dataset.dtype();
@@ -214,7 +216,7 @@ void stream_values(const Scan& scan, const Visitor& visit) {
     scan.has_read(bytes);
   });
   const std::int64_t unstored = product(scan.dataset.sizes()) - scan.stored.elements();
-  if (unstored == 0 || !scan.team.is_first()) return;
+  if (unstored == 0 || !scan.communicator.is_root()) return;
   const RawElement fill = scan.dataset.fill_value();
   buffer.resize(sizeof fill);
   std::memcpy(buffer.data(), &fill, sizeof fill);
@@ -222,11 +224,11 @@ void stream_values(const Scan& scan, const Visitor& visit) {
 }
 
 void find_range_and_mean(const Scan& scan, Statistics& result) {
-  const Team& team = scan.team;
+  const Communicator& communicator = scan.communicator;
   std::int64_t counts[3] = {};
   std::int64_t extremes[] = {INT64_MIN, INT64_MIN};  // the least is complemented
   long double sum = 0;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     stream_values(scan, [&](const auto* values, std::int64_t count, std::int64_t weight) {
       long double part = 0;
       std::int64_t least = INT64_MAX;
@@ -247,15 +249,15 @@ void find_range_and_mean(const Scan& scan, Statistics& result) {
       extremes[1] = std::max(extremes[1], greatest);
     });
   });
-  team.reduce(counts, MPI_SUM);
-  team.reduce(extremes, MPI_MAX);
+  communicator.reduce(counts, MPI_SUM);
+  communicator.reduce(extremes, MPI_MAX);
   result.nans = counts[1];
   result.infinities = counts[2];
   result.finite = counts[0] - counts[1] - counts[2];
   if (result.finite == 0) return;
   result.least = from_order_key(~extremes[0], real_dtype(scan.dataset.dtype()));
   result.greatest = from_order_key(extremes[1], real_dtype(scan.dataset.dtype()));
-  result.mean = std::clamp(team.reduced(static_cast<double>(sum / result.finite), MPI_SUM),
+  result.mean = std::clamp(communicator.reduced(static_cast<double>(sum / result.finite), MPI_SUM),
                            result.least.to<double>(), result.greatest.to<double>());
 }
 
@@ -290,14 +292,14 @@ std::vector<double> bin_edges(const Statistics& found) {
 }  // namespace
 
 Statistics statistics_of(const Scan& scan, Scale scale) {
-  const Team& team = scan.team;
+  const Communicator& communicator = scan.communicator;
   Statistics result;
   find_range_and_mean(scan, result);
   if (result.finite == 0) return result;
   if (result.least.to<double>() > 0) result.scale = scale;
   result.edges = bin_edges(result);
   result.counts.resize(result.edges.size() - 1);
-  // Halved, so that the widest range of doubles does not overflow.
+  // The values are halved, so that the widest range of doubles does not overflow.
   const double half_start = result.edges.front() / 2;
   const double half_span = result.edges.back() / 2 - half_start;
   if (!(half_span > 0x1p-1000)) {
@@ -308,7 +310,7 @@ Statistics statistics_of(const Scan& scan, Scale scale) {
   const auto bins = std::ssize(result.counts);
   const double centre = (result.mean / 2 - half_start) * to_unit;
   double powers[4] = {};
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     stream_values(scan, [&](const auto* values, std::int64_t count, std::int64_t weight) {
       double sums[4] = {};
       for (std::int64_t i = 0; i < count; ++i) {
@@ -329,8 +331,8 @@ Statistics statistics_of(const Scan& scan, Scale scale) {
         powers[p] += sums[p] * static_cast<double>(weight) / static_cast<double>(result.finite);
     });
   });
-  team.reduce(result.counts, MPI_SUM);
-  team.reduce(powers, MPI_SUM);
+  communicator.reduce(result.counts, MPI_SUM);
+  communicator.reduce(powers, MPI_SUM);
   result.deviation = std::sqrt(powers[1]) * half_span * 2;
   result.skewness = powers[2] / std::pow(powers[1], 1.5);
   result.excess_kurtosis = powers[3] / (powers[1] * powers[1]) - 3;

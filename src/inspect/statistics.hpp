@@ -42,14 +42,14 @@ struct Statistics {
   Scale scale = Scale::linear;
 };
 
-/// The reading of one dataset by a team.
+/// How the ranks read one dataset.
 struct Scan {
   const Dataset& dataset;
   const StoredParts& stored;
-  const Team& team;
-  /// Moves small datasets from rank to rank.
-  std::int64_t turn;
-  /// Told of each read of this rank, in bytes.
+  const Communicator& communicator;
+  /// An offset to the ranks, so that rank 0 does not read all the small datasets.
+  std::int64_t rank_offset;
+  /// It is called with the bytes of each read of this rank.
   FunctionRef<void(std::int64_t)> has_read;
 };
 

@@ -29,7 +29,7 @@ struct Spread {
   double least;
   double mean;
   double greatest;
-  /// Of a sample, so dividing by one less than the count.
+  /// The sample's standard deviation, which divides by one less than the count.
   double deviation;
 };
 
@@ -70,7 +70,7 @@ std::string Timings::phases_text() const {
 
 std::string Timings::figure_of_merit_text() const {
   const auto [least, mean, greatest, deviation] = spread_of(rates_);
-  // Always one unit, so that runs can be compared by a script.
+  // The unit is always GiB/s, so that a script can compare runs.
   const std::string figure = fmt::format("figure of merit: {:.4g} GiB/s {}", mean / 0x1p30,
                                          work_names[static_cast<int>(work_)]);
   if (runs() == 1) return figure + '\n';

@@ -36,7 +36,7 @@ class Timings {
 };
 
 Json json_of(const hdf5::OverRanks& values);
-/// As a report's file holds it.
+/// Gives the report as the text of its file.
 std::string report_text(const Json& report);
 
 }  // namespace kindling::detail

@@ -25,17 +25,17 @@
 #include "job/digest.hpp"
 #include "job/geometry.hpp"
 #include "job/job.hpp"
+#include "job/rank_totals.hpp"
 #include "job/schedule.hpp"
-#include "job/tally.hpp"
 
 namespace kindling::detail {
 namespace {
 
 class Comparison final : public Output {
  public:
-  Comparison(hid_t file, const Contents& contents, Tally& tally)
+  Comparison(hid_t file, const Contents& contents, RankTotals& totals)
       : contents_(contents),
-        tally_(tally),
+        totals_(totals),
         datasets_(file, contents),
         first_differences_(contents.entries.size()) {}
 
@@ -45,18 +45,19 @@ class Comparison final : public Output {
   void take(std::size_t entry, const Box& box, const std::byte* values) override;
 
   /// For each entry, the row-major position of the first element that differs. Collective.
-  std::vector<std::optional<std::int64_t>> first_differences(const Team& team) const;
+  std::vector<std::optional<std::int64_t>> first_differences(
+      const Communicator& communicator) const;
 
   /// Collective.
-  const ReadFailures& failures(const Team& team) {
-    failures_.share(team);
+  const ReadFailures& failures(const Communicator& communicator) {
+    failures_.share(communicator);
     return failures_;
   }
 
  private:
   ReadFailures failures_;
   const Contents& contents_;
-  Tally& tally_;
+  RankTotals& totals_;
   OpenDatasets datasets_;
   std::vector<std::byte> stored_;
   std::vector<std::optional<std::int64_t>> first_differences_;
@@ -84,13 +85,13 @@ Schedule Comparison::schedule() {
 }
 
 void Comparison::take(std::size_t entry, const Box& box, const std::byte* values) {
-  const Timed timed(tally_.reading);
+  const Timed timed(totals_.reading);
   const Dataset& dataset = datasets_[entry];
   const std::int64_t width = element_size(dataset.dtype());
   const std::size_t bytes = product(box.extent) * width;
   stored_.resize(std::max(bytes, stored_.size()));
   if (!failures_.attempt(entry, [&] { dataset.read(box, stored_.data()); })) return;
-  tally_.read_bytes += static_cast<std::int64_t>(bytes);
+  totals_.read_bytes += static_cast<std::int64_t>(bytes);
   if (std::memcmp(stored_.data(), values, bytes) == 0) return;
   const std::int64_t within =
       (std::mismatch(values, values + bytes, stored_.begin()).first - values) / width;
@@ -100,12 +101,13 @@ void Comparison::take(std::size_t entry, const Box& box, const std::byte* values
   first_differences_[entry] = std::min(position, first_differences_[entry].value_or(position));
 }
 
-std::vector<std::optional<std::int64_t>> Comparison::first_differences(const Team& team) const {
+std::vector<std::optional<std::int64_t>> Comparison::first_differences(
+    const Communicator& communicator) const {
   std::vector<std::int64_t> equal_before(first_differences_.size());
   const auto count_of = [&](std::size_t e) { return product(contents_.entries[e].sizes); };
   for (std::size_t e = 0; e < equal_before.size(); ++e)
     equal_before[e] = first_differences_[e].value_or(count_of(e));
-  team.reduce(equal_before, MPI_MIN);
+  communicator.reduce(equal_before, MPI_MIN);
   std::vector<std::optional<std::int64_t>> firsts(equal_before.size());
   for (std::size_t e = 0; e < firsts.size(); ++e) {
     if (equal_before[e] < count_of(e)) firsts[e] = equal_before[e];
@@ -157,24 +159,25 @@ std::string describe_difference(hid_t file, const Entry& entry, std::int64_t pos
                 load_scalar(entry.dtype, &expected));
 }
 
-void drop_from_caches(const std::string& path, const Team& team) {
-  team.on_first([&] { h5::open_to_read(path); });
-  team.with_node([&](const Team& node) {
-    team.agree([&] {
-      if (node.is_first()) PosixFile(path, O_RDONLY).drop_from_cache();
+void drop_from_caches(const std::string& path, const Communicator& communicator) {
+  communicator.on_root([&] { h5::open_to_read(path); });
+  communicator.with_node([&](const Communicator& node) {
+    communicator.throw_on_all_if_any_fails([&] {
+      if (node.is_root()) PosixFile(path, O_RDONLY).drop_from_cache();
     });
   });
 }
 
-/// An entry's item is the place of its verdict.
+/// In its entries, `item` is the index of the dataset's verdict.
 class Verifier {
  public:
-  Verifier(const VerifyRequest& request, const Team& team) : request_(request), team_(team) {
-    team.agree([&] { file_ = open_known_format(request.path); });
-    require_equal_files(request.path, team);
-    tally_.creating += tally_.rest();
-    const Timed timed(tally_.metadata);
-    team.agree([&] {
+  Verifier(const VerifyRequest& request, const Communicator& communicator)
+      : request_(request), communicator_(communicator) {
+    communicator.throw_on_all_if_any_fails([&] { file_ = open_known_format(request.path); });
+    require_equal_files(request.path, communicator);
+    totals_.creating += totals_.rest();
+    const Timed timed(totals_.metadata);
+    communicator.throw_on_all_if_any_fails([&] {
       const Listing listing = list_datasets(file_);
       for (const std::string& name : listing.numeric) sort_out(name);
       for (const std::string& name : listing.other_datasets)
@@ -184,7 +187,8 @@ class Verifier {
 
   Verification check() {
     check_values();
-    const StoredDigests stored = stored_digests(file_, by_digest_, team_, tally_, request_.reading);
+    const StoredDigests stored =
+        stored_digests(file_, by_digest_, communicator_, totals_, request_.reading);
     check_digests(by_digest_, stored.digests);
     add_failures(by_digest_, stored.failures);
     for (const auto& [alias, first] : aliases_) {
@@ -192,7 +196,7 @@ class Verifier {
       (verdicts_[alias] = verdicts_[first]).name = name;
     }
     WriteReport work;
-    tally_.sum_up(team_, work);
+    totals_.sum_up(communicator_, work);
     return {std::move(verdicts_), work};
   }
 
@@ -221,18 +225,18 @@ class Verifier {
   }
 
   void check_values() {
-    Comparison comparison(file_, by_values_, tally_);
+    Comparison comparison(file_, by_values_, totals_);
     Schedule schedule;
-    team_.agree([&] { schedule = comparison.schedule(); });
+    communicator_.throw_on_all_if_any_fails([&] { schedule = comparison.schedule(); });
     const WriteOptions options{.device = request_.device, .progress = request_.reading.progress};
-    Job job(by_values_, schedule, team_, options, tally_);
-    job.run(Share::even(schedule, request_.reading.place(team_)), comparison);
+    Job job(by_values_, schedule, communicator_, options, totals_);
+    job.run(Share::even(schedule, request_.reading.place(communicator_)), comparison);
     // Where no value differs, the digest of what was made is that of what is stored.
     check_digests(by_values_, job.digests());
-    const auto differences = comparison.first_differences(team_);
-    const ReadFailures& failures = comparison.failures(team_);
+    const auto differences = comparison.first_differences(communicator_);
+    const ReadFailures& failures = comparison.failures(communicator_);
     add_failures(by_values_, failures);
-    team_.on_first([&] {
+    communicator_.on_root([&] {
       for (std::size_t e = 0; e < differences.size(); ++e) {
         const Entry& entry = by_values_.entries[e];
         if (differences[e] && !failures.by_entry().contains(e))
@@ -256,13 +260,13 @@ class Verifier {
   }
 
   const VerifyRequest& request_;
-  const Team& team_;
-  Tally tally_;
+  const Communicator& communicator_;
+  RankTotals totals_;
   h5::Handle file_;
   std::vector<Verdict> verdicts_;
   std::vector<std::uint64_t> recorded_digests_;
-  /// A dataset is read under its first name alone. Both give the place of that name's verdict: by
-  /// the dataset's identity, and by the place of another name's.
+  /// A dataset is read only under its first name. These give the index of that name's verdict, by
+  /// the dataset's identity and by the index of another name's verdict.
   std::map<std::string, std::size_t> first_names_;
   std::map<std::size_t, std::size_t> aliases_;
   Contents by_values_;
@@ -271,11 +275,11 @@ class Verifier {
 
 }  // namespace
 
-Verification verify_file(const VerifyRequest& request, const Team& team) {
+Verification verify_file(const VerifyRequest& request, const Communicator& communicator) {
   require_kokkos("verify");
   const h5::Quiet quiet;
-  if (request.drops_cache) drop_from_caches(request.path, team);
-  return Verifier(request, team).check();
+  if (request.drops_cache) drop_from_caches(request.path, communicator);
+  return Verifier(request, communicator).check();
 }
 
 namespace {
@@ -325,9 +329,9 @@ std::string verdicts_text(const std::string& path, const std::vector<Verdict>& v
 }
 
 std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
-                          const Timings& timings, const Circumstances& circumstances) {
+                          const Timings& timings, const RunInfo& run_info) {
   constexpr const char* checks[] = {"nothing", "digest", "values"};
-  Json json = json_of(circumstances);
+  Json json = json_of(run_info);
   json.update({{"input", request.path},
                {"verdict", count_verdicts(verdicts).wrong == 0 ? "passed" : "failed"},
                {"device", request.device.str()},

@@ -20,7 +20,7 @@ struct Verdict {
   Check check = Check::nothing;
   /// Why no more could be checked.
   std::string limit{};
-  /// Unless the dataset passed. Complete on the first rank only.
+  /// Why the dataset failed, if it did. Only the root rank has the whole text.
   std::optional<std::string> fault{};
 };
 
@@ -40,7 +40,7 @@ struct Verification {
 };
 
 /// Regenerates and compares every dataset that has a recipe, and checks every digest. Collective.
-Verification verify_file(const VerifyRequest& request, const Team& team);
+Verification verify_file(const VerifyRequest& request, const Communicator& communicator);
 
 struct VerdictCounts {
   std::int64_t regenerated = 0;
@@ -49,7 +49,7 @@ struct VerdictCounts {
   std::int64_t wrong = 0;
 };
 
-/// Fails the names that differ from the file's deck.
+/// Marks the datasets that differ from the file's deck as failed.
 void add_differences(std::vector<Verdict>& verdicts, const std::vector<Difference>& differences);
 
 VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts);
@@ -58,6 +58,6 @@ std::string verdicts_text(const std::string& path, const std::vector<Verdict>& v
                           const Timings& timings);
 /// The report, whose keys docs/mini-app.md lists.
 std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
-                          const Timings& timings, const Circumstances& circumstances);
+                          const Timings& timings, const RunInfo& run_info);
 
 }  // namespace kindling::detail

@@ -23,12 +23,12 @@ void Callbacks::tell_progress(std::int64_t done, std::int64_t total) noexcept {
   }
 }
 
-void Callbacks::rethrow(const Team& team) const {
+void Callbacks::rethrow(const Communicator& communicator) const {
   const auto throw_own = [&] {
     if (failure_) std::rethrow_exception(failure_);
   };
   try {
-    team.agree(throw_own);
+    communicator.throw_on_all_if_any_fails(throw_own);
   } catch (const Error&) {
     throw_own();
     throw;

@@ -14,14 +14,14 @@ class Callbacks {
  public:
   explicit Callbacks(const WriteOptions& options) : options_(options) {}
 
-  /// Once true it stays so. True also once either has thrown.
+  /// Once it is true it stays so. It also becomes true when either callback has thrown.
   bool should_stop() noexcept;
   void tell_progress(std::int64_t done, std::int64_t total) noexcept;
   bool has_failed() const { return failure_ != nullptr; }
 
-  /// Collective. A rank whose callback threw throws that again, and the others an Error of its
-  /// text.
-  void rethrow(const Team& team) const;
+  /// It is collective. A rank whose callback threw throws that again, and the others throw an Error
+  /// with the same text.
+  void rethrow(const Communicator& communicator) const;
 
  private:
   const WriteOptions& options_;

@@ -13,7 +13,7 @@ namespace kindling::detail {
 /// places are kept in the journal and not in memory, and only the first rank reads or writes them.
 class ChunkTable {
  public:
-  struct Place {
+  struct Location {
     std::int64_t address;
     std::int64_t bytes;
   };
@@ -25,9 +25,9 @@ class ChunkTable {
   std::int64_t count_of(std::size_t entry) const { return firsts_[entry + 1] - firsts_[entry]; }
 
   /// Records the places of the chunks from number `first` on.
-  void put(std::int64_t first, const std::vector<Place>& places) const;
+  void put(std::int64_t first, const std::vector<Location>& places) const;
   /// Throws if one of them was never put.
-  std::vector<Place> get(std::int64_t first, std::int64_t count) const;
+  std::vector<Location> get(std::int64_t first, std::int64_t count) const;
 
  private:
   std::int64_t offset_of(std::int64_t chunk) const;

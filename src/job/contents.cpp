@@ -86,28 +86,28 @@ std::uint64_t random_volume(const Box& box) {
 }
 
 /// The first rank's copy is the one that is written, so the others must be the same.
-void require_same_values(Entry& entry, const Team& team) {
-  if (team.size() == 1) return;
+void require_same_values(Entry& entry, const Communicator& communicator) {
+  if (communicator.size() == 1) return;
   std::uint64_t digest = 0;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     digest =
         digest_pieces(entry.local, entry.box, entry.sizes, [](const Box&, const std::byte*) {});
   });
-  if (!team.all_same(digest)) {
+  if (!communicator.all_same(digest)) {
     fail(entry.name,
          "its values differ between the ranks, and a file holds only one tensor of that ",
          "name; give each rank's part as a DistributedTensor, or in Python as a Block");
   }
-  if (!team.is_first()) entry.local = Tensor();
+  if (!communicator.is_root()) entry.local = Tensor();
 }
 
-void require_exact_cover(const Entry& entry, const Team& team) {
+void require_exact_cover(const Entry& entry, const Communicator& communicator) {
   std::uint64_t volumes[2] = {};
   if (entry.local.defined()) {
     volumes[0] = random_volume(entry.box);
     volumes[1] = product(entry.box.extent);
   }
-  team.add_up(volumes);
+  communicator.sum_in_place(volumes);
   if (volumes[0] != random_volume({Shape::filled(entry.sizes.size(), 0), entry.sizes}) ||
       volumes[1] != static_cast<std::uint64_t>(product(entry.sizes))) {
     fail(entry.name, "the ranks' boxes must cover size ", entry.sizes,
@@ -128,10 +128,10 @@ std::int64_t logical_bytes(const Contents& contents) {
   return total;
 }
 
-Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
+Contents contents_of(const std::vector<hdf5::Item>& items, const Communicator& communicator) {
   Contents contents;
   std::string description;
-  team.agree([&] {
+  communicator.throw_on_all_if_any_fails([&] {
     NameRegister names;
     for (std::size_t i = 0; i < items.size(); ++i) {
       const std::string name = checked_name(items[i].name);
@@ -146,7 +146,7 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
       add_description(contents, name, items[i], names);
     }
     logical_bytes(contents);
-    for (std::size_t e = 0; team.size() > 1 && e < contents.entries.size(); ++e) {
+    for (std::size_t e = 0; communicator.size() > 1 && e < contents.entries.size(); ++e) {
       const Entry& entry = contents.entries[e];
       description += concat(entry.name, ' ',
                             entry.recipe ? entry.recipe->to_json()
@@ -155,13 +155,13 @@ Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team) {
                             '\n');
     }
   });
-  team.require_same("write", "a tensor's name, shape or seed", description);
+  communicator.require_same("write", "a tensor's name, shape or seed", description);
   description.clear();
   for (const Description& each : contents.descriptions) description += text_of(each) + '\n';
-  team.require_same("write", "a tensor's attributes", description);
+  communicator.require_same("write", "a tensor's attributes", description);
   for (Entry& entry : contents.entries) {
-    if (entry.is_replicated) require_same_values(entry, team);
-    if (!entry.recipe) require_exact_cover(entry, team);
+    if (entry.is_replicated) require_same_values(entry, communicator);
+    if (!entry.recipe) require_exact_cover(entry, communicator);
   }
   return contents;
 }

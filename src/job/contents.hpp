@@ -1,4 +1,4 @@
-// What a write puts in a file: one entry a dataset, and the groups of sparse tensors.
+// What a write puts in a file: an entry for each dataset, and a group for each sparse tensor.
 
 #pragma once
 
@@ -42,22 +42,22 @@ struct SparseGroup {
 struct Contents {
   std::vector<Entry> entries;
   std::vector<SparseGroup> groups;
-  /// Of the items that have one.
+  /// The descriptions of the items that have one.
   std::vector<Description> descriptions{};
 };
 
-/// Of all entries. Throws if they come to 2^63 or more.
+/// Gives the bytes of all entries. It throws if they come to 2^63 or more.
 std::int64_t logical_bytes(const Contents& contents);
 
 /// Checks the names, and that all ranks mean the same tensors. Collective.
-Contents contents_of(const std::vector<hdf5::Item>& items, const Team& team);
+Contents contents_of(const std::vector<hdf5::Item>& items, const Communicator& communicator);
 
 /// The digest of `local`, which is that box of a tensor of those sizes. On the way it shows `visit`
 /// each piece, row-major in host memory.
 std::uint64_t digest_pieces(const Tensor& local, const Box& box, const Shape& sizes,
                             FunctionRef<void(const Box& piece, const std::byte* values)> visit);
 
-/// From one digest an entry to one an item.
+/// Combines the digests of the entries into one for each item.
 std::vector<std::uint64_t> item_digests(const Contents& contents,
                                         const std::vector<std::uint64_t>& digests);
 

@@ -43,7 +43,7 @@ void check_attribute_name(const std::string& name) {
   check_text(name, name);
 }
 
-/// One number stands for so many axes.
+/// A single number is repeated for each axis.
 std::vector<double> on_grid(std::string_view what, std::vector<double> values, std::size_t axes,
                             const Shape& sizes) {
   if (values.size() == 1) values.resize(axes, values[0]);
@@ -111,7 +111,7 @@ hdf5::Item with_spacing_of_field(hdf5::Item item) {
   const auto parameter = std::ranges::find(parameters, "spacing", &Parameter::name);
   if (parameter == parameters.end()) return item;
   const auto& own = *plan.arguments.find<std::vector<double>>(parameter - parameters.begin());
-  // With the default, its lengths are in cells, which may be of any size.
+  // With the default spacing, a field's lengths are in cells, which may be of any size.
   if (std::ranges::count(own, 1) == std::ssize(own)) return item;
   if (item.spacing.size() == 1) item.spacing.resize(own.size(), item.spacing[0]);
   if (!item.spacing.empty() && item.spacing != own) {

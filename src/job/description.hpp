@@ -10,17 +10,18 @@ namespace kindling::detail {
 using Attributes = std::map<std::string, hdf5::Attribute>;
 
 struct Description {
-  /// Of a dataset, or of a sparse tensor's group.
+  /// The name of a dataset, or of a sparse tensor's group.
   std::string name;
-  /// With `spacing` and `origin`.
+  /// They include `spacing` and `origin`.
   Attributes attributes;
   std::vector<std::string> aliases;
 };
 
-/// Throws for a name or value that a file cannot hold, or that its format has taken.
+/// Throws for a name or value that a file cannot hold, or for a name that Kindling's format uses.
 void check_attributes(const Attributes& attributes);
 
-/// Whether a grid of so many axes suits a tensor: each dimension is an axis, but for a vector's.
+/// Whether a grid of this many axes suits the tensor. Each dimension is an axis, except that of a
+/// vector's components.
 bool suits_grid(const Shape& sizes, std::size_t axes);
 
 /// The attributes `spacing` and `origin`, as far as the item has them, checked.
@@ -29,10 +30,11 @@ Attributes grid_attributes(const hdf5::Item& item, const Shape& sizes);
 /// The item's own attributes and those of its grid, all checked.
 Attributes attributes_of(const hdf5::Item& item, const Shape& sizes);
 
-/// The item with the spacing of its field, if that has another than 1. Throws if the two differ.
+/// Gives the item the spacing of its field, if that is not 1. It throws if the item already has
+/// another.
 hdf5::Item with_spacing_of_field(hdf5::Item item);
 
-/// Equal for equal descriptions, and for no others.
+/// Gives a text that is equal only for equal descriptions.
 std::string text_of(const Description& description);
 
 }  // namespace kindling::detail

@@ -84,7 +84,7 @@ std::uint64_t digest_box(const void* values, DType dtype, const Shape& sizes, co
   const std::int64_t units = width / unit_bytes_of(dtype);
   const Shape strides = row_major_strides(sizes);
   const std::int64_t origin = dot(box.offset, strides);
-  Walk<1> outer(box.extent, {&strides});
+  LoopNest<1> outer(box.extent, {&strides});
   const std::int64_t length =
       outer.axes[outer.rank - 1].stride[0] == 1 ? outer.take_last().size : 1;
   const Indexer<1> rows(outer);

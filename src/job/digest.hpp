@@ -10,10 +10,10 @@ namespace kindling::detail {
 
 inline constexpr const char* digest_kind = "kindling-weighted-sum-1";
 
-/// Of a box of a tensor of `sizes`, whose values lie row-major in host memory.
+/// Digests a box of a tensor of `sizes`. The box's values lie in row-major order in host memory.
 std::uint64_t digest_box(const void* values, DType dtype, const Shape& sizes, const Box& box);
 
-/// Of `count` equal elements, in O(log count).
+/// Digests `count` equal elements, in O(log count) time.
 std::uint64_t digest_constant(RawElement value, DType dtype, std::int64_t count);
 
 }  // namespace kindling::detail

@@ -16,7 +16,7 @@ namespace {
 /// Threads add to this many sums, so that few meet at one. Unlike a reduction, this needs no fence.
 constexpr std::int64_t sum_count = 512;
 constexpr std::int64_t sum_bytes = sum_count * 8;
-constexpr std::int64_t units_a_thread = 64;
+constexpr std::int64_t units_per_thread = 64;
 
 /// A thread takes units a period apart, whose weights differ only by powers of the ratio.
 template <class Unit>
@@ -36,7 +36,7 @@ struct DigestKernel {
     const std::int64_t left = row_length - at.of[in_row];
     if (left <= 0) return;
     const auto count = static_cast<int>(
-        Kokkos::min<std::int64_t>((left - 1) / digest_period + 1, +units_a_thread));
+        Kokkos::min<std::int64_t>((left - 1) / digest_period + 1, +units_per_thread));
     std::uint64_t sum = 0;
     for (int i = count - 1; i >= 0; --i)
       sum = sum * digest_ratio + units(at.of[in_box] + i * digest_period) + 1;
@@ -53,25 +53,27 @@ struct DigestKernel {
 
 }  // namespace
 
-QueuedDigest::QueuedDigest(Executor executor)
-    : executor_(executor), sums_(allocate("digest", sum_bytes, {device_of(executor)})) {
-  settle(sums_);
-  sums_on_host_ = executor.kind == Executor::Kind::gpu
+QueuedDigest::QueuedDigest(ExecSpace exec_space)
+    : exec_space_(exec_space), sums_(allocate("digest", sum_bytes, {device_of(exec_space)})) {
+  wait_until_usable(sums_);
+  sums_on_host_ = exec_space.kind == ExecSpace::Kind::gpu
                       ? allocate("digest", sum_bytes, {.pinned = true})
                       : sums_;
 }
 
-void QueuedDigest::begin() { fill_constant(executor_, {sums_.data, uint64, {sum_count}, {1}}, {}); }
+void QueuedDigest::begin() {
+  fill_constant(exec_space_, {sums_.data, uint64, {sum_count}, {1}}, {});
+}
 
 void QueuedDigest::add(const void* values, DType dtype, const Shape& sizes, const Box& box) {
   if (product(box.extent) == 0) return;
   const std::int64_t parts = element_size(dtype) / unit_bytes_of(dtype);
   const Shape strides[] = {row_major_strides(sizes), row_major_strides(box.extent)};
-  Walk<2> rows(box.extent, {&strides[0], &strides[1]});
+  LoopNest<2> rows(box.extent, {&strides[0], &strides[1]});
   const std::int64_t length =
       parts * (rows.axes[rows.rank - 1].stride[0] == 1 ? rows.take_last().size : 1);
 
-  constexpr std::int64_t segment = digest_period * units_a_thread;
+  constexpr std::int64_t segment = digest_period * units_per_thread;
   Indexer<3, max_rank + 2> items;
   items.add_axis(std::min(length, digest_period), {1, 1, 1});
   items.add_axis(ceil_div(length, segment), {segment, segment, segment});
@@ -82,7 +84,7 @@ void QueuedDigest::add(const void* values, DType dtype, const Shape& sizes, cons
   const auto run = [&]<class Unit>(Unit /*type*/) {
     parallel_for(
         {"digest", "portable"},
-        {executor_, items.count(), product(box.extent) * element_size(dtype)},
+        {exec_space_, items.count(), product(box.extent) * element_size(dtype)},
         DigestKernel<Unit>{
             StorageView<const Unit>(static_cast<const Unit*>(values), product(box.extent) * parts),
             StorageView<std::uint64_t>(reinterpret_cast<std::uint64_t*>(sums_.data), sum_count),
@@ -95,7 +97,7 @@ void QueuedDigest::add(const void* values, DType dtype, const Shape& sizes, cons
 
 void QueuedDigest::end() {
   if (sums_on_host_.data != sums_.data)
-    queue_gpu_copy(executor_, sums_on_host_.data, sums_.data, sum_bytes);
+    queue_gpu_copy(exec_space_, sums_on_host_.data, sums_.data, sum_bytes);
 }
 
 std::uint64_t QueuedDigest::total() const {

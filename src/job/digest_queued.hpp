@@ -1,4 +1,4 @@
-// The digest of values that stay where they were made.
+// Digests values on the device that made them.
 
 #pragma once
 
@@ -9,20 +9,20 @@
 
 namespace kindling::detail {
 
-/// Queues its work on one executor, and copies 4 KiB to the host however large the boxes are.
+/// It queues its work on one execution space instance, and copies only 4 KiB to the host.
 class QueuedDigest {
  public:
-  explicit QueuedDigest(Executor executor);
+  explicit QueuedDigest(ExecSpace exec_space);
 
   void begin();
-  /// As digest_box, for values in the executor's memory.
+  /// Does what digest_box does, for values in the memory of that execution space.
   void add(const void* values, DType dtype, const Shape& sizes, const Box& box);
   void end();
-  /// Once the executor has done all up to end().
+  /// It is valid once the instance has finished the work up to end().
   std::uint64_t total() const;
 
  private:
-  Executor executor_;
+  ExecSpace exec_space_;
   Allocation sums_;
   Allocation sums_on_host_;
 };

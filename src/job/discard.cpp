@@ -9,32 +9,32 @@
 
 namespace kindling::detail {
 
-WriteReport generate_only(const std::vector<hdf5::Item>& items, const Team& team,
-                          const WriteOptions& options, Place place) {
-  Tally tally;
+WriteReport generate_only(const std::vector<hdf5::Item>& items, const Communicator& communicator,
+                          const WriteOptions& options, RankAndSize place) {
+  RankTotals totals;
   require_kokkos("generate");
-  const Contents contents = contents_of(items, team);
-  const Geometry geometry =
-      Geometry::choose(contents, options, team, place.ranks, host_concurrency(), Fate::discarded);
+  const Contents contents = contents_of(items, communicator);
+  const Geometry geometry = Geometry::choose(contents, options, communicator, place.ranks,
+                                             host_concurrency(), /*discard=*/true);
   require_use_of_chunks(contents, geometry);
   const Schedule schedule = schedule_of(contents, geometry);
-  Job job(contents, schedule, team, options, tally);
+  Job job(contents, schedule, communicator, options, totals);
   Discard nowhere;
   job.run(share_for(schedule, options, place), nowhere);
   job.rethrow_from_callbacks();
   WriteReport report = job.report();
-  tally.sum_up(team, report);
+  totals.sum_up(communicator, report);
   return report;
 }
 
-std::uint64_t digest_given_values(const hdf5::Content& content, const Team& team) {
+std::uint64_t digest_given_values(const hdf5::Content& content, const Communicator& communicator) {
   require_kokkos("digest");
   const Contents contents =
-      on_behalf_of("digest", [&] { return contents_of({{"digest", content}}, team); });
+      on_behalf_of("digest", [&] { return contents_of({{"digest", content}}, communicator); });
   const Schedule no_slabs;
   const WriteOptions options{.device = Device()};
-  Tally tally;
-  Job job(contents, no_slabs, team, options, tally);
+  RankTotals totals;
+  Job job(contents, no_slabs, communicator, options, totals);
   Discard nowhere;
   job.hand_over_given_values(nowhere);
   return item_digests(contents, job.digests()).at(0);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
 
-/// Small enough that a small job still divides evenly.
+/// Slabs are kept small enough that a small job still divides evenly among the ranks.
 std::int64_t usual_slab_bytes(const Contents& contents, std::int64_t ranks,
                               std::int64_t best_bytes) {
   double total = 0;
@@ -28,13 +28,13 @@ std::int64_t usual_slab_bytes(const Contents& contents, std::int64_t ranks,
 }
 
 std::int64_t best_slab_bytes(const Contents& contents, const WriteOptions& options,
-                             int host_threads, Fate fate) {
+                             int host_threads, bool discard) {
   constexpr std::int64_t most_for_host = 16 * mebibyte;
-  // About what the threads' L2 caches hold.
+  // On a CPU, a slab is about what the threads' L2 caches hold.
   if (!options.device.value_or(get_default_device()).is_gpu())
     return std::min(host_threads * mebibyte, most_for_host);
   const bool reaches_host =
-      fate == Fate::kept || std::ranges::any_of(contents.entries, [](const Entry& entry) {
+      !discard || std::ranges::any_of(contents.entries, [](const Entry& entry) {
         return entry.recipe && entry.recipe->plan().traits().needs_host;
       });
   // A GPU makes a smaller slab in less time than launching its kernels takes.
@@ -92,10 +92,11 @@ Shape grid_for(const Shape& grid, std::size_t dimensions) {
   return fitted;
 }
 
-Geometry Geometry::choose(const Contents& contents, const WriteOptions& options, const Team& team,
-                          std::int64_t ranks, int host_threads, Fate fate) {
+Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
+                          const Communicator& communicator, std::int64_t ranks, int host_threads,
+                          bool discard) {
   const auto best_bytes =
-      team.reduced(best_slab_bytes(contents, options, host_threads, fate), MPI_MAX);
+      communicator.reduced(best_slab_bytes(contents, options, host_threads, discard), MPI_MAX);
   check_options(options);
   if (!options.grid.empty()) require_grid_of("grid", options.grid, ranks);
   Geometry geometry{
@@ -112,7 +113,7 @@ Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
     geometry.reordered_slab_bytes =
         options.slab_bytes != 0 ? options.slab_bytes : usual_reordered_slab_bytes;
   for (const Entry& entry : contents.entries) {
-    const Shape chunk = geometry.storing_of(entry).chunk;
+    const Shape chunk = geometry.storage_of(entry).chunk;
     if (product(chunk) > largest_slab / element_size(entry.dtype))
       fail("chunks", "expected at most 1 GiB, got ", chunk, " of ", entry.dtype);
   }
@@ -121,7 +122,7 @@ Geometry Geometry::choose(const Contents& contents, const WriteOptions& options,
 
 void require_use_of_chunks(const Contents& contents, const Geometry& geometry) {
   const auto has_them = [&](const Entry& entry) {
-    return geometry.storing_of(entry).chunk.size() == geometry.chunks.size();
+    return geometry.storage_of(entry).chunk.size() == geometry.chunks.size();
   };
   if (geometry.chunks.empty() || std::ranges::any_of(contents.entries, has_them)) return;
   fail("chunks", geometry.chunks, " suits no tensor: none that takes space in the file has ",
@@ -154,35 +155,35 @@ std::optional<Geometry> Geometry::from_text(const std::string& text) {
   return geometry;
 }
 
-Storing Geometry::storing_of(const Entry& entry) const {
+DatasetStorage Geometry::storage_of(const Entry& entry) const {
   if (entry.constant() && !write_constants) return {.as_fill_value = true};
   if (entry.sizes.empty() || entry.bytes() == 0) return {};
   // An application's own values need not lie in whole chunks, so they cannot be compressed.
-  Storing storing{.compression = entry.recipe ? compression : 0};
+  DatasetStorage storage{.compression = entry.recipe ? compression : 0};
   const Shape block = first_block(entry.sizes, grid);
   const bool has_short_runs = !std::equal(block.begin() + 1, block.end(), entry.sizes.begin() + 1);
   if (chunks.size() == entry.sizes.size()) {
-    storing.chunk = chunks;
+    storage.chunk = chunks;
     for (std::size_t d = 0; d < chunks.size(); ++d)
-      storing.chunk[d] = std::min(chunks[d], entry.sizes[d]);
-  } else if (chunked.value_or(has_short_runs || storing.compression > 0)) {
+      storage.chunk[d] = std::min(chunks[d], entry.sizes[d]);
+  } else if (chunked.value_or(has_short_runs || storage.compression > 0)) {
     const std::int64_t most = mebibyte / element_size(entry.dtype);
     const Shape* order = reordered_slab_bytes > 0 ? order_of_values(entry) : nullptr;
-    storing.chunk = order != nullptr           ? fitting_box(block, *order, most)
+    storage.chunk = order != nullptr           ? fitting_box(block, *order, most)
                     : wants_thick_boxes(entry) ? thick_box(block, most)
                                                : fitting_box(block, most);
   }
-  return storing;
+  return storage;
 }
 
 Slabs Geometry::slabs_of(const Entry& entry) const {
   const std::int64_t most = slab_bytes / element_size(entry.dtype);
-  const Shape chunk = storing_of(entry).chunk;
+  const Shape chunk = storage_of(entry).chunk;
   const Shape block = first_block(entry.sizes, grid);
   if (chunk.empty() && reordered_slab_bytes > 0 && order_of_values(entry) != nullptr)
     return reordered_slabs(entry, block, slab_bytes, reordered_slab_bytes);
   if (chunk.empty() && wants_thick_boxes(entry)) {
-    // Large enough that its pieces of the file are still long.
+    // The box is large enough that its pieces of the file are still long.
     const std::int64_t bytes = std::min(8 * slab_bytes, std::max(reordered_slab_bytes, slab_bytes));
     return Slabs::boxes(entry.sizes, thick_box(block, bytes / element_size(entry.dtype)));
   }

@@ -11,11 +11,8 @@
 
 namespace kindling::detail {
 
-/// What becomes of a job's values.
-enum class Fate : std::uint8_t { kept, discarded };
-
 /// How a dataset is stored.
-struct Storing {
+struct DatasetStorage {
   bool as_fill_value = false;
   Shape chunk{};
   int compression = 0;
@@ -30,19 +27,20 @@ struct Geometry {
   std::optional<bool> chunked{};
   Shape chunks{};
   Shape grid{};
-  /// The largest slab of a tensor that is not best cut in the file's order: one whose values come
-  /// in another, or a field. With 0, as in release 1.0.0, the first is cut like any other.
+  /// The largest slab for a field, or for a tensor whose values do not come in the file's order.
+  /// With 0, as in release 1.0.0, the latter is cut like any other tensor.
   std::int64_t reordered_slab_bytes = 0;
-  /// For the report alone. It is 0 in a journal of release 1.1.0 or earlier.
+  /// Only the report uses it. It is 0 in a journal of release 1.1.0 or earlier.
   std::int64_t alignment = 0;
 
-  /// Collective. `ranks` may be those of a larger job that this team stands in for.
-  static Geometry choose(const Contents& contents, const WriteOptions& options, const Team& team,
-                         std::int64_t ranks, int host_threads, Fate fate = Fate::kept);
+  /// Collective. `ranks` may be those of a larger job that this communicator stands in for.
+  static Geometry choose(const Contents& contents, const WriteOptions& options,
+                         const Communicator& communicator, std::int64_t ranks, int host_threads,
+                         bool discard = false);
   std::string to_text() const;
   static std::optional<Geometry> from_text(const std::string& text);
 
-  Storing storing_of(const Entry& entry) const;
+  DatasetStorage storage_of(const Entry& entry) const;
   Slabs slabs_of(const Entry& entry) const;
 };
 
@@ -52,8 +50,8 @@ void require_use_of_chunks(const Contents& contents, const Geometry& geometry);
 /// The strides in whose order an entry's values come, if that is not row-major.
 const Shape* order_of_values(const Entry& entry);
 
-/// For such an entry, boxes without gaps in that order. They grow from `least_bytes` toward
-/// `most_bytes` until their pieces of a contiguous dataset are long enough to write well.
+/// Gives such an entry boxes that have no gaps in that order. They grow from `least_bytes` toward
+/// `most_bytes`, until their pieces of a contiguous dataset are long enough to write well.
 Slabs reordered_slabs(const Entry& entry, const Shape& block, std::int64_t least_bytes,
                       std::int64_t most_bytes);
 inline constexpr std::int64_t usual_reordered_slab_bytes = 32 << 20;

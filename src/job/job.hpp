@@ -1,4 +1,4 @@
-// The loop that makes a rank's slabs, digests them and hands them to an output.
+// The loop that makes a rank's slabs, digests them and gives them to an output.
 
 #pragma once
 
@@ -6,30 +6,30 @@
 
 #include "job/callbacks.hpp"
 #include "job/output.hpp"
+#include "job/rank_totals.hpp"
 #include "job/share.hpp"
 #include "job/slab_maker.hpp"
-#include "job/tally.hpp"
 
 namespace kindling::detail {
 
-/// Its functions are collective, but for is_complete.
+/// All of its methods are collective, except is_complete.
 class Job {
  public:
-  Job(const Contents& contents, const Schedule& schedule, const Team& team,
-      const WriteOptions& options, Tally& tally);
+  Job(const Contents& contents, const Schedule& schedule, const Communicator& communicator,
+      const WriteOptions& options, RankTotals& totals);
 
   /// Where progress is recorded, and whether some is there already.
   struct Record {
     Journal* journal;
     bool resumed;
-    /// What a sync has been seen to take, if one has.
+    /// How long a sync has taken, if one has been timed.
     double sync_seconds = 0;
-    /// Whether the file gets its name as soon as it is complete. The last record is then of no
-    /// use by the time that a sync of it would have ended.
+    /// Whether the file is renamed as soon as it is complete. The journal's last record then needs
+    /// no sync, since it is deleted at once.
     bool is_named_at_once = false;
   };
 
-  /// Hands over the entries that have values of their own.
+  /// Writes the entries whose values the application gave, and that have no recipe.
   void hand_over_given_values(Output& output);
   /// Works through the share, until it is done or any rank asks to stop.
   void run(Share share, Output& output, std::optional<Record> record = {});
@@ -37,10 +37,10 @@ class Job {
   /// Whether run() came to the end.
   bool is_complete() const { return complete_; }
   /// Throws if a callback did. Call it after run(), once the output is closed.
-  void rethrow_from_callbacks() const { callbacks_.rethrow(team_); }
-  /// Each entry's, of a job that completed.
+  void rethrow_from_callbacks() const { callbacks_.rethrow(communicator_); }
+  /// Gives each entry's digest, once the job is complete.
   std::vector<std::uint64_t> digests() const;
-  /// All but what the tally gives.
+  /// Gives the report, without the fields that RankTotals fills in.
   WriteReport report() const;
 
  private:
@@ -48,20 +48,20 @@ class Job {
   void begin(Share& share, const Output& output);
   void top_up(Share& share);
   void finish_slab(Output& output);
-  void work_a_while(Share& share, Output& output);
-  void take_turn(Share& share, Output& output, std::size_t task);
+  void work_one_round(Share& share, Output& output);
+  void write_collectively(Share& share, Output& output, std::size_t task);
   /// Returns the seconds that it took.
   double checkpoint(Output& output);
 
   const Contents& contents_;
   const Schedule& schedule_;
-  const Team& team_;
+  const Communicator& communicator_;
   const WriteOptions& options_;
   Callbacks callbacks_;
   std::optional<SlabMaker> maker_;
   std::optional<Record> record_;
   std::vector<std::uint64_t> digests_;
-  Tally& tally_;
+  RankTotals& totals_;
   std::int64_t written_at_last_start_ = 0;
   bool complete_ = false;
 };

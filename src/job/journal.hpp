@@ -20,7 +20,7 @@ class Journal {
   const PosixFile& file() const { return file_; }
 
   struct Header {
-    /// None while the file is still being created.
+    /// It is empty while the file is still being created.
     std::optional<Geometry> geometry{};
     /// Describes the finished file that the job was told to replace, if there was one.
     std::string replaces{};
@@ -30,22 +30,22 @@ class Journal {
 
   /// Forgets all slabs.
   void restart(const Header& header, bool sync);
-  /// Moves to a copy of the file, under this header. A job that still runs keeps the old file,
-  /// where its records do no harm, and finds that it has lost the name. Returns the old one.
+  /// Replaces the journal by a copy with this header, and returns the old one. A job that still
+  /// runs keeps the old file, where its records do no harm, and finds that it has been replaced.
   Journal take_over(const Header& header);
   /// Throws if another job has taken over.
   void require_still_held() const;
-  /// Nothing if the file is not Kindling's journal. Call it before find or note.
+  /// It gives nothing if the file is not Kindling's journal. Call it before find or note.
   std::optional<Header> read_header();
   bool has_progress() const;
-  /// Differs for each partial file, so that no slot of an earlier one can pass.
+  /// It differs for each partial file, so that a slot from an earlier file fails its check.
   std::uint64_t nonce() const { return nonce_; }
 
   /// The length of a compressed file at its last checkpoint, if it has had one.
   std::optional<std::int64_t> durable_length() const;
-  /// Syncs too, so that no slab's slot can be durable before its chunks' places are.
+  /// It also syncs, so that no slab's slot can be durable before the places of its chunks are.
   void record_durable_length(std::int64_t length);
-  /// How far a compressed job may be writing, which it records before it does.
+  /// The address up to which a compressed job may be writing. The job records it before it writes.
   std::optional<std::int64_t> reserved_length() const;
   void record_reserved_length(std::int64_t length);
   /// The place in the file that follows the slots.

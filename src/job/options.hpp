@@ -14,7 +14,7 @@ using hdf5::WriteReport;
 inline constexpr std::int64_t largest_slab = std::int64_t{1} << 30;
 
 /// How the caller spells the options that a message may recommend.
-struct Terms {
+struct OptionSpellings {
   std::string_view force;
   std::string_view resume;
 };

@@ -7,31 +7,31 @@
 
 namespace kindling::detail {
 
-/// Entries are named by their place in the job's Contents.
+/// An entry is identified by its index in the job's Contents.
 class Output {
  public:
   virtual ~Output() = default;
 
   /// Takes a box of an entry's values, which lie row-major in host memory.
   virtual void take(std::size_t entry, const Box& box, const std::byte* values) = 0;
-  /// If not, it is given no values, and they stay on the device that made them.
+  /// If it is false, the output is given no values, and they stay on the device that made them.
   virtual bool wants_values() const { return true; }
   /// Whether what it takes counts as written.
   virtual bool stores() const { return false; }
-  /// Whether it holds back as much as it should, so that the round must end.
+  /// Whether its buffer is full, so that the round must end.
   virtual bool is_full() const { return false; }
-  /// Stores what it has held back. Collective.
+  /// Writes what it has buffered. It is collective.
   virtual void end_round() {}
   /// Begins to make durable what it has taken, without waiting.
   virtual void start_sync() {}
   /// Makes durable all that it has taken. Collective.
   virtual void sync() {}
 
-  /// Whether all ranks must take part in each `take`. If so the job works in turns: all call
-  /// begin_turn, and then each calls take or pass_turn once.
+  /// Whether all ranks must take part in each write. If so, all call begin_collective_write, and
+  /// then each calls either take or write_nothing once.
   virtual bool is_collective() const { return false; }
-  virtual void begin_turn(std::size_t /*entry*/) {}
-  virtual void pass_turn(std::size_t /*entry*/) {}
+  virtual void begin_collective_write(std::size_t /*entry*/) {}
+  virtual void write_nothing(std::size_t /*entry*/) {}
 };
 
 class Discard final : public Output {

@@ -26,12 +26,14 @@ void Schedule::find_chains(const Contents& contents) {
   std::vector<std::size_t> users;
   for (std::size_t t = 0; t < tasks_.size(); ++t) {
     const Plan& plan = recipe_of(t).plan();
-    // What a source keeps between slabs would be dropped at each change of task.
+    // A source that keeps memory between slabs is left out, since two of those would both hold
+    // theirs at once.
     if (plan.recipes > 1 && plan.traits().repeats && plan.traits().kept_bytes == 0)
       users.push_back(t);
   }
   if (users.empty()) return;
-  // By their JSON, since recipes that were read from a file do not share their inputs.
+  // Recipes are matched by their JSON, since those that were read from a file do not share their
+  // inputs.
   std::map<std::string, std::size_t> unfollowed;
   for (std::size_t t = 0; t < tasks_.size(); ++t) unfollowed.emplace(recipe_of(t).to_json(), t);
 
@@ -91,7 +93,7 @@ Schedule schedule_of(const Contents& contents, const Geometry& geometry) {
   Schedule schedule;
   for (std::size_t e = 0; e < contents.entries.size(); ++e) {
     const Entry& entry = contents.entries[e];
-    if (!entry.recipe || entry.bytes() == 0 || geometry.storing_of(entry).as_fill_value) continue;
+    if (!entry.recipe || entry.bytes() == 0 || geometry.storage_of(entry).as_fill_value) continue;
     schedule.add(e, entry.sizes, entry.dtype, geometry.slabs_of(entry));
   }
   schedule.find_chains(contents);

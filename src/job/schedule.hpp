@@ -20,11 +20,12 @@ struct Task {
   std::int64_t bytes;
   Slabs slabs;
   std::int64_t first_slab = 0;  ///< In the numbering of the whole job.
-  /// Where its work starts among the job's bytes, and how many of them each element stands for.
-  /// The tasks of a chain have both in common, so that one rank makes the same slab of each.
+  /// Where its work starts among the job's bytes, and how many bytes each element counts for. The
+  /// tasks of a chain share both, so that one rank makes the same slab of each.
   std::int64_t first_byte = 0;
   std::int64_t chain_element_bytes = 0;
-  /// In a chain: the task that is an input of this one, as which recipe, and the task that follows.
+  /// In a chain: the task that is an input of this one, the recipe of that input, and the task that
+  /// follows.
   std::optional<std::size_t> previous{};
   const Recipe* input = nullptr;
   std::optional<std::size_t> next{};
@@ -58,7 +59,7 @@ class Schedule {
   std::int64_t slab_count_ = 0;
 };
 
-/// The recipes that are not left to a fill value.
+/// Schedules all recipes, except the constants that are stored as a fill value.
 Schedule schedule_of(const Contents& contents, const Geometry& geometry);
 
 }  // namespace kindling::detail

@@ -29,19 +29,19 @@ Share Share::of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t
   return share;
 }
 
-Share Share::even(const Schedule& schedule, Place place) {
+Share Share::even(const Schedule& schedule, RankAndSize place) {
   const auto [rank, ranks] = place;
   return of_bytes(schedule, share_start(schedule.bytes(), ranks, rank),
                   share_start(schedule.bytes(), ranks, rank + 1));
 }
 
-Share Share::of_each_tensor(const Schedule& schedule, Place place) {
+Share Share::of_each_tensor(const Schedule& schedule, RankAndSize place) {
   const auto [rank, ranks] = place;
   Share share;
   for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
     const Task& task = schedule.tasks()[t];
     const Shape count{task.slabs.count()};
-    // Turning the order keeps the first ranks from taking every odd slab.
+    // Rotating the ranks keeps the first ones from taking every left-over slab.
     share.add(schedule, t, count,
               block_of(count, {ranks}, (rank + ranks - task.first_slab % ranks) % ranks));
   }
@@ -72,7 +72,7 @@ std::optional<Slab> Share::next() {
   return slab;
 }
 
-Share share_for(const Schedule& schedule, const WriteOptions& options, Place place) {
+Share share_for(const Schedule& schedule, const WriteOptions& options, RankAndSize place) {
   if (!options.grid.empty()) return Share::block(schedule, place.rank, options.grid);
   return is_collective(options) ? Share::of_each_tensor(schedule, place)
                                 : Share::even(schedule, place);
@@ -88,12 +88,13 @@ std::vector<std::size_t> Share::tasks() const {
 
 // Ranks add up the missing bytes in a fixed number of bins, so that
 // none has to hear from all the others.
-Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& team) {
+Share share_of_missing(const Schedule& schedule, Journal& journal,
+                       const Communicator& communicator) {
   constexpr std::int64_t bins = 4096;
   const std::int64_t bin_bytes = std::max<std::int64_t>(ceil_div(schedule.bytes(), bins), 1);
   std::vector<std::int64_t> missing(bins + 1);
-  team.agree([&] {
-    Share scanned = Share::even(schedule, place_in(team));
+  communicator.throw_on_all_if_any_fails([&] {
+    Share scanned = Share::even(schedule, rank_and_size_of(communicator));
     while (const auto slab = scanned.next()) {
       if (journal.find(schedule.number_of(*slab))) continue;
       const Task& task = schedule.tasks()[slab->task];
@@ -102,10 +103,10 @@ Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& t
       missing[start / bin_bytes + 1] += schedule.bytes_in(*slab);
     }
   });
-  team.reduce(missing, MPI_SUM);
+  communicator.reduce(missing, MPI_SUM);
   std::partial_sum(missing.begin(), missing.end(), missing.begin());
   const auto boundary = [&](std::int64_t rank) -> std::int64_t {
-    const std::int64_t before = share_start(missing.back(), team.size(), rank);
+    const std::int64_t before = share_start(missing.back(), communicator.size(), rank);
     if (rank == 0) return 0;
     if (before == missing.back()) return schedule.bytes();
     const auto bin = std::upper_bound(missing.begin(), missing.end(), before) - missing.begin() - 1;
@@ -113,7 +114,8 @@ Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& t
                         static_cast<double>(missing[bin + 1] - missing[bin]);
     return bin * bin_bytes + static_cast<std::int64_t>(part * static_cast<double>(bin_bytes));
   };
-  return Share::of_bytes(schedule, boundary(team.rank()), boundary(team.rank() + 1));
+  return Share::of_bytes(schedule, boundary(communicator.rank()),
+                         boundary(communicator.rank() + 1));
 }
 
 }  // namespace kindling::detail

@@ -10,21 +10,21 @@
 
 namespace kindling::detail {
 
-/// One of so many ranks.
-struct Place {
+/// A rank, and the number of ranks.
+struct RankAndSize {
   std::int64_t rank;
   std::int64_t ranks;
 };
 
-/// One rank's slabs, task by task, though the tasks of a chain take turns. Its size does not depend
-/// on the number of ranks.
+/// One rank's slabs, task by task. The tasks of a chain alternate. Its memory does not grow with
+/// the number of ranks.
 class Share {
  public:
   /// The slabs within a range of the job's bytes.
   static Share of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t end);
-  static Share even(const Schedule& schedule, Place place);
+  static Share even(const Schedule& schedule, RankAndSize place);
   /// An even part of every tensor, for writes in which all ranks take part.
-  static Share of_each_tensor(const Schedule& schedule, Place place);
+  static Share of_each_tensor(const Schedule& schedule, RankAndSize place);
   static Share block(const Schedule& schedule, std::int64_t rank, const Shape& grid);
 
   std::optional<Slab> next();
@@ -47,11 +47,14 @@ class Share {
   std::int64_t taken_ = 0;
 };
 
-inline Place place_in(const Team& team) { return {team.rank(), team.size()}; }
+inline RankAndSize rank_and_size_of(const Communicator& communicator) {
+  return {communicator.rank(), communicator.size()};
+}
 
 /// The share that a fresh job gives a rank.
-Share share_for(const Schedule& schedule, const WriteOptions& options, Place place);
+Share share_for(const Schedule& schedule, const WriteOptions& options, RankAndSize place);
 /// An even share of what the journal lacks. Collective.
-Share share_of_missing(const Schedule& schedule, Journal& journal, const Team& team);
+Share share_of_missing(const Schedule& schedule, Journal& journal,
+                       const Communicator& communicator);
 
 }  // namespace kindling::detail

@@ -1,4 +1,4 @@
-// Materialises slabs into buffers that take turns.
+// Makes slabs in a ring of buffers.
 
 #include "job/slab_maker.hpp"
 
@@ -10,15 +10,15 @@ namespace kindling::detail {
 namespace {
 
 /// `input` is a parameter of the recipe whose values for the same boxes are in `of_input`.
-void materialize_boxes(const std::vector<Box>& boxes, const Recipe& recipe, Executor executor,
+void materialize_boxes(const std::vector<Box>& boxes, const Recipe& recipe, ExecSpace exec_space,
                        std::byte* buffer, const Recipe* input = nullptr,
                        std::byte* of_input = nullptr) {
   for_each_box(boxes, buffer, recipe.dtype(), [&](const Box& box, std::byte* values) {
     const Memory memory{values, recipe.dtype(), box.extent, row_major_strides(box.extent)};
-    if (input == nullptr) return materialize_as_stored(executor, memory, recipe.plan(), box);
-    const MadeInput made{
+    if (input == nullptr) return materialize_as_stored(exec_space, memory, recipe.plan(), box);
+    const ReadyInput made{
         &input->plan(), box.offset, {of_input, input->dtype(), memory.sizes, memory.strides}};
-    materialize_as_stored(executor, memory, recipe.plan(), box, &made);
+    materialize_as_stored(exec_space, memory, recipe.plan(), box, &made);
     of_input += product(box.extent) * element_size(input->dtype());
   });
 }
@@ -32,7 +32,7 @@ SlabMaker::SlabMaker(const Contents& contents, const Schedule& schedule, Device 
 }
 
 SlabMaker::~SlabMaker() {
-  for (const Slot& slot : slots_) fence(slot.queue.executor());
+  for (const Slot& slot : slots_) fence(slot.queue.exec_space());
 }
 
 std::byte* SlabMaker::host_buffer(Slot& slot) {
@@ -42,14 +42,14 @@ std::byte* SlabMaker::host_buffer(Slot& slot) {
 }
 
 void SlabMaker::make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot) {
-  const Executor executor = slot.queue.executor();
+  const ExecSpace exec_space = slot.queue.exec_space();
   if (!slot.digest) {
     slot.device = allocate("slab", schedule_.largest_slab_bytes(), {device_});
-    settle(slot.device);
-    slot.digest.emplace(executor);
+    wait_until_usable(slot.device);
+    slot.digest.emplace(exec_space);
   }
   slot.digest->begin();
-  materialize_boxes(made.boxes, entry.recipe.value(), executor, slot.device.data);
+  materialize_boxes(made.boxes, entry.recipe.value(), exec_space, slot.device.data);
   for_each_box(made.boxes, slot.device.data, entry.dtype,
                [&](const Box& box, const std::byte* values) {
                  slot.digest->add(values, entry.dtype, entry.sizes, box);
@@ -58,7 +58,7 @@ void SlabMaker::make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot) {
   made.digest = 0;
   if (!wants_values_) return;
   made.values = host_buffer(slot);
-  queue_gpu_copy(executor, slot.host.data, slot.device.data, schedule_.bytes_in(made.slab));
+  queue_gpu_copy(exec_space, slot.host.data, slot.device.data, schedule_.bytes_in(made.slab));
 }
 
 void SlabMaker::ask(const Slab& slab) {
@@ -83,7 +83,7 @@ MadeSlab SlabMaker::take() {
   MadeSlab made = std::move(asked_.front());
   asked_.pop_front();
   if (made.digest) {
-    fence(slot.queue.executor());
+    fence(slot.queue.exec_space());
     made.digest = slot.digest->total();
   }
   return made;

@@ -18,9 +18,10 @@ namespace kindling::detail {
 struct MadeSlab {
   Slab slab;
   std::vector<Box> boxes;
-  /// In host memory, until the next slab is asked for. Null if they were left on the GPU.
+  /// The values in host memory, valid until the next slab is asked for. It is null if they stayed
+  /// on the GPU.
   const std::byte* values = nullptr;
-  /// Of a slab that the GPU made.
+  /// It is set if the GPU made the slab.
   std::optional<std::uint64_t> digest{};
 };
 

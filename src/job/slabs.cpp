@@ -29,7 +29,8 @@ std::int64_t Slabs::most_elements() const { return std::min(length_, product(siz
 std::vector<Box> Slabs::slab(std::int64_t index) const {
   if (sizes_.empty()) return {Box{}};
   if (!extent_.empty()) return {Tiling(sizes_, extent_).tile(index)};
-  // A run is the rest of a row, the rest of a plane, and so on up; then the same downward.
+  // A run is the rest of a row, then the rest of a plane, and so on, followed by whole planes,
+  // whole rows and the start of a row.
   const Shape strides = row_major_strides(sizes_);
   std::vector<Box> pieces;
   std::int64_t position = index * length_;
@@ -53,7 +54,7 @@ std::int64_t Slabs::elements_in(std::int64_t index) const {
 std::int64_t Slabs::slabs_within(std::int64_t elements) const {
   const std::int64_t total = product(sizes_);
   if (elements >= total) return count();
-  // A slab goes to the side that has most of it.
+  // A slab is counted if most of it lies within those elements.
   const std::int64_t typical = extent_.empty() ? most_elements() : ceil_div(total, count());
   return elements / typical + (elements % typical > typical / 2 ? 1 : 0);
 }

@@ -27,7 +27,7 @@ class Slabs {
   /// A slab as boxes whose values follow one another in its buffer.
   std::vector<Box> slab(std::int64_t index) const;
   std::int64_t elements_in(std::int64_t index) const;
-  /// The number of slabs in about the first `elements` elements' worth of work.
+  /// The number of slabs that make up about the first `elements` elements.
   std::int64_t slabs_within(std::int64_t elements) const;
 
  private:

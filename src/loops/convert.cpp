@@ -1,4 +1,4 @@
-// Converts runs by steps that have vector instructions, and gathers and scatters panels.
+// Converts runs by steps that have vector instructions, and gathers and scatters buffers.
 
 #include "loops/convert.hpp"
 
@@ -19,7 +19,8 @@ constexpr bool is_real_dtype(DType dtype) {
   return is_half_dtype(dtype) || dtype == float32 || dtype == float64;
 }
 
-/// So that a few dozen loops serve all pairs of dtypes. convert() too reaches a half through float.
+/// Gives the next dtype on the way, so that a few dozen loops serve all pairs of dtypes. convert()
+/// also reaches a 16-bit float through float.
 constexpr DType step_toward(DType to, DType from) {
   if (is_half_dtype(from)) return float32;
   if (from == bool_ || from == uint8 || from == int8 || from == uint16 || from == int16)
@@ -39,7 +40,7 @@ constexpr bool is_one_step() {
   }
 }
 
-/// Says whether it could: int32 is a step only for reals that fit it.
+/// Returns false if it could not: reals go through int32 only if they all fit it.
 template <class To, class From>
 bool take_step(To* to, const From* from, std::int64_t count) {
   if constexpr (std::is_floating_point_v<From> && std::is_same_v<To, std::int32_t>) {
@@ -52,7 +53,7 @@ bool take_step(To* to, const From* from, std::int64_t count) {
     if (misfits > 0) return false;
     for_each_lane(count, [=](std::int64_t i) { to[i] = static_cast<To>(from[i]); });
   } else {
-    // A compiler vectorises no load of a bool.
+    // Compilers do not vectorise loads of bool.
     using Stored = std::conditional_t<std::is_same_v<From, bool>, std::uint8_t, From>;
     const auto* stored = reinterpret_cast<const Stored*>(from);
     for_each_lane(count, [=](std::int64_t i) { to[i] = convert<To>(stored[i]); });
@@ -159,7 +160,7 @@ void move_matrix(const Matrix& to, const Matrix& from, Stores stores) {
                  to.columns * width, stores);
     }
   } else if (to.column_stride == 1 && from.row_stride == 1 && from.column_stride > 1) {
-    scatter_panel(
+    scatter_buffer(
         {from.data, from.column_stride, to.data, 1, to.row_stride, to.columns, to.rows, false},
         width);
   } else {
@@ -167,10 +168,10 @@ void move_matrix(const Matrix& to, const Matrix& from, Stores stores) {
   }
 }
 
-/// Groups the runs so that each group fills a panel. If an input is transposed, its fastest axis
+/// Groups the runs so that each group fills a buffer. If an input is transposed, its fastest axis
 /// gives the rows, so that whole cache lines of it are read.
-RunLoop<3> loop_over_panels(const Walk<3>& walk, std::int64_t widest) {
-  RunLoop<3> loop(walk);
+RunLoop<3> loop_over_buffers(const LoopNest<3>& nest, std::int64_t widest) {
+  RunLoop<3> loop(nest);
   std::optional<int> transposed;
   for (const int input : {2, 1}) {
     for (int d = 0; d < loop.outer.rank && loop.along.stride[input] > 1; ++d) {
@@ -178,7 +179,7 @@ RunLoop<3> loop_over_panels(const Walk<3>& walk, std::int64_t widest) {
     }
   }
   loop.across = loop.outer.take(transposed ? transposed : loop.outer.last_axis());
-  const std::int64_t room = Panel::bytes / widest;
+  const std::int64_t room = CacheBuffer::bytes / widest;
   const std::int64_t columns =
       room / (transposed ? std::min<std::int64_t>(loop.across.size, 64) : 1);
   loop.grain = loop.longest = loop.along.size <= columns ? loop.along.size : columns - columns % 16;
@@ -189,7 +190,7 @@ RunLoop<3> loop_over_panels(const Walk<3>& walk, std::int64_t widest) {
 
 }  // namespace
 
-const void* Panel::read(const Matrix& from, DType dtype) {
+const void* CacheBuffer::read(const Matrix& from, DType dtype) {
   const bool converts = dtype != from.dtype;
   if (from.is_consecutive() && !converts) return from.data;
   const Matrix gathered =
@@ -199,11 +200,11 @@ const void* Panel::read(const Matrix& from, DType dtype) {
   return held_;
 }
 
-void* Panel::place_for(const Matrix& to, DType dtype, Stores stores) {
+void* CacheBuffer::place_for(const Matrix& to, DType dtype, Stores stores) {
   return to.is_consecutive() && stores == Stores::cached && dtype == to.dtype ? to.data : held_;
 }
 
-void Panel::write(const Matrix& to, const void* values, DType dtype, Stores stores) {
+void CacheBuffer::write(const Matrix& to, const void* values, DType dtype, Stores stores) {
   if (values == to.data) return;
   auto* source = static_cast<std::byte*>(const_cast<void*>(values));
   if (dtype != to.dtype) {
@@ -213,7 +214,7 @@ void Panel::write(const Matrix& to, const void* values, DType dtype, Stores stor
   if (source != to.data) move_matrix(to, consecutive_like(to, source), stores);
 }
 
-void map_runs(const Label& label, Executor executor, const Mapped& out, const Mapped& a,
+void map_runs(const Label& label, ExecSpace exec_space, const Mapped& out, const Mapped& a,
               const Mapped& b, const RunKernel* kernel) {
   const Shape& sizes = out.memory.sizes;
   if (product(sizes) == 0) return;
@@ -225,11 +226,11 @@ void map_runs(const Label& label, Executor executor, const Mapped& out, const Ma
     strides[i] = broadcast_strides(memory.sizes, memory.strides, sizes);
     widest = std::max({widest, element_size(memory.dtype), element_size(arrays[i]->as)});
   }
-  RunLoop<3> loop = loop_over_panels({sizes, {&strides[0], &strides[1], &strides[2]}}, widest);
+  RunLoop<3> loop = loop_over_buffers({sizes, {&strides[0], &strides[1], &strides[2]}}, widest);
   if (kernel == nullptr)
     loop.stores = stores_for(out.memory.data, product(sizes) * element_size(out.memory.dtype));
 
-  for_each_run(label, executor, loop, widest, [&](const Runs<3>& runs) {
+  for_each_run(label, exec_space, loop, widest, [&](const Runs<3>& runs) {
     const auto matrix = [&](int i) {
       const Memory& memory = arrays[i]->memory;
       auto* first =
@@ -237,15 +238,15 @@ void map_runs(const Label& label, Executor executor, const Mapped& out, const Ma
       return Matrix{first,       memory.dtype,          runs.rows,
                     runs.length, loop.across.stride[i], loop.along.stride[i]};
     };
-    Panel panels[3];
-    const void* values = panels[1].read(matrix(1), a.as);
+    CacheBuffer buffers[3];
+    const void* values = buffers[1].read(matrix(1), a.as);
     if (kernel != nullptr) {
-      void* results = panels[0].place_for(matrix(0), out.as, loop.stores);
-      (*kernel)(results, values, &b == &a ? values : panels[2].read(matrix(2), b.as),
+      void* results = buffers[0].place_for(matrix(0), out.as, loop.stores);
+      (*kernel)(results, values, &b == &a ? values : buffers[2].read(matrix(2), b.as),
                 runs.rows * runs.length);
       values = results;
     }
-    panels[0].write(matrix(0), values, out.as, loop.stores);
+    buffers[0].write(matrix(0), values, out.as, loop.stores);
   });
 }
 

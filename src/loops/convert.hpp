@@ -12,7 +12,8 @@
 
 namespace kindling::detail {
 
-/// What convert() gives for each element, in StandardFloatMode. The arrays must not overlap.
+/// Does what convert() does for each element. The caller must be in StandardFloatMode, and the
+/// arrays must not overlap.
 void convert_run(DType to_dtype, void* to, DType from_dtype, const void* from, std::int64_t count);
 
 /// A matrix in host memory. Strides are in elements.
@@ -30,15 +31,17 @@ struct Matrix {
   }
 };
 
-/// Room for a matrix, which must fit both in its own dtype and in the one that it is held in.
-class Panel {
+/// A buffer for a matrix, which must fit both in its own dtype and in the one that it is converted
+/// to.
+class CacheBuffer {
  public:
   static constexpr std::int64_t bytes = 16 << 10;
 
-  /// The matrix's elements, row-major in `dtype`. They are copied only if they must be.
+  /// Gives the matrix's elements in row-major order and in `dtype`. They are copied only if they
+  /// must be.
   const void* read(const Matrix& from, DType dtype);
 
-  /// Where best to make such elements for `write`, which may be their final place.
+  /// Gives the best place to make such elements for `write`, which may be their final place.
   void* place_for(const Matrix& to, DType dtype, Stores stores);
   void write(const Matrix& to, const void* values, DType dtype, Stores stores);
 
@@ -59,7 +62,7 @@ using RunKernel = FunctionRef<void(void* out, const void* a, const void* b, std:
 /// Runs a kernel for consecutive elements over memory of any strides and dtypes. The inputs are
 /// broadcast to `out`, and a kernel of one input is given it twice. Without a kernel, `a` is
 /// copied.
-void map_runs(const Label& label, Executor executor, const Mapped& out, const Mapped& a,
+void map_runs(const Label& label, ExecSpace exec_space, const Mapped& out, const Mapped& a,
               const Mapped& b, const RunKernel* kernel);
 
 }  // namespace kindling::detail

@@ -30,25 +30,25 @@ struct Convert {
   KOKKOS_FUNCTION void operator()(const std::int64_t* at) const { to.store(at[0], from(at[1])); }
 };
 
-void copy_on_gpu(Executor executor, const Memory& to, const Memory& from) {
+void copy_on_gpu(ExecSpace exec_space, const Memory& to, const Memory& from) {
   const Shape from_strides = broadcast_strides(from.sizes, from.strides, to.sizes);
-  const Walk<2> walk(to.sizes, {&to.strides, &from_strides});
+  const LoopNest<2> nest(to.sizes, {&to.strides, &from_strides});
   if (to.dtype == from.dtype) {
     return visit_width(element_size(to.dtype), [&]<class Bits>(Bits) {
-      for_each_element({"copy", "portable"}, executor, walk,
+      for_each_element({"copy", "portable"}, exec_space, nest,
                        Assign<Bits>{view_of<Bits>(to), view_of<const Bits>(from)});
     });
   }
   visit_dtype(from.dtype, [&](auto element) {
     using From = decltype(element);
-    for_each_element({"copy", "convert"}, executor, walk,
+    for_each_element({"copy", "convert"}, exec_space, nest,
                      Convert<From>{DTypeView(to), view_of<const From>(from)});
   });
 }
 #endif
 
 void copy_on_one_device(const Tensor& to, const Tensor& from) {
-  copy_memory(executor_for(to.device()), memory_of(to), memory_of(from));
+  copy_memory(exec_space_for(to.device()), memory_of(to), memory_of(from));
 }
 
 template <class Bits>
@@ -63,7 +63,7 @@ void spread_from_host(const Tensor& to, const Tensor& one_element) {
   const Tensor converted = copy_as(one_element, one_element.strides(), to.dtype(), {});
   RawElement value{};
   std::memcpy(&value, converted.data_ptr(), converted.nbytes());
-  set_elements({"copy", "broadcast"}, executor_for(to.device()), memory_of(to), value);
+  set_elements({"copy", "broadcast"}, exec_space_for(to.device()), memory_of(to), value);
 }
 
 /// Only dense blocks cross between devices, so each side rearranges in its own memory.
@@ -75,7 +75,7 @@ void copy_between_devices(const Tensor& to, const Tensor& from) {
                       same_addressing(to.sizes(), to.strides(), dense);
   const Tensor landed =
       direct ? to : new_strided("copy", from.sizes(), dense, from.dtype(), {to.device()});
-  const Executor gpu{Executor::Kind::gpu};
+  const ExecSpace gpu{ExecSpace::Kind::gpu};
   queue_gpu_copy(gpu, landed.data_ptr(), packed.data_ptr(), packed.nbytes());
   fence(gpu);
   if (!direct) copy_on_one_device(to, landed);
@@ -83,20 +83,20 @@ void copy_between_devices(const Tensor& to, const Tensor& from) {
 
 }  // namespace
 
-void set_elements(const Label& label, Executor executor, const Memory& to, RawElement value) {
+void set_elements(const Label& label, ExecSpace exec_space, const Memory& to, RawElement value) {
   visit_width(element_size(to.dtype), [&]<class Bits>(Bits bits) {
     std::memcpy(&bits, &value, sizeof bits);
-    for_each_element(label, executor, Walk<1>(to.sizes, {&to.strides}),
+    for_each_element(label, exec_space, LoopNest<1>(to.sizes, {&to.strides}),
                      SetTo<Bits>{view_of<Bits>(to), bits});
   });
 }
 
-void copy_memory(Executor executor, const Memory& to, const Memory& from) {
+void copy_memory(ExecSpace exec_space, const Memory& to, const Memory& from) {
 #ifdef KINDLING_HAS_GPU
-  if (executor.kind == Executor::Kind::gpu) return copy_on_gpu(executor, to, from);
+  if (exec_space.kind == ExecSpace::Kind::gpu) return copy_on_gpu(exec_space, to, from);
 #endif
   const Mapped input{from, from.dtype};
-  map_runs({"copy", "tuned"}, executor, {to, from.dtype}, input, input, nullptr);
+  map_runs({"copy", "tuned"}, exec_space, {to, from.dtype}, input, input, nullptr);
 }
 
 void copy_elements(const Tensor& to, const Tensor& from) {
@@ -144,8 +144,8 @@ Scalar Tensor::at(const Shape& index) const {
   if (device().is_cpu()) return detail::load_scalar(dtype(), element);
   detail::require_kokkos("at");
   detail::RawElement copy{};
-  detail::queue_gpu_copy(detail::executor_for(device()), &copy, element, element_size());
-  detail::fence(detail::executor_for(device()));
+  detail::queue_gpu_copy(detail::exec_space_for(device()), &copy, element, element_size());
+  detail::fence(detail::exec_space_for(device()));
   return detail::load_scalar(dtype(), &copy);
 }
 

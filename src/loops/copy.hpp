@@ -11,10 +11,10 @@
 namespace kindling::detail {
 
 /// Gives every element these bits, in a Kokkos kernel.
-void set_elements(const Label& label, Executor executor, const Memory& to, RawElement value);
+void set_elements(const Label& label, ExecSpace exec_space, const Memory& to, RawElement value);
 
-/// copy_elements for memory that the executor can reach.
-void copy_memory(Executor executor, const Memory& to, const Memory& from);
+/// Does what copy_elements does, for memory that the execution space can reach.
+void copy_memory(ExecSpace exec_space, const Memory& to, const Memory& from);
 
 /// Copies between strided tensors of any dtype and device, repeating `from` to the sizes of `to`.
 /// They must not overlap. Records no gradient and counts no version.

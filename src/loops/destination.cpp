@@ -1,4 +1,4 @@
-// A tensor's order in memory, and the way to a GPU's memory through the host's.
+// Works out a tensor's order in memory, and fills GPU memory by way of the host.
 
 #include "loops/destination.hpp"
 
@@ -10,9 +10,9 @@
 
 namespace kindling::detail {
 
-std::int64_t Arrangement::reals() const { return product(sizes) * (is_complex(dtype) ? 2 : 1); }
+std::int64_t TensorInfo::reals() const { return product(sizes) * (is_complex(dtype) ? 2 : 1); }
 
-void Arrangement::follow(const Shape& memory_strides) {
+void TensorInfo::follow(const Shape& memory_strides) {
   contiguous = same_addressing(sizes, memory_strides, row_major_strides(sizes));
   strides = preserved_strides(sizes, memory_strides);
 }
@@ -28,8 +28,8 @@ void fill_on_host(const Destination& to, FunctionRef<void(const Destination&)> f
   const Tensor made = new_strided("materialize", sizes, strides_in_order(sizes, to.whole.strides),
                                   to.whole.dtype, {});
   fill({{}, memory_of(made), to.offset, to.whole});
-  fence(to.executor);
-  copy_elements(borrow(to.memory, device_of(to.executor), nullptr), made);
+  fence(to.exec_space);
+  copy_elements(borrow(to.memory, device_of(to.exec_space), nullptr), made);
   synchronize();
 }
 

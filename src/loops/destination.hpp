@@ -14,15 +14,15 @@
 namespace kindling::detail {
 
 /// A whole tensor's sizes and dtype, and the order that its elements have in memory.
-struct Arrangement {
+struct TensorInfo {
   Shape sizes;
   DType dtype = float32;
-  /// Without gaps.
+  /// These strides leave no gaps.
   Shape strides;
   /// False if the memory to be filled is not row-major, or has gaps.
   bool contiguous = true;
 
-  /// A complex element counts as two.
+  /// The number of real values. A complex element counts as two.
   std::int64_t reals() const;
   /// Takes its order from memory with these strides.
   void follow(const Shape& memory_strides);
@@ -31,24 +31,25 @@ struct Arrangement {
 void* address_in(const Memory& memory, const Shape& index);
 
 /// Values that are already made, and that a source may need as an input.
-struct MadeInput {
-  const Arrangement* whole;
+struct ReadyInput {
+  const TensorInfo* whole;
   Shape offset;
   Memory memory;
 };
 
-/// The box at `offset` in `whole`, of the memory's sizes. It lies inside, and is not empty.
+/// The box at `offset` in `whole` that has the memory's sizes. It lies inside the tensor, and is
+/// not empty.
 struct Destination {
-  Executor executor;
+  ExecSpace exec_space;
   const Memory& memory;
   const Shape& offset;
-  const Arrangement& whole;
-  /// If there is one, it covers the same box.
-  const MadeInput* input = nullptr;
+  const TensorInfo& whole;
+  /// An input that is already made, if there is one. It covers the same box.
+  const ReadyInput* input = nullptr;
   /// Whether the memory already holds zeros, which then need not be written again.
   bool is_zeroed = false;
 
-  bool on_gpu() const { return executor.kind == Executor::Kind::gpu; }
+  bool on_gpu() const { return exec_space.kind == ExecSpace::Kind::gpu; }
 };
 
 /// For values that only the host can make: calls `fill` with host memory, and copies the result to
@@ -59,39 +60,40 @@ void fill_on_host(const Destination& to, FunctionRef<void(const Destination&)> f
 enum class Numbering : std::uint8_t { row_major, memory_order };
 
 /// A destination as a loop nest over its elements' numbers in the whole tensor and their offsets.
-struct Traversal {
-  /// The two arrays of `walk`.
+struct BoxLoops {
+  /// The two arrays of `nest` are the elements' numbers and their offsets in memory.
   static constexpr int in_numbers = 0;
   static constexpr int in_memory = 1;
-  using Axis = Walk<2>::Axis;
+  using Axis = LoopNest<2>::Axis;
 
-  Executor executor;
+  ExecSpace exec_space;
   std::byte* data;
   DType dtype;
   std::int64_t first;  ///< The number of the element at `data`.
-  Walk<2> walk;
+  LoopNest<2> nest;
 
-  /// Removes the axis along which the numbers are consecutive. Without one, runs are one long.
+  /// Removes the axis along which the numbers are consecutive. If there is none, runs have one
+  /// element.
   Axis take_run() {
-    if (walk.axes[walk.rank - 1].stride[in_numbers] != 1) return {1, {1, 1}};
-    return walk.take_last();
+    if (nest.axes[nest.rank - 1].stride[in_numbers] != 1) return {1, {1, 1}};
+    return nest.take_last();
   }
 
   /// The axis that is closer together in memory than `run` is.
   std::optional<int> axis_faster_than(const Axis& run) const {
-    const auto axis = walk.fastest_axis(in_memory);
-    return axis && walk.axes[*axis].stride[in_memory] < run.stride[in_memory] ? axis : std::nullopt;
+    const auto axis = nest.fastest_axis(in_memory);
+    return axis && nest.axes[*axis].stride[in_memory] < run.stride[in_memory] ? axis : std::nullopt;
   }
 };
 
 /// How much an element's number grows along each dimension.
-inline Shape number_strides(const Arrangement& whole, Numbering numbering) {
+inline Shape number_strides(const TensorInfo& whole, Numbering numbering) {
   return numbering == Numbering::row_major ? row_major_strides(whole.sizes) : whole.strides;
 }
 
-inline Traversal traverse(const Destination& to, Numbering numbering = Numbering::row_major) {
+inline BoxLoops loops_over(const Destination& to, Numbering numbering = Numbering::row_major) {
   const Shape steps = number_strides(to.whole, numbering);
-  return {to.executor,
+  return {to.exec_space,
           static_cast<std::byte*>(to.memory.data),
           to.whole.dtype,
           dot(to.offset, steps),

@@ -19,12 +19,12 @@ struct ElementKernel {
 
 /// Calls body(offsets) for each element. Neighbouring items are neighbours in the first array.
 template <int N, class Body>
-void for_each_element(const Label& label, Executor executor, const Walk<N>& walk,
+void for_each_element(const Label& label, ExecSpace exec_space, const LoopNest<N>& nest,
                       const Body& body) {
-  const std::int64_t count = walk.count();
+  const std::int64_t count = nest.count();
   if (count == 0) return;
-  parallel_for(label, {executor, count, std::min(count, INT64_MAX / 32) * 4 * N},
-               ElementKernel<N, Body>{body, Indexer<N>(walk)});
+  parallel_for(label, {exec_space, count, std::min(count, INT64_MAX / 32) * 4 * N},
+               ElementKernel<N, Body>{body, Indexer<N>(nest)});
 }
 
 template <class Formula>
@@ -43,7 +43,7 @@ template <class Formula>
 void fill_from_number(const Label& label, const Formula& formula, const Destination& to,
                       Numbering numbering = Numbering::row_major) {
   const Shape steps = number_strides(to.whole, numbering);
-  for_each_element(label, to.executor, Walk<2>(to.memory.sizes, {&to.memory.strides, &steps}),
+  for_each_element(label, to.exec_space, LoopNest<2>(to.memory.sizes, {&to.memory.strides, &steps}),
                    SetFromNumber<Formula>{formula, DTypeView(to.memory), dot(to.offset, steps)});
 }
 
@@ -69,8 +69,8 @@ void fill_from_number(const Label& label, const Formula& formula, const RowDesti
   const std::int64_t row_in_numbers = std::exchange(in_row[0], 0);
   Shape in_ids = Shape::filled(in_row.size(), 0);
   in_ids[0] = 1;
-  for_each_element(label, to.executor,
-                   Walk<3>(to.memory.sizes, {&to.memory.strides, &in_row, &in_ids}),
+  for_each_element(label, to.exec_space,
+                   LoopNest<3>(to.memory.sizes, {&to.memory.strides, &in_row, &in_ids}),
                    SetFromRowNumber<Formula>{formula, DTypeView(to.memory), to.ids,
                                              to.whole.sizes[0], row_in_numbers});
 }

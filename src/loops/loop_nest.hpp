@@ -16,7 +16,7 @@ namespace kindling::detail {
 
 /// A loop nest over N strided arrays of one shape, with as few dimensions as they allow.
 template <int N>
-struct Walk {
+struct LoopNest {
   struct Axis {
     std::int64_t size;
     std::int64_t stride[N];
@@ -25,10 +25,10 @@ struct Walk {
   int rank = 0;
   Axis axes[max_rank] = {};
 
-  Walk() = default;
+  LoopNest() = default;
 
   /// Follows the memory order of the first array, and always has at least one axis.
-  Walk(const Shape& sizes, const std::array<const Shape*, N>& strides) {
+  LoopNest(const Shape& sizes, const std::array<const Shape*, N>& strides) {
     for (const std::int64_t d : memory_order(*strides[0])) {
       if (sizes[d] == 1) continue;
       Axis axis{sizes[d], {}};
@@ -45,7 +45,7 @@ struct Walk {
     for (std::int64_t& stride : axes[0].stride) stride = 1;
   }
 
-  /// Removes an axis, to be walked by the caller. Given none, it makes up one of size 1.
+  /// Removes an axis, which the caller will loop over. Without one, it gives an axis of size 1.
   Axis take(std::optional<int> axis) {
     if (!axis) return {1, {}};
     const Axis taken = axes[*axis];
@@ -107,15 +107,15 @@ class Indexer {
   };
 
   Indexer() = default;
-  explicit Indexer(const Walk<N>& walk) { add_axes(walk); }
+  explicit Indexer(const LoopNest<N>& nest) { add_axes(nest); }
 
-  /// Adds all of the walk's axes. They do not move the arrays beyond its own.
+  /// Adds all of the nest's axes. They do not move the arrays beyond its own.
   template <int M>
-  void add_axes(const Walk<M>& walk) {
-    for (int d = walk.rank - 1; d >= 0; --d) {
+  void add_axes(const LoopNest<M>& nest) {
+    for (int d = nest.rank - 1; d >= 0; --d) {
       std::array<std::int64_t, N> strides{};
-      std::copy_n(walk.axes[d].stride, M, strides.begin());
-      add_axis(walk.axes[d].size, strides);
+      std::copy_n(nest.axes[d].stride, M, strides.begin());
+      add_axis(nest.axes[d].size, strides);
     }
   }
 

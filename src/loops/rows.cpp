@@ -14,17 +14,18 @@
 namespace kindling::detail {
 namespace {
 
-/// Starting a box takes about as long as writing this many bytes, and gathering a value a 64th.
+/// Starting a box takes about as long as writing this many bytes. Gathering one value takes a 64th
+/// of that.
 constexpr std::int64_t box_effort = 4096;
 
-std::int64_t elements_a_row(const RowDestination& to) {
+std::int64_t elements_per_row(const RowDestination& to) {
   return product(to.memory.sizes) / to.count();
 }
 
 /// Visits the rows place_of(0), place_of(1) and so on.
 void fill_boxes(const Label& label, const RowDestination& to,
                 FunctionRef<std::int64_t(std::int64_t)> place_of, BoxFiller fill) {
-  const auto fill_range = [&](Executor executor, std::int64_t begin, std::int64_t end) {
+  const auto fill_range = [&](ExecSpace exec_space, std::int64_t begin, std::int64_t end) {
     Memory memory = to.memory;
     Shape offset = Shape::filled(memory.sizes.size(), 0);
     for (std::int64_t& length = memory.sizes[0]; begin < end; begin += length) {
@@ -35,14 +36,14 @@ void fill_boxes(const Label& label, const RowDestination& to,
         ++length;
       memory.data = static_cast<std::byte*>(to.memory.data) +
                     place * memory.strides[0] * element_size(memory.dtype);
-      fill({executor, memory, offset, to.whole});
+      fill({exec_space, memory, offset, to.whole});
     }
   };
-  const std::int64_t row_bytes = elements_a_row(to) * element_size(to.whole.dtype);
-  if (row_bytes >= 1 << 20) return fill_range(to.executor, 0, to.count());
-  parallel_ranges(label, {to.executor, to.count(), to.count() * (row_bytes + box_effort)},
+  const std::int64_t row_bytes = elements_per_row(to) * element_size(to.whole.dtype);
+  if (row_bytes >= 1 << 20) return fill_range(to.exec_space, 0, to.count());
+  parallel_ranges(label, {to.exec_space, to.count(), to.count() * (row_bytes + box_effort)},
                   [&](std::int64_t begin, std::int64_t end) {
-                    fill_range({Executor::Kind::calling_thread}, begin, end);
+                    fill_range({ExecSpace::Kind::calling_thread}, begin, end);
                   });
 }
 
@@ -53,7 +54,7 @@ void fill_in_ascending_order(const RowDestination& to, BoxFiller fill) {
   fill_boxes({"fill_rows", "sorted_boxes"}, to, [&](std::int64_t i) { return places[i]; }, fill);
 }
 
-/// Where the reals of a row lie from its start, in the whole's numbers and in memory.
+/// The offsets of a row's real values from its start, in the whole tensor's numbers and in memory.
 struct RowPattern {
   int length = 0;
   std::int64_t row_in_numbers;
@@ -68,7 +69,7 @@ struct RowPattern {
     row_in_memory = to.memory.strides[0] * parts;
     Shape sizes = to.memory.sizes;
     sizes[0] = 1;
-    const Indexer<2> row(Walk<2>(sizes, {&steps, &to.memory.strides}));
+    const Indexer<2> row(LoopNest<2>(sizes, {&steps, &to.memory.strides}));
     for (; length < row.count() * parts; ++length) {
       const auto at = row.offsets(length / parts);
       in_numbers[length] = at.of[0] * parts + length % parts;
@@ -113,8 +114,8 @@ void require_ids_below(std::string_view function, RowIds ids, std::int64_t count
 
 void fill_rows_through_host(const RowDestination& to, BoxFiller fill) {
   if (!to.on_gpu()) return fill_in_ascending_order(to, fill);
-  const Device device = device_of(to.executor);
-  fence(to.executor);
+  const Device device = device_of(to.exec_space);
+  fence(to.exec_space);
   const Memory given{const_cast<void*>(to.ids.data), to.ids.dtype, {to.count()}, {to.ids.stride}};
   const Tensor ids = on_host(borrow(given, device, nullptr));
   const RowIds host_ids{ids.data_ptr(), ids.dtype(), 1};
@@ -127,11 +128,11 @@ void fill_rows_through_host(const RowDestination& to, BoxFiller fill) {
 
 void fill_rows_on_host(const Label& label, const RowDestination& to, Numbering numbering,
                        Gatherer gather, BoxFiller fill) {
-  if (elements_a_row(to) > most_gathered / 2)
+  if (elements_per_row(to) > most_gathered / 2)
     return fill_boxes(label, to, [](std::int64_t place) { return place; }, fill);
   const RowPattern row(to, numbering);
   visit_width(element_size(real_dtype(to.whole.dtype)), [&](auto bits) {
-    parallel_ranges(label, {to.executor, to.count(), to.count() * row.length * (box_effort / 64)},
+    parallel_ranges(label, {to.exec_space, to.count(), to.count() * row.length * (box_effort / 64)},
                     [&](std::int64_t begin, std::int64_t end) {
                       gather_rows<decltype(bits)>(to, row, gather, begin, end);
                     });

@@ -8,13 +8,13 @@
 
 namespace kindling::detail {
 
-/// Integers of any dtype, in the executor's memory.
+/// Integers of any dtype, in memory that the kernel can reach.
 struct RowIds {
   const void* data;
   DType dtype;
   std::int64_t stride;
 
-  /// A uint64 from 2^63 on is negative.
+  /// A uint64 of 2^63 or more comes out negative.
   KINDLING_HOST_DEVICE std::int64_t operator[](std::int64_t p) const {
     const auto as = [&](auto id) {
       return static_cast<std::int64_t>(static_cast<const decltype(id)*>(data)[p * stride]);
@@ -36,12 +36,12 @@ struct RowIds {
 /// Row p of the memory is row ids[p] of `whole`. It is not empty. On the host the ids are in range,
 /// and on a GPU they may not be.
 struct RowDestination {
-  Executor executor;
+  ExecSpace exec_space;
   const Memory& memory;
   RowIds ids;
-  const Arrangement& whole;
+  const TensorInfo& whole;
 
-  bool on_gpu() const { return executor.kind == Executor::Kind::gpu; }
+  bool on_gpu() const { return exec_space.kind == ExecSpace::Kind::gpu; }
   std::int64_t count() const { return memory.sizes[0]; }
 };
 
@@ -55,12 +55,12 @@ using BoxFiller = FunctionRef<void(const Destination&)>;
 /// as a box, on the host. It allocates, and waits for a GPU.
 void fill_rows_through_host(const RowDestination& to, BoxFiller fill);
 
-/// How many values a Gatherer is asked for at most. It may read and write that many.
+/// The most values that a Gatherer is asked for at once. It may read and write that many.
 inline constexpr int most_gathered = 512;
 /// Makes the real values of these numbers, in consecutive memory. A complex element has two.
 using Gatherer = FunctionRef<void(const std::uint64_t* numbers, int count, void* values)>;
 
-/// On the host: short rows are gathered, many at a time, and long ones are boxes.
+/// Fills rows on the host. Short rows are gathered many at a time, and long ones are made as boxes.
 void fill_rows_on_host(const Label& label, const RowDestination& to, Numbering numbering,
                        Gatherer gather, BoxFiller fill);
 

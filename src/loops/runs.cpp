@@ -1,4 +1,4 @@
-// Fills memory from runs. They are made in place where they can be, and otherwise in a panel.
+// Fills memory from runs. They are made in place where they can be, and otherwise in a buffer.
 
 #include "loops/runs.hpp"
 
@@ -11,34 +11,35 @@
 namespace kindling::detail {
 namespace {
 
-using Axis = Traversal::Axis;
-constexpr int in_numbers = Traversal::in_numbers;
-constexpr int in_memory = Traversal::in_memory;
+using Axis = BoxLoops::Axis;
+constexpr int in_numbers = BoxLoops::in_numbers;
+constexpr int in_memory = BoxLoops::in_memory;
 
 /// Starting a run costs about as much as making this many elements.
 constexpr std::int64_t run_overhead = 128;
 /// The longest tile: runs that are cut at its multiples waste none of a tile's work.
 constexpr std::int64_t tile_size = 1024;
-/// Small enough for L2: 128 half tiles of float32, each with a cache line of padding.
-constexpr std::int64_t panel_bytes = 128 * (2 * tile_size + 64);
+/// This fits in L2: 128 half tiles of float32, each with a cache line of padding.
+constexpr std::int64_t buffer_bytes = 128 * (2 * tile_size + 64);
 
-/// Ascending runs cannot be cut, so a panel grows to hold a cache line's worth of them up to here.
+/// Runs that must be made in ascending order cannot be cut. Up to this length, the buffer grows to
+/// hold enough of them to fill cache lines.
 constexpr std::int64_t longest_whole_run = 1 << 17;
 
 struct alignas(64) CacheLine {
   std::byte bytes[64];
 };
 
-/// The usual panel is kept, since it is too large for the stack of an application's thread.
-std::byte* panel_of(std::int64_t bytes, std::vector<CacheLine>& larger) {
+/// The usual buffer is kept, since it is too large for the stack of an application's thread.
+std::byte* buffer_of(std::int64_t bytes, std::vector<CacheLine>& larger) {
   thread_local std::vector<CacheLine> usual;
-  std::vector<CacheLine>& lines = bytes <= panel_bytes ? usual : larger;
-  lines.resize(ceil_div(std::max(bytes, panel_bytes), sizeof(CacheLine)));
+  std::vector<CacheLine>& lines = bytes <= buffer_bytes ? usual : larger;
+  lines.resize(ceil_div(std::max(bytes, buffer_bytes), sizeof(CacheLine)));
   return reinterpret_cast<std::byte*>(lines.data());
 }
 
 /// Makes several runs in cache, then scatters them so that whole cache lines are written.
-void fill_through_panels(const Label& label, const Traversal& to, RunLoop<2>& loop, bool ascending,
+void fill_through_buffer(const Label& label, const BoxLoops& to, RunLoop<2>& loop, bool ascending,
                          RunMaker make) {
   const Axis run = loop.along;
   const Axis across = loop.across;
@@ -51,7 +52,7 @@ void fill_through_panels(const Label& label, const Traversal& to, RunLoop<2>& lo
                       across.stride[in_numbers] <= columns + run_overhead &&
                       across.stride[in_numbers] < tile_size;
   const std::int64_t pitch = joined ? across.stride[in_numbers] : columns + 64 / width;
-  std::int64_t rows = panel_bytes / (pitch * width);
+  std::int64_t rows = buffer_bytes / (pitch * width);
   if (rows > 16) rows -= rows % 16;
   if (keeps_whole) rows = std::min(std::max(rows, 64 / width), across.size);
   if (ascending && columns < run.size) rows = 1;
@@ -61,31 +62,32 @@ void fill_through_panels(const Label& label, const Traversal& to, RunLoop<2>& lo
       loop.outer.count() * across.size * run.size * width > last_cache_bytes() / 2;
 
   const auto fill = [&, larger = std::vector<CacheLine>()](const Runs<2>& runs) mutable {
-    std::byte* panel = panel_of(rows * pitch * width, larger);
+    std::byte* buffer = buffer_of(rows * pitch * width, larger);
     const std::int64_t first = to.first + runs.offset[in_numbers];
-    if (joined) make(first, (runs.rows - 1) * pitch + columns, panel, Stores::cached);
+    if (joined) make(first, (runs.rows - 1) * pitch + columns, buffer, Stores::cached);
     for (std::int64_t r = 0; !joined && r < runs.rows; ++r) {
-      make(first + r * across.stride[in_numbers], runs.length, panel + r * pitch * width,
+      make(first + r * across.stride[in_numbers], runs.length, buffer + r * pitch * width,
            Stores::cached);
     }
-    scatter_panel({panel, pitch, to.data + runs.offset[in_memory] * width, across.stride[in_memory],
-                   run.stride[in_memory], runs.rows, runs.length, exceeds_cache},
-                  width);
+    scatter_buffer(
+        {buffer, pitch, to.data + runs.offset[in_memory] * width, across.stride[in_memory],
+         run.stride[in_memory], runs.rows, runs.length, exceeds_cache},
+        width);
   };
-  for_each_run(label, to.executor, loop, width, fill);
+  for_each_run(label, to.exec_space, loop, width, fill);
 }
 
 }  // namespace
 
-void fill_from_runs(const Label& label, Traversal to, RunMaker make, RunOrder order) {
+void fill_from_runs(const Label& label, BoxLoops to, RunMaker make, RunOrder order) {
   const std::int64_t width = element_size(to.dtype);
   const Axis run = to.take_run();
-  RunLoop<2> loop(to.walk, run);
-  const auto next = to.walk.last_axis();
-  const bool has_short_runs = next && to.walk.axes[*next].stride[in_numbers] <= run_overhead;
+  RunLoop<2> loop(to.nest, run);
+  const auto next = to.nest.last_axis();
+  const bool has_short_runs = next && to.nest.axes[*next].stride[in_numbers] <= run_overhead;
   if (run.stride[in_memory] == 1 && !has_short_runs) {
-    loop.stores = stores_for(to.data, to.walk.count() * run.size * width);
-    return for_each_run(label, to.executor, loop, width, [&](const Runs<2>& runs) {
+    loop.stores = stores_for(to.data, to.nest.count() * run.size * width);
+    return for_each_run(label, to.exec_space, loop, width, [&](const Runs<2>& runs) {
       make(to.first + runs.offset[in_numbers], runs.length,
            to.data + runs.offset[in_memory] * width, loop.stores);
     });
@@ -94,20 +96,20 @@ void fill_from_runs(const Label& label, Traversal to, RunMaker make, RunOrder or
   const auto faster = to.axis_faster_than(run);
   const bool transposes = faster && !ascending && !(has_short_runs && run.size < 16);
   loop.across = loop.outer.take(transposes ? faster : next);
-  fill_through_panels(label, to, loop, ascending, make);
+  fill_through_buffer(label, to, loop, ascending, make);
 }
 
-void fill_converted(const Label& label, const Traversal& to, DType made,
+void fill_converted(const Label& label, const BoxLoops& to, DType made,
                     FunctionRef<void(std::int64_t, int, void*)> make) {
   constexpr std::int64_t most = 512;
   fill_from_runs(label, to, [&](std::int64_t first, std::int64_t count, void* out, Stores stores) {
-    Panel panel;
+    CacheBuffer buffer;
     for (std::int64_t done = 0; done < count; done += most) {
       std::byte* place = static_cast<std::byte*>(out) + done * element_size(to.dtype);
       const Matrix piece{place, to.dtype, 1, std::min(most, count - done), 0, 1};
-      void* values = panel.place_for(piece, made, stores);
+      void* values = buffer.place_for(piece, made, stores);
       make(first + done, static_cast<int>(piece.columns), values);
-      panel.write(piece, values, made, stores);
+      buffer.write(piece, values, made, stores);
     }
   });
 }

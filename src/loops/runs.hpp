@@ -12,10 +12,10 @@ namespace kindling::detail {
 /// How a loop nest over N arrays is cut into runs.
 template <int N>
 struct RunLoop {
-  using Axis = typename Walk<N>::Axis;
+  using Axis = typename LoopNest<N>::Axis;
 
   /// The axes besides these two.
-  Walk<N> outer;
+  LoopNest<N> outer;
   Axis along;
   /// Runs are handed out in groups of at most `rows` neighbours along this axis.
   Axis across{1, {}};
@@ -26,8 +26,8 @@ struct RunLoop {
   Stores stores = Stores::cached;
 
   /// Runs along the last axis, one at a time.
-  explicit RunLoop(const Walk<N>& walk) : outer(walk), along(outer.take_last()) {}
-  RunLoop(const Walk<N>& others, const Axis& run) : outer(others), along(run) {}
+  explicit RunLoop(const LoopNest<N>& nest) : outer(nest), along(outer.take_last()) {}
+  RunLoop(const LoopNest<N>& others, const Axis& run) : outer(others), along(run) {}
 };
 
 /// `rows` runs of `length` elements each. The first element is at offset[a] in array a.
@@ -41,13 +41,13 @@ struct Runs {
 /// Calls body(runs) on the host's threads, until every element has been visited. Each thread works
 /// in ascending order on a copy of `body`. `element_bytes` tells how much work an element is.
 template <int N, class Body>
-void for_each_run(const Label& label, Executor executor, const RunLoop<N>& loop,
+void for_each_run(const Label& label, ExecSpace exec_space, const RunLoop<N>& loop,
                   std::int64_t element_bytes, const Body& body) {
   const std::int64_t elements = loop.outer.count() * loop.across.size * loop.along.size;
   if (elements == 0) return;
   if (elements == loop.along.size && elements <= loop.grain) {
     // Setting up the indexer would show in the time of a small tensor.
-    return parallel_ranges(label, {executor, 1, 0}, [&](std::int64_t, std::int64_t) {
+    return parallel_ranges(label, {exec_space, 1, 0}, [&](std::int64_t, std::int64_t) {
       Body local = body;
       local(Runs<N>{{}, elements, 1});
     });
@@ -81,7 +81,7 @@ void for_each_run(const Label& label, Executor executor, const RunLoop<N>& loop,
     }
     if (loop.stores == Stores::streamed) flush_streamed_stores();
   };
-  parallel_ranges(label, {executor, items.count(), elements * element_bytes}, run_items);
+  parallel_ranges(label, {exec_space, items.count(), elements * element_bytes}, run_items);
 }
 
 /// Makes `count` elements, from number `first` on, in consecutive memory. It may ignore `stores`.
@@ -92,18 +92,17 @@ using RunMaker =
 enum class RunOrder : std::uint8_t { any, ascending };
 
 /// Fills host memory of any strides from a kernel that makes consecutive elements.
-void fill_from_runs(const Label& label, Traversal to, RunMaker make,
-                    RunOrder order = RunOrder::any);
+void fill_from_runs(const Label& label, BoxLoops to, RunMaker make, RunOrder order = RunOrder::any);
 
 /// The same for a kernel that makes int64 or float64 values, a few hundred at a time, which are
 /// then converted to the tensor's dtype.
-void fill_converted(const Label& label, const Traversal& to, DType made,
+void fill_converted(const Label& label, const BoxLoops& to, DType made,
                     FunctionRef<void(std::int64_t first, int count, void* values)> make);
 
 /// The tuned kernel for values that are formula(number), a double. The compiler vectorises it.
 template <class Formula>
 void fill_from_formula(const Label& label, const Formula& formula, const Destination& to) {
-  fill_converted(label, traverse(to), float64, [&](std::int64_t first, int count, void* values) {
+  fill_converted(label, loops_over(to), float64, [&](std::int64_t first, int count, void* values) {
     for_each_lane(count,
                   [=](std::int64_t i) { static_cast<double*>(values)[i] = formula(first + i); });
   });

@@ -57,7 +57,7 @@ HWY_INLINE std::uint64_t bits_outside(const Real* values, Real lowest, Real high
 
 template <class Real>
 int outside(const Real* values, int count, Real lowest, Real highest, std::int32_t* places) {
-  // Without it the compiler branches on whether any bit is left.
+  // Without this bit, the compiler would branch on whether any bit is left.
   constexpr std::uint64_t last_bit = std::uint64_t{1} << 63;
   int found = 0;
   int i = 0;
@@ -65,7 +65,7 @@ int outside(const Real* values, int count, Real lowest, Real highest, std::int32
     std::uint64_t bits = bits_outside(values + i, lowest, highest);
     std::int32_t* next = places + found;
     found += std::popcount(bits);
-    // Several at a time, wanted or not, so that this loop seldom turns twice.
+    // It writes several places at a time, wanted or not, so that this loop seldom repeats.
     do {
 #pragma GCC unroll 8
       for (int k = 0; k < spare_places; ++k, bits &= bits - 1)
@@ -93,7 +93,7 @@ template <class T>
 void scatter_elements(const Scatter scatter, std::int64_t first_row, std::int64_t first_column) {
   const auto* from = static_cast<const T*>(scatter.from);
   auto* to = static_cast<T*>(scatter.to);
-  // Few columns at a time, so that the lines being written stay in cache from row to row.
+  // It takes few columns at a time, so that the lines being written stay in cache from row to row.
   constexpr std::int64_t band = 64;
   for (std::int64_t start = first_column; start < scatter.columns; start += band) {
     const std::int64_t end = std::min(start + band, scatter.columns);
@@ -141,7 +141,7 @@ HWY_INLINE void load_transposed(Tag tag, const T* from, std::int64_t pitch, hn::
   }
 }
 
-/// For rows that are neighbours in the destination. What is left goes to narrower vectors.
+/// Transposes rows that are neighbours in the destination. The remainder goes to narrower vectors.
 template <class T, class Tag>
 void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
   constexpr std::int64_t side = 16 / sizeof(T);
@@ -169,9 +169,8 @@ void transpose(Tag tag, const Scatter scatter, std::int64_t first_row) {
   }
 }
 
-/// For columns of whole cache lines. Scattered lines are not prefetched, so they are streamed
-/// rather than read first; and streaming is three times as fast from L1 as amid the transposition's
-/// loads.
+/// Transposes columns that are whole cache lines. Scattered lines are not prefetched, so they are
+/// streamed. They pass through L1 first, which makes the streaming three times as fast.
 template <class T>
 void transpose_past_cache(const Scatter scatter) {
   constexpr std::int64_t height = 512 / sizeof(T);
@@ -200,21 +199,21 @@ void transpose_past_cache(const Scatter scatter) {
   hwy::FlushStream();
 }
 
-/// For a few consecutive rows or columns, as of a View<float*[3]> or a colour image. With their
+/// Transposes two or three rows or columns, as of a View<float*[3]> or a colour image. With their
 /// number known, the compiler shuffles vectors.
 template <int Few, class T>
 bool transposes_few(const Scatter scatter) {
   const T* HWY_RESTRICT from = static_cast<const T*>(scatter.from);
   T* HWY_RESTRICT to = static_cast<T*>(scatter.to);
   if (scatter.columns == Few && scatter.pitch == Few) {
-    KINDLING_INDEPENDENT_TURNS
+    KINDLING_INDEPENDENT_ITERATIONS
     for (std::int64_t row = 0; row < scatter.rows; ++row) {
       for (int c = 0; c < Few; ++c) to[row + c * scatter.column_stride] = from[row * Few + c];
     }
     return true;
   }
   if (scatter.rows != Few || scatter.column_stride != Few) return false;
-  KINDLING_INDEPENDENT_TURNS
+  KINDLING_INDEPENDENT_ITERATIONS
   for (std::int64_t column = 0; column < scatter.columns; ++column) {
     for (int r = 0; r < Few; ++r) to[column * Few + r] = from[r * scatter.pitch + column];
   }
@@ -239,7 +238,7 @@ void scatter_typed(const Scatter& scatter) {
   scatter_elements<T>(scatter, 0, 0);
 }
 
-void scatter_panel(const Scatter& scatter, std::int64_t element_bytes) {
+void scatter_buffer(const Scatter& scatter, std::int64_t element_bytes) {
   visit_width(element_bytes, [&](auto bits) { scatter_typed<decltype(bits)>(scatter); });
 }
 
@@ -305,10 +304,10 @@ int find_outside(const double* values, int count, double lowest, double highest,
   return HWY_DYNAMIC_DISPATCH(doubles_outside)(values, count, lowest, highest, places);
 }
 
-HWY_EXPORT(scatter_panel);
+HWY_EXPORT(scatter_buffer);
 
-void scatter_panel(const Scatter& scatter, std::int64_t element_bytes) {
-  HWY_DYNAMIC_DISPATCH(scatter_panel)(scatter, element_bytes);
+void scatter_buffer(const Scatter& scatter, std::int64_t element_bytes) {
+  HWY_DYNAMIC_DISPATCH(scatter_buffer)(scatter, element_bytes);
 }
 
 }  // namespace kindling::detail

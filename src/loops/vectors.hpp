@@ -18,7 +18,7 @@ void copy_bytes(void* to, const void* from, std::int64_t bytes, Stores stores);
 void repeat_element(void* to, RawElement value, std::int64_t width, std::int64_t count,
                     Stores stores);
 
-/// What `places` must hold beyond `count`.
+/// `places` must have room for this many elements beyond `count`.
 inline constexpr int spare_places = 6;
 
 /// Lists the places of the values that are not in [lowest, highest], and says how many they are.
@@ -39,6 +39,6 @@ struct Scatter {
   bool bypass_cache;
 };
 
-void scatter_panel(const Scatter& scatter, std::int64_t element_bytes);
+void scatter_buffer(const Scatter& scatter, std::int64_t element_bytes);
 
 }  // namespace kindling::detail

@@ -44,7 +44,7 @@ KINDLING_POINTWISE(Greater, true, false, with_sign(a) < with_sign(b) || is_nan(b
 
 namespace {
 
-/// Adding it maps uint64's order to int64's, which is the kernels', and back.
+/// Adding this maps the order of uint64 to that of int64, in which the kernels compare, and back.
 constexpr std::uint64_t top_bit = std::uint64_t{1} << 63;
 
 /// A number is first rounded to the common dtype, so that a float16 0.1 equals 0.1.
@@ -107,8 +107,8 @@ namespace {
 
 enum class Extreme : std::uint8_t { least, greatest };
 
-/// NaN where either is. Unrecorded.
-/// The lesser or the greater of two tensors' elements, or NaN where either is. It records nothing.
+/// Gives the lesser or the greater of two tensors' elements, or NaN where either is. It records no
+/// gradient.
 Tensor extreme_of(std::string_view function, Extreme which, const Tensor& a, const Tensor& b) {
   const detail::Promoted in = comparable(function, a, b);
   const Tensor result = which == Extreme::least ? detail::map<Lesser>(function, in)

@@ -105,7 +105,7 @@ Tensor sum_to_size(const Tensor& gradient, const Shape& sizes) {
   return gradient.sum({.dim = dims}).reshape(sizes);
 }
 
-/// Where a view lies in its base, kept without their memory.
+/// The place of a view in its base. It does not keep their memory alive.
 class Window {
  public:
   Window(const Tensor& view, const Tensor& base)

@@ -60,7 +60,7 @@ struct Dependence {
   std::vector<Tensor> reads{};
 };
 
-/// The tensor's place in the graph, made or renewed if need be.
+/// Gives the tensor's node in the graph, which it makes or renews if need be.
 std::shared_ptr<Node> node_of(const Tensor& tensor);
 void require_real_gradient(std::string_view function, const Tensor& tensor);
 
@@ -74,7 +74,8 @@ inline Tensor record(Tensor result, const char* name,
   return record_all(std::move(result), name, dependences);
 }
 
-/// Other geometry over the memory of `tensor`, with the rule that leads back to it.
+/// Gives a view of `tensor` with other sizes and strides, and records the rule that leads back to
+/// it.
 Tensor record_view(const Tensor& tensor, const Shape& sizes, const Shape& strides,
                    std::int64_t offset, const char* name, Rule rule);
 

@@ -40,8 +40,8 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
   return begin(a) < end(b) && begin(b) < end(a);
 }
 
-/// Updates with no temporary where there is no gradient to record, no overlap and no promotion, and
-/// says whether it has.
+/// Updates in place and returns true, if there is no gradient to record, no overlap and no
+/// promotion.
 bool try_directly(std::string_view function, detail::Update kind, const Tensor& x,
                   const Operand& other) {
   if (!x.defined() || x.dtype() == bool_ || x.device().is_meta()) return false;
@@ -59,7 +59,8 @@ bool try_directly(std::string_view function, detail::Update kind, const Tensor& 
   return true;
 }
 
-/// Any other is out of place, then a copy, so that one gradient rule serves both.
+/// Any other update is computed out of place and then copied, so that one gradient rule serves both
+/// forms.
 void update(std::string_view function, const char* name, const Tensor& tensor,
             detail::FunctionRef<Tensor()> compute) {
   const Tensor result = detail::on_behalf_of(function, compute);
@@ -137,7 +138,7 @@ const Tensor& Tensor::masked_fill_(const Tensor& mask, const Scalar& value) cons
 const Tensor& Tensor::copy_(const Tensor& source) const {
   require_assignable("copy_", *this, source);
   detail::on_behalf_of("copy_", [&] {
-    // By address, since two tensors may have borrowed the same View.
+    // The overlap is checked by address, since two tensors may have borrowed the same View.
     assign(*this, "CopyBackwards", may_overlap(*this, source) ? source.clone() : source);
   });
   return *this;

@@ -35,7 +35,7 @@ struct Domain {
   static constexpr bool complexes = Complexes;
 };
 
-/// Of an integer that has arrived unsigned, too.
+/// It also works for a signed integer that the kernel holds as unsigned.
 template <class T>
 KOKKOS_FUNCTION bool is_negative(T x) {
   if constexpr (std::is_integral_v<T>) {
@@ -45,8 +45,8 @@ KOKKOS_FUNCTION bool is_negative(T x) {
   }
 }
 
-/// The function on consecutive host elements. Where plain loops would call the C library for each
-/// one, an operation specialises it.
+/// Applies the function to consecutive host elements. exp, log and tanh specialise it, since a
+/// plain loop would call the C library for each element.
 template <class Function, class T>
 void apply_to_run(T* out, const T* a, const T* b, std::int64_t count) {
   for_each_lane(count, [=](std::int64_t i) { out[i] = Function::apply(a[i], b[i]); });
@@ -78,7 +78,7 @@ struct MapKernel {
   }
 };
 
-/// Its kernels convert nothing, so that they are few.
+/// The operands are converted first, so that few kernels need to be compiled.
 template <class Function, class T>
 void map_on_gpu(const Label& label, const Tensor& result, const Promoted& operands, DType working) {
   const Tensor a = operands.a.detach().to(working);
@@ -88,8 +88,8 @@ void map_on_gpu(const Label& label, const Tensor& result, const Promoted& operan
                          : new_contiguous("pointwise", result.sizes(), working, {result.device()});
   const Shape a_strides = broadcast_strides(a.sizes(), a.strides(), out.sizes());
   const Shape b_strides = broadcast_strides(b.sizes(), b.strides(), out.sizes());
-  for_each_element(label, executor_for(out.device()),
-                   Walk<3>(out.sizes(), {&out.strides(), &a_strides, &b_strides}),
+  for_each_element(label, exec_space_for(out.device()),
+                   LoopNest<3>(out.sizes(), {&out.strides(), &a_strides, &b_strides}),
                    MapKernel<Function, T>{view_of<T>(out), Input<T>::of(a), Input<T>::of(b)});
   if (!out.is_same(result)) copy_elements(result, out);
 }

@@ -88,7 +88,7 @@ void dense_product(const Tensor& result, const Tensor& a, const Tensor& b) {
     if (result.dtype() == float32) return multiply_on_this_thread<float>(result, a, b);
     return multiply_on_this_thread<double>(result, a, b);
   }
-  visit_space(executor_for(result.device()), [&](const auto& exec) {
+  visit_space(exec_space_for(result.device()), [&](const auto& exec) {
     if (result.dtype() == float32) return multiply<float>(exec, result, a, b);
     multiply<double>(exec, result, a, b);
   });
@@ -100,7 +100,7 @@ template <class T>
 void multiply_by_library(const Tensor& result, const Tensor& matrix, bool transposed,
                          const Tensor& vectors) {
   const StandardFloatMode float_mode;
-  visit_space(executor_for(result.device()), [&](const auto& exec) {
+  visit_space(exec_space_for(result.device()), [&](const auto& exec) {
     using Exec = std::remove_cvref_t<decltype(exec)>;
     using Matrix =
         KokkosSparse::CrsMatrix<T, std::int64_t, Kokkos::Device<Exec, typename Exec::memory_space>,
@@ -158,7 +158,7 @@ void multiply_sparse(const Tensor& result, const Tensor& matrix, bool transposed
     return multiply_by_library<T>(result, matrix, transposed, vectors);
 #endif
   parallel_for({"spmv"},
-               {executor_for(result.device()), transposed ? vectors.size(0) : result.numel(),
+               {exec_space_for(result.device()), transposed ? vectors.size(0) : result.numel(),
                 matrix.nbytes() * vectors.size(0)},
                RowProducts<T>{result.data<T>(), vectors.data<T>(),
                               matrix.crow_indices().data<std::int64_t>(),

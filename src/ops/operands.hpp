@@ -8,7 +8,7 @@
 
 namespace kindling::detail {
 
-/// Each holds the values of those before it.
+/// Each category can hold the values of those before it.
 enum class Category : std::uint8_t { boolean, integer, real, complex };
 Category category(DType dtype);
 

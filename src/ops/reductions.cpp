@@ -48,9 +48,11 @@ struct SumBlocks {
       at[b] = blocks.offsets(Kokkos::min(item * blocks_per_item + b, block_count - 1));
     Total<T> totals[blocks_per_item] = {};
     // Blocks come in the order of their first terms, so the last one is the shortest.
-    const std::int64_t even = stride < 0 ? 0 : Kokkos::min(+block_terms, term_count - at[blocks_per_item - 1].of[2]);
+    const std::int64_t even =
+        stride < 0 ? 0 : Kokkos::min(+block_terms, term_count - at[blocks_per_item - 1].of[2]);
     for (std::int64_t i = 0; i < even; ++i) {
-      for (int b = 0; b < blocks_per_item; ++b) add(totals[b], at[b].of[1] + (at[b].of[2] + i) * stride);
+      for (int b = 0; b < blocks_per_item; ++b)
+        add(totals[b], at[b].of[1] + (at[b].of[2] + i) * stride);
     }
     for (std::int64_t i = even; i < block_terms && i < term_count; ++i) {
       for (int b = 0; b < blocks_per_item; ++b) {
@@ -90,15 +92,15 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
       new_contiguous("sum", {outputs, blocks}, wide, {.device = x.device(), .reuses_pages = true});
   Shape sum_strides = row_major_strides(sizes[0]);
   for (std::int64_t& stride : sum_strides) stride *= blocks;
-  const Walk<1> summed(sizes[1], {&strides[1]});
+  const LoopNest<1> summed(sizes[1], {&strides[1]});
   Indexer<3, max_rank + 1> all_blocks;
-  all_blocks.add_axes(Walk<2>(sizes[0], {&sum_strides, &strides[0]}));
+  all_blocks.add_axes(LoopNest<2>(sizes[0], {&sum_strides, &strides[0]}));
   all_blocks.add_axis(blocks, {1, 0, block_terms});
   visit_dtype(x.dtype(), [&](auto element) {
     using T = decltype(element);
     parallel_for(
         {"sum"},
-        {executor_for(x.device()), ceil_div(outputs * blocks, blocks_per_item), x.nbytes()},
+        {exec_space_for(x.device()), ceil_div(outputs * blocks, blocks_per_item), x.nbytes()},
         SumBlocks<T>{view_of<const T>(x), view_of<Total<T>>(sums), all_blocks, outputs * blocks,
                      Indexer<1>(summed), count, summed.rank == 1 ? summed.axes[0].stride[0] : -1});
   });
@@ -156,7 +158,7 @@ Tensor Tensor::mean(const ReduceOptions& options) const {
 
 namespace {
 
-/// In a new tensor of doubles.
+/// Gives the deviations from the mean, in a new tensor of doubles.
 Tensor deviations(const Tensor& x, const Shape& dim) {
   Tensor wide = detail::copy_as(x, detail::preserved_strides(x.sizes(), x.strides()),
                                 is_complex(x.dtype()) ? complex128 : float64, {x.device()});

@@ -55,9 +55,9 @@ Tensor choose(const Tensor& mask, const Tensor& a, const Tensor& b) {
     return broadcast_strides(x.sizes(), x.strides(), sizes);
   };
   const Shape strides[] = {spread(mask), spread(a), spread(b)};
-  const Walk<4> walk(sizes, {&result.strides(), &strides[0], &strides[1], &strides[2]});
+  const LoopNest<4> nest(sizes, {&result.strides(), &strides[0], &strides[1], &strides[2]});
   visit_width(a.element_size(), [&]<class T>(T) {
-    for_each_element({"where"}, executor_for(a.device()), walk,
+    for_each_element({"where"}, exec_space_for(a.device()), nest,
                      ChooseByMask<T>{view_of<T>(result), view_of<const bool>(mask),
                                      view_of<const T>(a), view_of<const T>(b)});
   });
@@ -103,9 +103,9 @@ Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index) {
   checked_bytes("index_select", sizes, x.dtype());
   Tensor result = new_contiguous("index_select", sizes, x.dtype(), {x.device()});
   if (x.device().is_meta()) return result;
-  const Walk<3> walk(sizes, {&result.strides(), &fixed, &along});
+  const LoopNest<3> nest(sizes, {&result.strides(), &fixed, &along});
   visit_width(x.element_size(), [&]<class T>(T) {
-    for_each_element({"index_select"}, executor_for(x.device()), walk,
+    for_each_element({"index_select"}, exec_space_for(x.device()), nest,
                      ChooseByIndex<T>{view_of<T>(result), view_of<const T>(x),
                                       view_of<const std::int64_t>(index), x.stride(dim)});
   });

@@ -79,7 +79,7 @@ std::optional<Tensor> view_if_possible(std::string_view function, const Tensor& 
   return regrouped(x, target, *strides, "ViewBackward0");
 }
 
-/// Without those dimensions of size 1 whose bits are set.
+/// Removes those dimensions of size 1 whose bits are set in `dims`.
 Tensor squeezed(const Tensor& x, std::uint64_t dims, const char* name) {
   detail::require_strided("squeeze", x);
   Shape sizes;

@@ -28,7 +28,7 @@ struct Truncation {
 struct Distribution {
   enum class Kind : std::uint8_t { normal, uniform, integer, bernoulli };
   Kind kind = Kind::normal;
-  /// Of one real value: a complex tensor draws two an element.
+  /// The dtype of one real value. A complex tensor draws two for each element.
   DType dtype = float32;
   /// normal, uniform: the value is fma(standard, scale, shift).
   double scale = 1;
@@ -41,10 +41,10 @@ struct Distribution {
   /// integer: values are low + [0, range). bernoulli: 53 random bits below `range` give 1.
   std::uint64_t low = 0;
   std::uint64_t range = 0;
-  /// bernoulli: as it was given.
+  /// bernoulli: the probability as it was given.
   double chance = 0;
-  /// uniform: whether it is to be compared with a tensor of chances, for which PyTorch's CUDA
-  /// kernel deals other values.
+  /// uniform: whether it is to be compared with a tensor of probabilities, for which PyTorch's CUDA
+  /// kernel assigns the values differently.
   bool against_chances = false;
   /// normal: whether the value is e to that power.
   bool exponentiated = false;
@@ -74,7 +74,7 @@ struct Bin {
 };
 
 double mass_in(const Bin& bin, const Distribution& distribution);
-/// Of `count` equally likely integers from `low` on.
+/// The share of `count` equally likely integers, from `low` on, that falls into the bin.
 double integer_mass_in(const Bin& bin, double low, double count);
 
 }  // namespace kindling::detail

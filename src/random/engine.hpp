@@ -26,11 +26,11 @@ struct EngineRow {
   /// The state of a new generator.
   std::unique_ptr<EngineState> (*start)(const EngineRow& row, std::uint64_t seed);
   bool forks = false;
-  /// Whether a box has the same values each time, which are those of that slice of the whole.
+  /// Whether a box has the same values each time, which then equal that slice of the whole tensor.
   bool repeats = false;
   /// Which element gets which of a call's values.
   Numbering numbering = Numbering::row_major;
-  /// Whether bernoulli compares a tensor of chances below float64 with float32 uniforms.
+  /// Whether bernoulli uses float32 uniforms for probabilities that are narrower than float64.
   bool narrow_bernoulli = false;
   /// Whether bernoulli follows the memory order of `out` only where that of the chances agrees.
   bool chances_affect_order = false;
@@ -42,7 +42,8 @@ struct EngineRow {
   bool serves_kernels = false;
   /// Whether it makes a permutation whole, by shuffling, and not from a key.
   bool shuffles = false;
-  /// What it lacks is refused, before a generator moves.
+  /// A call that needs one of these, on an engine that lacks it, is refused before the generator
+  /// moves.
   bool permutes = true;
   bool draws_complex = true;
 };
@@ -57,20 +58,21 @@ std::unique_ptr<EngineState> start_xorshift1024_pool(const EngineRow& row, std::
 /// The default comes first.
 std::vector<std::string_view> engine_names();
 const EngineRow& row_of(Engine engine);
-/// Throws, as `function`, unless the engine has the ability, without which `what` cannot be made.
+/// Throws unless the engine has the ability. The error names `function`, and `what` could not be
+/// made.
 void require_ability(std::string_view function, const EngineRow& row, bool EngineRow::* ability,
                      std::string_view what);
-/// Throws unless the engine serves kernels.
+/// Throws unless a Sampler or a KeyedPool can use the engine.
 void require_kernel_keys(const EngineRow& row);
 
 /// A call of such an engine as a Sampler sees it, without any truncation or exponential.
 Draws draws_from(const Distribution& distribution, Key key);
 
 /// What one random call took from its generator: all that is needed to make any box of its values.
-class Ticket {
+class RandomCall {
  public:
-  Ticket(const EngineRow& row, std::uint64_t seed) : row_(row), seed_(seed) {}
-  virtual ~Ticket() = default;
+  RandomCall(const EngineRow& row, std::uint64_t seed) : row_(row), seed_(seed) {}
+  virtual ~RandomCall() = default;
 
   const EngineRow& row() const { return row_; }
   std::uint64_t seed() const { return seed_; }
@@ -85,7 +87,7 @@ class Ticket {
                                                                     std::int64_t /*count*/) const {
     return {};
   }
-  /// For an engine that is keyed: the call's.
+  /// Gives the call's key, on an engine that has keys.
   virtual Key key() const { return {}; }
   /// Adds what a recipe records besides the engine and the seed.
   virtual void write_json(Json& json) const = 0;
@@ -98,7 +100,7 @@ class Ticket {
   std::uint64_t seed_;
 };
 
-/// How far a generator has come. Taking a ticket moves it on.
+/// How far a generator has come. Each call moves it on.
 class EngineState {
  public:
   EngineState(const EngineRow& row, std::uint64_t seed) : row_(row), seed_(seed) {}
@@ -109,17 +111,18 @@ class EngineState {
 
   /// Called once, on a new state. Throws for an option that the engine does not have.
   virtual void configure(const EngineOptions& options);
-  /// With their defaults filled in.
+  /// Gives the options with their defaults filled in.
   virtual EngineOptions options() const { return {}; }
 
-  virtual std::unique_ptr<Ticket> take_draw(const Distribution& distribution,
-                                            const Arrangement& tensor) = 0;
-  /// For an engine that permutes.
-  virtual std::unique_ptr<Ticket> take_permutation(std::int64_t /*size*/) { return {}; }
-  /// The inverse of Ticket::write_json, for a ticket of this engine and seed.
-  virtual std::unique_ptr<Ticket> read_ticket(const Json& json) const = 0;
+  virtual std::unique_ptr<RandomCall> next_call(const Distribution& distribution,
+                                                const TensorInfo& tensor) = 0;
+  /// Only an engine that permutes has it.
+  virtual std::unique_ptr<RandomCall> next_permutation_call(std::int64_t /*size*/) { return {}; }
+  /// The inverse of RandomCall::write_json, for a call of this engine and seed.
+  virtual std::unique_ptr<RandomCall> read_call(const Json& json) const = 0;
 
-  /// Goes to a place in its sequence that this random number chooses, with room to go on.
+  /// Moves to a place in its sequence that this random number chooses, and that is far from the
+  /// end.
   virtual void move_to(std::uint64_t place) = 0;
 
   /// The words of get_state() that follow the engine and the seed.
@@ -128,7 +131,7 @@ class EngineState {
 
   /// For an engine that forks: a new state, whose key is `descend` of this one's.
   virtual std::unique_ptr<EngineState> fork(FunctionRef<Key(Key)> /*descend*/) const { return {}; }
-  /// As a ticket's, so that a call can be refused before it moves the generator.
+  /// Does what RandomCall's does, so that a call can be refused before it moves the generator.
   virtual void require_usable(std::string_view /*function*/, Device /*device*/) const {}
   /// Whether the real state is the application's, and so cannot be saved, seeded or forked.
   virtual bool is_borrowed() const { return false; }
@@ -141,7 +144,7 @@ class EngineState {
 struct GeneratorImpl {
   std::mutex mutex;
   std::unique_ptr<EngineState> state;
-  /// The processes that have been forked since the state was last seeded or set.
+  /// The number of child processes that have been forked since the state was last seeded or set.
   std::uint64_t children = 0;
 };
 
@@ -156,7 +159,8 @@ class LockedState {
     impl_.state = std::move(state);
     impl_.children = 0;
   }
-  /// For move_to in the child of a process that is about to fork. The state stays as it is.
+  /// Gives the argument for move_to in the child of a process that is about to fork. The state is
+  /// unchanged.
   std::uint64_t place_for_child() const;
 
  private:

@@ -25,8 +25,8 @@ struct Turn {
   }
 };
 
-/// convert(), in one instruction where a GPU has it. That one differs only for NaN, which no
-/// transform gives.
+/// Does what convert() does, in one instruction where a GPU has it. That instruction differs only
+/// for NaN, which no transform gives.
 template <class To, class Value>
 KOKKOS_FORCEINLINE_FUNCTION To rounded(Value value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -76,10 +76,10 @@ struct StoreInDType {
   }
 };
 
-/// The memory of a traversal as real values, of which a complex element has two.
-inline DTypeView reals_of(const Traversal& to, std::int64_t first = 0) {
+/// Gives the box's memory as real values, of which a complex element has two.
+inline DTypeView reals_of(const BoxLoops& to, std::int64_t first = 0) {
   const DType dtype = real_dtype(to.dtype);
-  const std::int64_t reals = to.walk.span(Traversal::in_memory) * (is_complex(to.dtype) ? 2 : 1);
+  const std::int64_t reals = to.nest.span(BoxLoops::in_memory) * (is_complex(to.dtype) ? 2 : 1);
   return {to.data + first * element_size(dtype), dtype, reals - first};
 }
 

@@ -8,19 +8,19 @@
 
 namespace kindling::detail {
 
-void KeyedTicket::write_json(Json& json) const { json["key"] = key_text(key_); }
+void KeyedCall::write_json(Json& json) const { json["key"] = key_text(key_); }
 
-std::unique_ptr<Ticket> KeyedState::take_draw(const Distribution& /*distribution*/,
-                                              const Arrangement& /*tensor*/) {
-  return ticket_for(key_of_call(key_, calls_++));
+std::unique_ptr<RandomCall> KeyedState::next_call(const Distribution& /*distribution*/,
+                                                  const TensorInfo& /*tensor*/) {
+  return call_with_key(key_of_call(key_, calls_++));
 }
 
-std::unique_ptr<Ticket> KeyedState::take_permutation(std::int64_t /*size*/) {
-  return ticket_for(key_of_call(key_, calls_++));
+std::unique_ptr<RandomCall> KeyedState::next_permutation_call(std::int64_t /*size*/) {
+  return call_with_key(key_of_call(key_, calls_++));
 }
 
-std::unique_ptr<Ticket> KeyedState::read_ticket(const Json& json) const {
-  return ticket_for(parse_key(json.at("key").get<std::string>()));
+std::unique_ptr<RandomCall> KeyedState::read_call(const Json& json) const {
+  return call_with_key(parse_key(json.at("key").get<std::string>()));
 }
 
 // The released text ends in three numbers that only mt19937 uses.

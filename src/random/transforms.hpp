@@ -14,7 +14,7 @@ namespace kindling::detail::scalar {
 #define KINDLING_INLINED KINDLING_HOST_DEVICE inline __attribute__((always_inline))
 
 inline constexpr double ln2 = 0x1.62e42fefa39efp-1;
-/// What that lacks of ln 2.
+/// The part of ln 2 that the double above lacks.
 inline constexpr double ln2_rest = 0x1.abc9e3b39803fp-56;
 
 /// The integer nearest to x / ln 2, and multiplying by 2 to that power.
@@ -24,7 +24,7 @@ class PowerOfTwo {
   KINDLING_INLINED explicit PowerOfTwo(double x) : marked_(fused(x, 0x1.71547652b82fep0, mark)) {}
 
   KINDLING_INLINED double exponent() const { return marked_ - mark; }
-  /// In two steps, since the power itself may be no double.
+  /// It multiplies in two steps, since the power itself may not fit in a double.
   KINDLING_INLINED double times(double value) const {
     const U64 biased = bits_of(marked_) - bits_of(mark) + 2046;
     return value * real_from(biased / 2 << 52) * real_from((biased - biased / 2) << 52);
@@ -36,7 +36,7 @@ class PowerOfTwo {
   double marked_;
 };
 
-/// Within an ulp.
+/// It is within one unit of the last place.
 KINDLING_INLINED double exact_exp(double x) {
   x = clamp(x, -750.0, 750.0);
   const PowerOfTwo power(x);
@@ -46,7 +46,7 @@ KINDLING_INLINED double exact_exp(double x) {
                                 1.0 / 24, 1.0 / 6, 1.0 / 2, 1.0, 1.0));
 }
 
-/// Of a positive number that is not subnormal.
+/// The argument must be positive and not subnormal.
 KINDLING_INLINED double exact_log(double x) { return -0.5 * minus_two_log(x); }
 
 #undef KINDLING_INLINED

@@ -147,7 +147,7 @@ HWY_INLINE void load_halves(const std::uint64_t* words, U32& high, U32& low) {
 }
 
 #if HWY_TARGET == HWY_AVX3 && !defined(KINDLING_ONE_SHORT_VECTOR)
-/// Only here does a U64 have as many lanes as a U32.
+/// Only with AVX-512 does a U64 have as many lanes as a U32.
 HWY_INLINE void split_halves(const U64& words, U32& high, U32& low) {
   KINDLING_EACH_PART (U32) {
     const auto first = hn::BitCast(U32::Tag(), words.part[2 * i]);

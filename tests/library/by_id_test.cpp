@@ -39,7 +39,7 @@ kd::Tensor rows_by_boxes(const kd::Recipe& recipe, const std::vector<std::int64_
 
 /// What fill_rows calls, for memory of any dtype and strides.
 void fill_tensor_rows(const kd::Tensor& out, const kd::Recipe& recipe, const kd::Tensor& ids) {
-  using Kind = kd::detail::Executor::Kind;
+  using Kind = kd::detail::ExecSpace::Kind;
   kd::detail::fill_memory_rows("fill_rows", {out.device().is_gpu() ? Kind::gpu : Kind::host},
                                {out.data_ptr(), out.dtype(), out.sizes(), out.strides()}, recipe,
                                {ids.data_ptr(), ids.dtype(), ids.sizes(), ids.strides()});

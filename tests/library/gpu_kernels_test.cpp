@@ -28,15 +28,15 @@ TEST(Indexer, AgreesWithDivision) {
       sizes.push_back(dice.between(1, 4'000));
       for (kd::Shape& each : strides) each.push_back(dice.between(0, std::int64_t{1} << 40));
     }
-    const kd::detail::Walk<2> walk(sizes, {&strides[0], &strides[1]});
-    const kd::detail::Indexer<2> indexer(walk);
-    ASSERT_EQ(indexer.count(), walk.count());
-    const std::int64_t position = dice.between(0, walk.count() - 1);
+    const kd::detail::LoopNest<2> nest(sizes, {&strides[0], &strides[1]});
+    const kd::detail::Indexer<2> indexer(nest);
+    ASSERT_EQ(indexer.count(), nest.count());
+    const std::int64_t position = dice.between(0, nest.count() - 1);
     for (int a = 0; a < 2; ++a) {
       std::int64_t offset = 0;
       std::int64_t rest = position;
-      for (int d = walk.rank - 1; d >= 0; rest /= walk.axes[d--].size)
-        offset += rest % walk.axes[d].size * walk.axes[d].stride[a];
+      for (int d = nest.rank - 1; d >= 0; rest /= nest.axes[d--].size)
+        offset += rest % nest.axes[d].size * nest.axes[d].stride[a];
       ASSERT_EQ(indexer.offsets(position).of[a], offset);
     }
   }

@@ -146,12 +146,12 @@ TEST(SameBits, IndicesBeyondTwoToThe32DoNotWrap) {
 
 TEST(SameBits, ThePortableKernelCountsAHugeFillWithoutOverflow) {
   for (const int bits : {20, 34, 40, 58}) {
-    const kd::detail::Arrangement whole{{1LL << bits}, kd::float32, {1}};
+    const kd::detail::TensorInfo whole{{1LL << bits}, kd::float32, {1}};
     const kd::detail::Memory memory{nullptr, kd::float32, whole.sizes, {1}};
-    const auto strands =
-        kd::detail::strands_of(kd::detail::traverse({{}, memory, {0}, whole}), 1024);
-    EXPECT_EQ(strands.items.count(), 1LL << (bits - 5));
-    EXPECT_EQ(strands.values, 1LL << bits);
+    const auto columns =
+        kd::detail::columns_of(kd::detail::loops_over({{}, memory, {0}, whole}), 1024);
+    EXPECT_EQ(columns.items.count(), 1LL << (bits - 5));
+    EXPECT_EQ(columns.values, 1LL << bits);
   }
 }
 

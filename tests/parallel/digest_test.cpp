@@ -10,8 +10,8 @@ namespace {
 TEST(QueuedDigest, IsTheHostsForAnyBox) {
   Dice dice(4);
   for (const kd::Device device : kd::available_devices()) {
-    const kd::detail::Executor executor = kd::detail::executor_for(device);
-    kd::detail::QueuedDigest digest(executor);
+    const kd::detail::ExecSpace exec_space = kd::detail::exec_space_for(device);
+    kd::detail::QueuedDigest digest(exec_space);
     for (const kd::DType dtype : {kd::int8, kd::bfloat16, kd::float32, kd::int64, kd::complex128}) {
       for (const kd::Shape& sizes : {kd::Shape{}, kd::Shape{150'000}, kd::Shape{5, 7, 1'500},
                                      kd::Shape{std::int64_t{1} << 45, 3}}) {

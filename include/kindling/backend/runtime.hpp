@@ -35,7 +35,7 @@ void empty_cache();
 namespace detail {
 
 /// An execution space instance, in a form that needs no Kokkos header.
-struct Executor {
+struct ExecSpace {
   enum class Kind : std::uint8_t { host, gpu, calling_thread };
   Kind kind = Kind::host;
   const void* instance = nullptr;  ///< Null means the default instance.

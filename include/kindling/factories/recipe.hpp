@@ -76,10 +76,10 @@ class Prototype {
 namespace detail {
 
 /// Checks that the box fits the recipe and the memory, then fills it.
-void fill_memory(std::string_view function, Executor executor, const Memory& memory,
+void fill_memory(std::string_view function, ExecSpace exec_space, const Memory& memory,
                  const Recipe& recipe, const Box& box);
-/// The same for the rows that `ids` name, which the executor can reach too.
-void fill_memory_rows(std::string_view function, Executor executor, const Memory& memory,
+/// The same for the rows that `ids` name, which the exec_space can reach too.
+void fill_memory_rows(std::string_view function, ExecSpace exec_space, const Memory& memory,
                       const Recipe& recipe, const Memory& ids);
 
 /// Throws unless a Sampler of that dtype can take the recipe.

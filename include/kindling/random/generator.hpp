@@ -41,14 +41,14 @@ namespace detail {
 struct GeneratorImpl;
 
 /// A Kokkos random pool, seen only as a source of words.
-struct WordSupply {
-  static constexpr int words_an_item = 16;
+struct WordSource {
+  static constexpr int words_per_item = 16;
 
-  virtual ~WordSupply() = default;
+  virtual ~WordSource() = default;
   virtual Engine engine() const = 0;
   virtual bool on_gpu() const = 0;
-  /// Fills words[0, items * words_an_item), in the pool's memory space.
-  virtual void draw(Executor executor, std::uint64_t* words, std::int64_t items) const = 0;
+  /// Fills words[0, items * words_per_item), in the pool's memory space.
+  virtual void draw(ExecSpace exec_space, std::uint64_t* words, std::int64_t items) const = 0;
 };
 
 }  // namespace detail
@@ -63,7 +63,7 @@ class Generator {
   explicit Generator(std::uint64_t seed = default_seed, Engine engine = Engine::xorshift64,
                      const EngineOptions& options = {});
   /// See generator_from_pool in <kindling/kokkos.hpp>.
-  explicit Generator(std::shared_ptr<const detail::WordSupply> supply);
+  explicit Generator(std::shared_ptr<const detail::WordSource> supply);
 
   /// As constructed, or as set_state left it.
   Engine engine() const;

@@ -21,7 +21,7 @@ struct DrawWords {
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     auto generator = pool.get_state();
-    for (int w = 0; w < WordSupply::words_an_item; ++w)
+    for (int w = 0; w < WordSource::words_per_item; ++w)
       words[w * items + item] = generator.urand64();
     pool.free_state(generator);
   }
@@ -29,11 +29,11 @@ struct DrawWords {
 
 /// Only integers are drawn here, so the caller's floating-point flags cannot touch any value.
 template <class Pool>
-class PoolSupply final : public WordSupply {
+class PoolWords final : public WordSource {
  public:
   using Exec = typename Pool::device_type::execution_space;
 
-  explicit PoolSupply(const Pool& pool) : pool_(pool) {}
+  explicit PoolWords(const Pool& pool) : pool_(pool) {}
 
   Engine engine() const override {
     return sizeof(typename Pool::generator_type) == sizeof(Kokkos::Random_XorShift64<Exec>)
@@ -43,11 +43,11 @@ class PoolSupply final : public WordSupply {
 
   bool on_gpu() const override { return is_gpu_space<Exec>; }
 
-  void draw(Executor executor, std::uint64_t* words, std::int64_t items) const override {
+  void draw(ExecSpace exec_space, std::uint64_t* words, std::int64_t items) const override {
     constexpr bool is_a_default =
         is_gpu_space<Exec> || std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>;
-    const Exec exec = is_a_default && executor.instance != nullptr
-                          ? *static_cast<const Exec*>(executor.instance)
+    const Exec exec = is_a_default && exec_space.instance != nullptr
+                          ? *static_cast<const Exec*>(exec_space.instance)
                           : Exec();
     Kokkos::parallel_for("kindling::draw_words", Kokkos::RangePolicy<Exec>(exec, 0, items),
                          DrawWords<Pool>{pool_, words, items});
@@ -58,9 +58,9 @@ class PoolSupply final : public WordSupply {
 };
 
 template <class Pool>
-std::shared_ptr<const WordSupply> supply_from(const Pool& pool) {
+std::shared_ptr<const WordSource> word_source_of(const Pool& pool) {
   // Freeing the pool's Views after finalize would abort.
-  return {new PoolSupply<Pool>(pool), [](const WordSupply* supply) {
+  return {new PoolWords<Pool>(pool), [](const WordSource* supply) {
             if (!Kokkos::is_finalized()) delete supply;
           }};
 }

@@ -13,7 +13,7 @@ namespace {
 
 using scalar::exact_exp;
 
-/// Of pi * sixty_fourths / 64.
+/// Gives cos(pi * sixty_fourths / 64).
 double cosine_of(int sixty_fourths) {
   const int angle = sixty_fourths % 128;
   double point[2];
@@ -107,7 +107,7 @@ std::deque<Gaussian> terms_of(Covariance model, double nu, double longest) {
   auto terms = model == Covariance::matern ? matern_terms(nu, 1)
                                            : matern_terms(0.5, std::numbers::sqrt2 / 2);
   trim(terms, longest);
-  // Those that are white along every axis are one.
+  // Terms that are white noise along every axis are merged into one.
   while (terms.size() > 1 && terms.end()[-2].width * longest < narrowest_kernel) {
     terms.end()[-2].weight += terms.back().weight;
     terms.pop_back();

@@ -19,7 +19,7 @@ class FieldSource final : public RandomSource {
   }
 
   void fill(const Destination& to) const override {
-    if (is_portable(to.executor)) return make_field_portably(field_, call().key(), to);
+    if (is_portable(to.exec_space)) return make_field_portably(field_, call().key(), to);
     make_field_on_host(field_, call().key(), to);
   }
 
@@ -33,13 +33,13 @@ class FieldSource final : public RandomSource {
   Field field_;
 };
 
-/// The places of its parameters.
+/// The indices of its parameters in the catalog's row.
 namespace at {
 constexpr std::size_t model = 0, nu = 1, len_scale = 2, mean = 3, deviation = 4, lognormal = 5,
                       periodic = 6, spacing = 7;
 }  // namespace at
 
-/// The plan then has the whole list too.
+/// Gives a parameter's value for each axis, and stores that list in the plan.
 std::vector<double> for_each_axis(Plan& plan, std::size_t place) {
   const auto* given = plan.arguments.find<std::vector<double>>(place);
   std::vector<double> values =
@@ -114,7 +114,7 @@ void gaussian_field_rule(Plan& plan) {
     fail(plan.function, "only the model matern has a nu, and this one is ",
          plan.factory->parameters[at::model].text_of(Scalar(number)));
   }
-  checked_term(plan, at::nu, 0.2, 30);
+  checked_parameter(plan, at::nu, 0.2, 30);
   const auto axes = axes_of(plan);
   Field field = field_of(model, nu, axes);
   require_stated_variance(plan, model, nu, axes, field.variance);
@@ -125,8 +125,8 @@ void gaussian_field_rule(Plan& plan) {
                            plan.dtype, std::make_unique<FieldSource>(field));
   }
   const double largest = largest_finite(plan.dtype);
-  field.scaling = {checked_term(plan, at::mean, -largest, largest).number,
-                   checked_term(plan, at::deviation, 0, largest).number, lognormal};
+  field.scaling = {checked_parameter(plan, at::mean, -largest, largest).number,
+                   checked_parameter(plan, at::deviation, 0, largest).number, lognormal};
   plan.source = std::make_unique<FieldSource>(field);
   require_dtype_holds_draws(plan, lognormal);
 }
@@ -134,7 +134,7 @@ void gaussian_field_rule(Plan& plan) {
 constexpr std::string_view covariances[] = {"gaussian", "exponential", "matern"};
 
 Parameter per_axis(std::string_view name, Parameter::Kind kind, Scalar fallback) {
-  return {.name = name, .kind = kind, .fallback = fallback, .or_else = Parameter::Or::one_an_axis};
+  return {.name = name, .kind = kind, .fallback = fallback, .or_else = Parameter::Or::one_per_axis};
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ struct AxisFilter {
   int before = 0;
   /// Cells from one lattice point to the next.
   double pitch = 1;
-  /// The square of that in kernel widths, or 0 if all cells have the weights of `shape`.
+  /// The square of the pitch, measured in kernel widths. It is 0 if all cells have the weights of
+  /// `shape`.
   double bend = 0;
   double shape[most_taps] = {1};
   /// The lattice points after which the noise repeats, or 0.
@@ -43,7 +44,8 @@ struct AxisFilter {
     return point % period + (point % period < 0 ? period : 0);
   }
 
-  /// Times `factor`, and `stride` apart. `count` is `taps`, as a constant if the caller has one.
+  /// Writes a cell's weights, multiplied by `factor` and `stride` apart. `count` equals `taps`, and
+  /// may be a compile-time constant.
   template <class Real, class Count>
   KINDLING_HOST_DEVICE __attribute__((always_inline)) void weights(double cell, double factor,
                                                                    Count count, Real* to,
@@ -64,7 +66,8 @@ struct AxisFilter {
 /// Below this width, in cells, a kernel leaves its noise white.
 inline constexpr double narrowest_kernel = 0.2;
 
-/// For a Gaussian kernel of that width in cells. `period` is the axis' size, or 0.
+/// Gives the filter for a Gaussian kernel of that width in cells. `period` is the size of a
+/// periodic axis, or 0.
 AxisFilter axis_filter(double width, std::int64_t period);
 
 /// A field of fewer than three dimensions has leading axes of one cell.
@@ -73,17 +76,17 @@ inline constexpr int field_axes = 3;
 struct FieldAxis {
   /// The correlation length, in cells.
   double length = 0;
-  /// The size, if it is periodic.
+  /// The axis' size if it is periodic, and otherwise 0.
   std::int64_t period = 0;
 };
 
 struct FieldPart {
-  /// Its deviation.
+  /// The standard deviation of this part.
   double amplitude;
   AxisFilter axes[field_axes];
 };
 
-/// From cells of variance 1 to values.
+/// Turns a cell of mean 0 and variance 1 into its value.
 struct FieldScaling {
   double mean = 0;
   double deviation = 1;
@@ -97,7 +100,7 @@ struct FieldScaling {
 
 struct Field {
   std::vector<FieldPart> parts;
-  /// Above 1 where a periodic field meets its own images.
+  /// It is above 1 if a periodic field is correlated with its own periodic images.
   double variance = 1;
   FieldScaling scaling{};
 };
@@ -123,7 +126,7 @@ struct FieldTile {
   std::int64_t stride[field_axes] = {};
   void* data;
 
-  /// Of a box that counts from the destination's first cell.
+  /// The box's offset counts from the destination's first cell.
   FieldTile(const Destination& to, const Box& box) : data(address_in(to.memory, box.offset)) {
     for (std::size_t d = 0, a = field_axes - box.extent.size(); a < field_axes; ++d, ++a) {
       offset[a] = to.offset[d] + box.offset[d];
@@ -134,8 +137,8 @@ struct FieldTile {
   std::int64_t cells() const { return extent[0] * extent[1] * extent[2]; }
 };
 
-/// Into tiles that need no more memory than the usual one. A thin tile's halo is many times its
-/// cells, so it gets fewer.
+/// Cuts `sizes` into tiles that need no more memory than the usual one. A thin tile's halo is many
+/// times its cells, so it gets fewer cells.
 inline Tiling tiles_like(const Shape& usual, const Shape& sizes) {
   const auto with_halo = [](Shape extent) {
     for (std::int64_t& side : extent) side += AxisFilter::most_taps;
@@ -147,10 +150,10 @@ inline Tiling tiles_like(const Shape& usual, const Shape& sizes) {
   }
 }
 
-/// In tuned.cpp: a tile for each thread, in its cache, with vectors.
+/// The tuned kernel, in tuned.cpp. Each thread makes whole tiles in its cache.
 void make_field_on_host(const Field& field, Key key, const Destination& to);
 
-/// In portable.cpp: Kokkos kernels for each part and axis, on any device.
+/// The portable kernels, in portable.cpp.
 void make_field_portably(const Field& field, Key key, const Destination& to);
 
 }  // namespace kindling::detail

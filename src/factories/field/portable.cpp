@@ -87,15 +87,15 @@ struct StoreKernel {
 template <class Real>
 class PortableTileMaker {
  public:
-  /// For tiles no larger than this one.
-  PortableTileMaker(const Field& field, Key key, Executor executor, const FieldTile& largest)
+  /// It has room for tiles up to the size of `largest`.
+  PortableTileMaker(const Field& field, Key key, ExecSpace exec_space, const FieldTile& largest)
       : field_(field),
         key_(key),
-        executor_(executor),
+        exec_space_(exec_space),
         longest_(std::ranges::max(largest.extent)),
         lattice_(most_points(field, largest)),
         cells_(largest.cells()),
-        scratch_(executor,
+        scratch_(exec_space,
                  longest_ * (sizeof(std::int64_t) + AxisFilter::most_taps * sizeof(Real)) +
                      (2 * lattice_ + cells_) * sizeof(Real)) {}
 
@@ -104,8 +104,8 @@ class PortableTileMaker {
     const Shape extent(tile.extent);
     const Memory out{tile.data, dtype_of<Real>, extent, Shape(tile.stride)};
     const Shape of_sums = row_major_strides(extent);
-    for_each_element({"gaussian_field", "store"}, executor_,
-                     Walk<2>(extent, {&out.strides, &of_sums}),
+    for_each_element({"gaussian_field", "store"}, exec_space_,
+                     LoopNest<2>(extent, {&out.strides, &of_sums}),
                      StoreKernel<Real>{field_.scaling, buffer(2), view_of<Real>(out)});
   }
 
@@ -138,7 +138,7 @@ class PortableTileMaker {
 
   template <class Kernel>
   void run(std::string_view name, std::int64_t items, const Kernel& kernel) const {
-    parallel_for({"gaussian_field", name}, {executor_, items, 64 * items}, kernel);
+    parallel_for({"gaussian_field", name}, {exec_space_, items, 64 * items}, kernel);
   }
 
   void add_part(std::size_t number, const FieldTile& tile) const {
@@ -175,7 +175,7 @@ class PortableTileMaker {
 
   const Field& field_;
   Key key_;
-  Executor executor_;
+  ExecSpace exec_space_;
   std::int64_t longest_;
   std::int64_t lattice_;
   std::int64_t cells_;
@@ -187,7 +187,7 @@ void make_tiles_portably(const Field& field, Key key, const Destination& to) {
   const Shape& sizes = to.memory.sizes;
   const Shape usual[] = {{1 << 20}, {128, 1 << 16}, {128, 128, 512}};
   const Tiling tiles = tiles_like(usual[sizes.size() - 1], sizes);
-  const PortableTileMaker<Real> maker(field, key, to.executor, {to, tiles.tile(0)});
+  const PortableTileMaker<Real> maker(field, key, to.exec_space, {to, tiles.tile(0)});
   for (std::int64_t t = 0; t < tiles.count(); ++t) maker.make({to, tiles.tile(t)});
 }
 

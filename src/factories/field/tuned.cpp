@@ -32,7 +32,7 @@ void draw_noise(std::uint64_t* words, const std::uint64_t* seconds, std::int64_t
                 float* out) {
   constexpr int most = 16 * noise_batch;
   alignas(64) float pairs[2][most];
-  alignas(64) std::uint32_t turns[most];
+  alignas(64) std::uint32_t angles[most];
   for (; count > 0; count -= most, words += most, seconds += most, out += 2 * most) {
     const auto piece = static_cast<int>(std::min<std::int64_t>(count, most));
     for (int i = 0; i < piece; i += lanes_in<U64>) store(words + i, mix(load(words + i)));
@@ -42,11 +42,11 @@ void draw_noise(std::uint64_t* words, const std::uint64_t* seconds, std::int64_t
       U32 halves[2];
       load_halves(words + i, halves[0], halves[1]);
       store(pairs[0] + i, minus_two_log(Normal32::uniform(halves)));
-      store(turns + i, Normal32::turn(halves));
+      store(angles + i, Normal32::angle(halves));
     }
     for (int i = 0; i < piece; i += lanes_in<U32>) {
       F32 pair[2];
-      standard_pair(root(load(pairs[0] + i)), load(turns + i), pair);
+      standard_pair(root(load(pairs[0] + i)), load(angles + i), pair);
       store(pairs[0] + i, pair[0]);
       store(pairs[1] + i, pair[1]);
     }
@@ -118,7 +118,8 @@ struct AxisTable {
 
   std::int64_t start_of(std::int64_t cell) const { return slides ? cell : starts[cell]; }
 
-  /// Weighs the lines that line_at(point) gives, for one cell, into `out` or onto it.
+  /// Makes one cell's weighted sum of the lines that line_at(point) gives, and stores it in `out`
+  /// or adds it there.
   template <bool Adds, class LineAt>
   void weigh_lines(std::int64_t cell, const LineAt& line_at, std::int64_t length, Real* out) const {
     struct {
@@ -138,7 +139,7 @@ struct AxisTable {
     });
   }
 
-  /// All cells, from one line of points.
+  /// Makes all cells from one line of lattice points.
   void weigh_points(const Real* line, Real* out) const {
     if (slides)
       return weigh_lines<false>(0, [&](std::int64_t point) { return line + point; }, cells, out);
@@ -158,23 +159,23 @@ struct AxisTable {
 template <class Real>
 class NoisePlane {
  public:
-  /// For `count` places of each row from `first` on, which may wrap.
+  /// Prepares for `count` points of each row from `first` on, which may wrap around.
   void set(const AxisFilter& along_rows, std::int64_t first, std::int64_t count) {
     stretches_.clear();
-    pairs_a_row_ = 0;
+    pairs_per_row_ = 0;
     for (std::int64_t done = 0; done < count; done += stretches_.back().count) {
       const std::int64_t start = along_rows.wrapped(first + done);
       const std::int64_t length =
           along_rows.period > 0 ? std::min(count - done, along_rows.period - start) : count;
       stretches_.push_back({start, length, ((start & 1) + length + 1) / 2});
-      pairs_a_row_ += stretches_.back().pairs;
+      pairs_per_row_ += stretches_.back().pairs;
     }
     room_for(line_, count);
   }
 
   template <class KeyOfRow>
   void draw(std::int64_t rows, const KeyOfRow& key_of) {
-    const std::int64_t padded = ceil_div(rows * pairs_a_row_, noise_batch) * noise_batch;
+    const std::int64_t padded = ceil_div(rows * pairs_per_row_, noise_batch) * noise_batch;
     std::uint64_t* word = room_for(words_, padded);
     std::uint64_t* second = room_for(seconds_, padded);
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -192,9 +193,9 @@ class NoisePlane {
                                      room_for(normals_, 2 * padded));
   }
 
-  /// Valid until the next call.
+  /// The result is valid until the next call.
   const Real* row(std::int64_t index) {
-    const float* normals = normals_.data() + 2 * index * pairs_a_row_;
+    const float* normals = normals_.data() + 2 * index * pairs_per_row_;
     if constexpr (std::is_same_v<Real, float>) {
       if (stretches_.size() == 1) return normals + (stretches_[0].start & 1);
     }
@@ -214,7 +215,7 @@ class NoisePlane {
   };
 
   std::vector<Stretch> stretches_;
-  std::int64_t pairs_a_row_ = 0;
+  std::int64_t pairs_per_row_ = 0;
   std::vector<std::uint64_t> words_;
   std::vector<std::uint64_t> seconds_;
   std::vector<float> normals_;
@@ -294,9 +295,10 @@ void make_tiles(const Field& field, Key key, const Destination& to) {
   const Shape& sizes = to.memory.sizes;
   const Tiling tiles = tiles_like(usual[sizes.size() - 1], sizes);
   parallel_ranges({"gaussian_field", "tuned"},
-                  {to.executor, tiles.count(), 64 * product(sizes), Scheduling::dynamic},
+                  {to.exec_space, tiles.count(), 64 * product(sizes), Scheduling::dynamic},
                   [&](std::int64_t begin, std::int64_t end) {
-                    // Its few MiB are kept, since new pages would cost more than a tile.
+                    // Its few MiB are kept, since faulting in new pages would take longer than
+                    // making a tile.
                     thread_local TileMaker<Real> maker;
                     for (; begin < end; ++begin) maker.make(field, key, {to, tiles.tile(begin)});
                   });

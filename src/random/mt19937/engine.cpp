@@ -54,7 +54,8 @@ struct TorchCall {
 };
 
 constexpr std::int64_t normal_block = 16;
-/// Values made at a time: they take two words each at most, and may start inside a block.
+/// The number of values made at a time. Each takes at most two words, and they may start inside a
+/// block.
 constexpr std::int64_t piece_size = mt_most_words / 2;
 std::int64_t whole_batches(std::int64_t count) { return ceil_div(count, mt_batch) * mt_batch; }
 
@@ -97,7 +98,7 @@ class Piece {
         out_(out) {}
 
   std::int64_t integers() {
-    const std::int64_t each = words_a_value(distribution_);
+    const std::int64_t each = words_per_value(distribution_);
     const MtWords words(seed_, start_.word + each * first_, each * count_);
     std::int64_t values[piece_size];
     for (std::int64_t i = 0; i < count_; ++i) {
@@ -115,7 +116,7 @@ class Piece {
   }
 
   std::int64_t uniforms() {
-    const std::int64_t each = words_a_value(distribution_);
+    const std::int64_t each = words_per_value(distribution_);
     const MtWords words(seed_, start_.word + each * first_, each * count_);
     if (distribution_.dtype == float64) {
       for (std::int64_t i = 0; i < count_; ++i) {
@@ -151,7 +152,7 @@ class Piece {
     count_ = std::min(count_,
                       first_ < tail ? std::min(tail - first_, piece_size - skipped) : normal_block);
     const std::int64_t made = ceil_div(skipped + count_, normal_block) * normal_block;
-    const std::int64_t each = words_a_value(distribution_);
+    const std::int64_t each = words_per_value(distribution_);
     const MtWords words(seed_, start_.word + each * start, each * made);
     if (distribution_.dtype == float64) {
       double_normals(distribution_, words, made / 2, doubles_, [](std::int64_t p) {
@@ -179,7 +180,7 @@ class Piece {
     return finish(skipped);
   }
 
-  static std::int64_t words_a_value(const Distribution& distribution) {
+  static std::int64_t words_per_value(const Distribution& distribution) {
     if (distribution.kind == Distribution::Kind::integer)
       return distribution.range >= 1 << 28 ? 2 : 1;
     return distribution.kind == Distribution::Kind::bernoulli || distribution.dtype == float64 ? 2
@@ -224,7 +225,7 @@ WordUse TorchCall::word_use() const {
   const bool has_tail =
       distribution.kind == Distribution::Kind::normal && reals % normal_block != 0;
   const std::uint64_t values = has_tail ? Piece::tail_position(*this) + normal_block : reals;
-  return {.words = values * Piece::words_a_value(distribution)};
+  return {.words = values * Piece::words_per_value(distribution)};
 }
 
 void TorchCall::run(std::uint64_t seed, const MtPosition& start, std::int64_t first,
@@ -330,10 +331,10 @@ void require_room(const MtPosition& position, std::uint64_t words) {
     fail("mt19937", "a generator cannot go beyond 2^63 words");
 }
 
-class MtTicket final : public Ticket {
+class MtCall final : public RandomCall {
  public:
-  MtTicket(const EngineState& state, const MtPosition& start)
-      : Ticket(state.row(), state.seed()), start_(start) {}
+  MtCall(const EngineState& state, const MtPosition& start)
+      : RandomCall(state.row(), state.seed()), start_(start) {}
 
   void draw(const Distribution& distribution, const Destination& to) const override {
     const TorchCall call{distribution, to.whole.reals(), to.whole.contiguous};
@@ -343,7 +344,7 @@ class MtTicket final : public Ticket {
       call.run(seed(), start_, first * parts, count * parts, out);
     };
     fill_on_host(to, [&](const Destination& on_host) {
-      fill_from_runs({distribution.name(), "mt19937"}, traverse(on_host, row().numbering), make,
+      fill_from_runs({distribution.name(), "mt19937"}, loops_over(on_host, row().numbering), make,
                      RunOrder::ascending);
     });
   }
@@ -366,20 +367,20 @@ class MtState final : public EngineState {
  public:
   using EngineState::EngineState;
 
-  std::unique_ptr<Ticket> take_draw(const Distribution& distribution,
-                                    const Arrangement& tensor) override {
+  std::unique_ptr<RandomCall> next_call(const Distribution& distribution,
+                                        const TensorInfo& tensor) override {
     return take(TorchCall{distribution, tensor.reals(), tensor.contiguous}.word_use());
   }
 
-  std::unique_ptr<Ticket> take_permutation(std::int64_t size) override {
+  std::unique_ptr<RandomCall> next_permutation_call(std::int64_t size) override {
     require_order_fits(size);
     return take({.words = words_to_shuffle(size)});
   }
 
-  std::unique_ptr<Ticket> read_ticket(const Json& json) const override {
+  std::unique_ptr<RandomCall> read_call(const Json& json) const override {
     MtPosition start{integer_in(json, "word", INT64_MAX)};
     if (json.contains("spare")) start.spare = integer_in(json, "spare", start.word);
-    return std::make_unique<MtTicket>(*this, start);
+    return std::make_unique<MtCall>(*this, start);
   }
 
   void move_to(std::uint64_t place) override { position_ = {place / 4}; }
@@ -401,17 +402,17 @@ class MtState final : public EngineState {
   }
 
  private:
-  std::unique_ptr<Ticket> take(WordUse use) {
+  std::unique_ptr<RandomCall> take(WordUse use) {
     const bool takes_spare = use.paired_normals > 0 && position_.spare;
     const std::uint64_t normals = use.paired_normals - (takes_spare ? 1 : 0);
     const std::uint64_t words = use.words + 4 * ((normals + 1) / 2);
     require_room(position_, words);
-    auto ticket =
-        std::make_unique<MtTicket>(*this, takes_spare ? position_ : MtPosition{position_.word});
+    auto call =
+        std::make_unique<MtCall>(*this, takes_spare ? position_ : MtPosition{position_.word});
     position_.word += words;
     if (takes_spare) position_.spare.reset();
     if (normals % 2 == 1) position_.spare = position_.word - 4;
-    return ticket;
+    return call;
   }
 
   MtPosition position_;

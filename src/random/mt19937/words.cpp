@@ -111,7 +111,7 @@ class Cursor {
 
   /// `count` is a multiple of mt_batch.
   const std::uint32_t* read(std::uint64_t position, std::int64_t count) {
-    // Whole multiples let a job's equal hops share one polynomial.
+    // Jumping by whole multiples lets a job's equal hops share one polynomial.
     if (is_far_from(position)) jump((position - start_) / jump_unit * jump_unit);
     for (;;) {
       const std::int64_t missing = static_cast<std::int64_t>(position - start_) + count - filled_;

@@ -20,9 +20,10 @@ namespace kindling::detail {
 namespace {
 
 struct Card {
-  /// As states and recipes record it.
+  /// The name as saved states and recipes record it.
   std::string name;
-  /// That it holds at once, which is all that PyTorch's numbers take from it.
+  /// The number of threads that it holds at once. PyTorch's numbers depend on nothing else about a
+  /// card.
   std::int64_t threads;
 };
 
@@ -47,7 +48,7 @@ std::string letters_and_digits(std::string_view text) {
   return plain;
 }
 
-/// From a name, or from "SMSxTHREADS". Without either, the default.
+/// Reads a card's name, or "SMSxTHREADS". Empty text gives the default.
 Card parse_card(std::string_view text) {
   const std::string plain = letters_and_digits(text);
   std::vector<std::string_view> names;
@@ -69,7 +70,7 @@ Card parse_card(std::string_view text) {
   return {concat(multiprocessors, 'x', threads), multiprocessors * threads};
 }
 
-/// The last float, from a 16-bit value outward, that rounds to it.
+/// Gives the last float in that direction that still rounds to this 16-bit value.
 double edge_of(DType dtype, double value, Direction direction) {
   const auto gap = [&](Direction toward) {
     const double beyond = std::nextafter(value, toward == Direction::up ? INFINITY : -INFINITY);
@@ -94,22 +95,22 @@ CardBounds card_bounds(const Distribution& distribution) {
 }
 
 /// PyTorch counts its offset in words.
-constexpr std::uint64_t words_a_block = 4;
+constexpr std::uint64_t words_per_block = 4;
 
 CardBounds bounds_of(const Distribution& distribution) {
   return distribution.kind == Distribution::Kind::uniform ? card_bounds(distribution)
                                                           : CardBounds{};
 }
 
-class PhiloxTicket final : public Ticket {
+class CardCall final : public RandomCall {
  public:
-  PhiloxTicket(const EngineState& state, Card card, std::uint64_t offset)
-      : Ticket(state.row(), state.seed()), card_(std::move(card)), offset_(offset) {}
+  CardCall(const EngineState& state, Card card, std::uint64_t offset)
+      : RandomCall(state.row(), state.seed()), card_(std::move(card)), offset_(offset) {}
 
-  PhiloxCall call_for(const Distribution& distribution, const Arrangement& tensor) const {
+  PhiloxCall call_for(const Distribution& distribution, const TensorInfo& tensor) const {
     return {distribution,
             seed(),
-            offset_ / words_a_block,
+            offset_ / words_per_block,
             product(tensor.sizes),
             card_.threads,
             distribution.truncated() ? key_of_call(key_of_seed(seed()), offset_) : Key{}};
@@ -118,8 +119,8 @@ class PhiloxTicket final : public Ticket {
   void draw(const Distribution& distribution, const Destination& to) const override {
     const PhiloxCall call = call_for(distribution, to.whole);
     const CardBounds bounds = bounds_of(distribution);
-    if (is_portable(to.executor)) return draw_philox_portably(call, bounds, to);
-    fill_from_runs({distribution.name(), "philox_tuned"}, traverse(to, row().numbering),
+    if (is_portable(to.exec_space)) return draw_philox_portably(call, bounds, to);
+    fill_from_runs({distribution.name(), "philox_tuned"}, loops_over(to, row().numbering),
                    [&](std::int64_t first, std::int64_t count, void* out, Stores) {
                      draw_philox_run(call, bounds, first, count, out);
                    });
@@ -128,7 +129,7 @@ class PhiloxTicket final : public Ticket {
   void draw_rows(const Distribution& distribution, const RowDestination& to) const override {
     const PhiloxCall call = call_for(distribution, to.whole);
     const CardBounds bounds = bounds_of(distribution);
-    if (is_portable(to.executor)) return draw_philox_portably(call, bounds, to);
+    if (is_portable(to.exec_space)) return draw_philox_portably(call, bounds, to);
     fill_rows_on_host(
         {distribution.name(), "philox_tuned_rows"}, to, row().numbering,
         [&](const std::uint64_t* numbers, int count, void* out) {
@@ -154,32 +155,32 @@ class PhiloxState final : public EngineState {
   void configure(const EngineOptions& given) override { card_ = parse_card(given.card); }
   EngineOptions options() const override { return {.card = card_.name}; }
 
-  std::unique_ptr<Ticket> take_draw(const Distribution& distribution,
-                                    const Arrangement& tensor) override {
-    auto ticket = std::make_unique<PhiloxTicket>(*this, card_, offset_);
-    const std::uint64_t blocks = ticket->call_for(distribution, tensor).blocks();
-    if (blocks > (UINT64_MAX - offset_) / words_a_block)
+  std::unique_ptr<RandomCall> next_call(const Distribution& distribution,
+                                        const TensorInfo& tensor) override {
+    auto call = std::make_unique<CardCall>(*this, card_, offset_);
+    const std::uint64_t blocks = call->call_for(distribution, tensor).blocks();
+    if (blocks > (UINT64_MAX - offset_) / words_per_block)
       fail("philox", "a generator's offset cannot go beyond 2^64");
-    offset_ += words_a_block * blocks;
-    return ticket;
+    offset_ += words_per_block * blocks;
+    return call;
   }
 
-  std::unique_ptr<Ticket> read_ticket(const Json& json) const override {
+  std::unique_ptr<RandomCall> read_call(const Json& json) const override {
     const auto offset = integer_in(json, "offset");
-    if (offset % words_a_block != 0)
+    if (offset % words_per_block != 0)
       fail("recipe", "expected an offset that is a multiple of 4, got ", offset);
-    return std::make_unique<PhiloxTicket>(*this, parse_card(json.at("card").get<std::string>()),
-                                          offset);
+    return std::make_unique<CardCall>(*this, parse_card(json.at("card").get<std::string>()),
+                                      offset);
   }
 
-  void move_to(std::uint64_t place) override { offset_ = place / 8 * words_a_block; }
+  void move_to(std::uint64_t place) override { offset_ = place / 8 * words_per_block; }
 
   std::string text() const override { return concat(card_.name, ' ', offset_); }
 
   void read_text(std::istream& words) override {
     std::string card;
     if (words >> card >> offset_) card_ = parse_card(card);
-    if (offset_ % words_a_block != 0) words.setstate(std::ios::failbit);
+    if (offset_ % words_per_block != 0) words.setstate(std::ios::failbit);
   }
 
  private:

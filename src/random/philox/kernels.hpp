@@ -28,7 +28,8 @@ struct Origin {
   int value;
 };
 
-/// The elements [first, first + size) of one kernel, which deals them to its threads in rows.
+/// The elements [first, first + size) of one of PyTorch's kernel launches, which gives them to its
+/// threads row by row.
 struct Launch {
   std::int64_t first;
   std::int64_t size;
@@ -53,9 +54,9 @@ struct PhiloxCall {
                ? distribution.range >= least_wide_range
                : distribution.dtype == DType::float64 && !distribution.against_chances;
   }
-  KINDLING_HOST_DEVICE int values_a_block() const { return takes_two_words() ? 2 : 4; }
+  KINDLING_HOST_DEVICE int values_per_block() const { return takes_two_words() ? 2 : 4; }
 
-  /// By how many blocks it moves the generator.
+  /// The number of blocks by which the call moves the generator.
   std::uint64_t blocks() const {
     if (distribution.against_chances) return 3;
     if (size == 0) return 0;
@@ -64,7 +65,7 @@ struct PhiloxCall {
 
   KINDLING_HOST_DEVICE Launch launch_of(std::int64_t number) const {
     Launch launch{0, size, 0, first_block};
-    // PyTorch takes blocks for the whole before it finds that it must halve it.
+    // PyTorch takes blocks for the whole tensor before it finds that it must halve the launch.
     if (size > largest_launch()) launch.first_block += blocks_of_launch(size);
     while (launch.size > largest_launch()) {
       const std::int64_t half = launch.size / 2;
@@ -80,7 +81,7 @@ struct PhiloxCall {
   }
 
  private:
-  /// Its offsets in bytes must fit in 31 bits.
+  /// PyTorch halves a launch until its offsets in bytes fit in 31 bits.
   KINDLING_HOST_DEVICE std::int64_t largest_launch() const {
     return visit_dtype(distribution.dtype, [](auto element) {
       return static_cast<std::int64_t>((INT32_MAX - 1) / sizeof element + 1);
@@ -92,10 +93,11 @@ struct PhiloxCall {
   }
 
   KINDLING_HOST_DEVICE std::uint64_t blocks_of_launch(std::int64_t count) const {
-    return (count - 1) / (threads_for(count) * values_a_block()) + 1;
+    return (count - 1) / (threads_for(count) * values_per_block()) + 1;
   }
 
-  /// Of all the launches that halving leaves. At any depth the pieces have two sizes at most.
+  /// Counts the blocks of all the launches that halving leaves. At any depth, the pieces have at
+  /// most two sizes.
   KINDLING_HOST_DEVICE std::uint64_t blocks_of_pieces(std::int64_t count) const {
     int depth = 0;
     while (count >> depth > largest_launch()) ++depth;
@@ -140,16 +142,18 @@ class Locator {
   Divisor by_threads_;
 };
 
-// In tuned.cpp: with vectors, on the calling thread. `bounds` matters only to a uniform.
+// The tuned kernels, in tuned.cpp, which run on the calling thread. `bounds` matters only to a
+// uniform.
 
-/// Elements [first, first + count). A block is made once for all its values among them.
+/// Makes the elements [first, first + count). Each block is made once for all its values among
+/// them.
 void draw_philox_run(const PhiloxCall& call, const CardBounds& bounds, std::int64_t first,
                      std::int64_t count, void* out);
-/// A Gatherer.
+/// Makes the values of any numbers, as a Gatherer does.
 void draw_philox_scattered(const PhiloxCall& call, const CardBounds& bounds,
                            const std::uint64_t* numbers, int count, void* out);
 
-// In portable.cpp: with Kokkos, on any device.
+// The portable kernels, in portable.cpp.
 
 void draw_philox_portably(const PhiloxCall& call, const CardBounds& bounds, const Destination& to);
 void draw_philox_portably(const PhiloxCall& call, const CardBounds& bounds,

@@ -50,13 +50,14 @@ struct CardNormal64 : TransformShape<U64, F64, double, 2, 2> {
   using Result = double;
   Scaling<double> scaling;
 
-  /// Reduced to an eighth of a turn, so that values near zero keep their precision, as a card's do.
+  /// The angle is reduced to an eighth of the circle, so that values near zero keep their
+  /// precision, as they do on a card.
   KINDLING_LANE_FUNCTION void operator()(const U64* word, F64* out) const {
-    const F64 turn = card_unit(word[1]);
-    const F64 marked = fused(turn, F64(4), F64(0x1p52));
+    const F64 angle = card_unit(word[1]);
+    const F64 marked = fused(angle, F64(4), F64(0x1p52));
     const U64 quarters = bits_of(marked);
     F64 point[2];
-    on_half_circle(fused(marked - 0x1p52, F64(-0.5), turn + turn), point);
+    on_half_circle(fused(marked - 0x1p52, F64(-0.5), angle + angle), point);
     const U64 swap = (bits_of(point[0]) ^ bits_of(point[1])) & (U64(0) - (quarters & 1));
     const F64 sine = real_from(bits_of(point[1]) ^ swap ^ (quarters >> 1 << 63));
     const F64 cosine = real_from(bits_of(point[0]) ^ swap ^ ((quarters + 1) >> 1 << 63));

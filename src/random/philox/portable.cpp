@@ -79,19 +79,19 @@ struct PhiloxBlockKernel {
 };
 
 template <class Method>
-void draw_dense_run(const Method& method, const PhiloxCall& call, const Traversal& to) {
-  const std::int64_t count = to.walk.count();
+void draw_dense_run(const Method& method, const PhiloxCall& call, const BoxLoops& to) {
+  const std::int64_t count = to.nest.count();
   for (std::int64_t done = 0, piece = 0; done < count; done += piece) {
     const Launch part = call.launch_of(to.first + done);
     const std::int64_t place = to.first + done - part.first;
-    const std::int64_t in_a_block = part.threads * call.values_a_block();
-    const std::int64_t begin = place % in_a_block;
+    const std::int64_t per_block = part.threads * call.values_per_block();
+    const std::int64_t begin = place % per_block;
     piece = std::min(count - done, part.size - place);
     parallel_for({call.distribution.name(), "philox_blocks"},
-                 {to.executor, ceil_div(begin + piece, in_a_block) * part.threads, 16 * piece},
+                 {to.exec_space, ceil_div(begin + piece, per_block) * part.threads, 16 * piece},
                  PhiloxBlockKernel<Method>{method,
                                            call.seed,
-                                           part.first_block + place / in_a_block,
+                                           part.first_block + place / per_block,
                                            part.threads,
                                            Divisor(part.threads),
                                            begin,
@@ -103,16 +103,16 @@ void draw_dense_run(const Method& method, const PhiloxCall& call, const Traversa
 }  // namespace
 
 void draw_philox_portably(const PhiloxCall& call, const CardBounds& bounds, const Destination& to) {
-  const Traversal traversal = traverse(to, Numbering::memory_order);
-  const auto axis = traversal.walk.axes[0];
-  const bool shares_blocks = traversal.walk.rank == 1 && axis.stride[0] == 1 &&
+  const BoxLoops box_loops = loops_over(to, Numbering::memory_order);
+  const auto axis = box_loops.nest.axes[0];
+  const bool shares_blocks = box_loops.nest.rank == 1 && axis.stride[0] == 1 &&
                              axis.stride[1] == 1 && axis.size > call.card_threads &&
                              !call.distribution.needs_finishing() &&
                              !call.distribution.against_chances;
   scalar::visit_method(call, bounds, [&]<class Method>(const Method& method) {
-    if (shares_blocks) return draw_dense_run(method, call, traversal);
+    if (shares_blocks) return draw_dense_run(method, call, box_loops);
     fill_from_number({call.distribution.name(), "philox_elements"},
-                     PhiloxElement<Method>{method, {call, traversal.first}}, to,
+                     PhiloxElement<Method>{method, {call, box_loops.first}}, to,
                      Numbering::memory_order);
   });
 }

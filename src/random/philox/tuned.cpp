@@ -23,7 +23,7 @@ namespace kindling::detail::HWY_NAMESPACE {
 #include "random/philox/methods.inc"
 #undef KINDLING_LANE_FUNCTION
 
-/// As many as stay in L1, with their values.
+/// This many blocks stay in L1, together with their values.
 constexpr int blocks_at_once = most_gathered;
 
 struct Blocks {
@@ -93,14 +93,14 @@ void run_in_block(const Method& method, const PhiloxCall& call, const Launch& la
                   std::int64_t begin, std::int64_t end, std::byte* out) {
   const std::int64_t threads = launch.threads;
   const std::int64_t width = element_size(call.distribution.dtype);
-  const std::uint64_t block = launch.first_block + begin / threads / call.values_a_block();
+  const std::uint64_t block = launch.first_block + begin / threads / call.values_per_block();
   const std::int64_t first_row_end = std::min(begin + threads, end);
   Blocks blocks;
   TurnValues<Method> turn;
   for (std::int64_t at = begin, count = 0; at < first_row_end; at += count) {
     count = std::min<std::int64_t>({blocks_at_once, threads - at % threads, first_row_end - at});
     blocks_of_threads(call.seed, block, at % threads, static_cast<int>(count), blocks);
-    auto value = static_cast<int>(at / threads % call.values_a_block());
+    auto value = static_cast<int>(at / threads % call.values_per_block());
     for (std::int64_t place = at; place < end; place += threads, ++value) {
       const auto wanted = static_cast<int>(std::min(count, end - place));
       if (place == at || value % Method::values == 0)
@@ -160,8 +160,8 @@ void draw_philox_run(const PhiloxCall& call, const CardBounds& bounds, std::int6
     }
     const Launch launch = call.launch_of(first + done);
     const std::int64_t begin = first + done - launch.first;
-    const std::int64_t in_a_block = launch.threads * call.values_a_block();
-    piece = std::min({count - done, launch.size - begin, in_a_block - begin % in_a_block});
+    const std::int64_t per_block = launch.threads * call.values_per_block();
+    piece = std::min({count - done, launch.size - begin, per_block - begin % per_block});
     visit_method(call, bounds, [&](const auto& method) {
       run_in_block(method, call, launch, begin, begin + piece, place);
     });

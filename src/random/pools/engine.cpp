@@ -29,7 +29,7 @@ struct DrawnWords {
 /// An item is one lane of one tile of one run. Everything is counted in real values.
 template <class Transform>
 struct PoolKernel {
-  /// The arrays of `lanes`, after Traversal's two.
+  /// The first two arrays of `lanes` are those of BoxLoops.
   static constexpr int place_in_tiles = 2;
 
   Transform transform;
@@ -37,7 +37,7 @@ struct PoolKernel {
   StoreInDType store;
   Indexer<3, max_rank + 2> lanes;
   std::int64_t first;
-  /// Of a run.
+  /// These two describe a run.
   std::int64_t length;
   std::int64_t stride;
   /// It is 1 if the values pair up into complex elements.
@@ -49,12 +49,12 @@ struct PoolKernel {
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     const auto at = lanes.offsets(first_item + item);
-    const std::int64_t start = (first + at.of[Traversal::in_numbers]) << part_bits;
+    const std::int64_t start = (first + at.of[BoxLoops::in_numbers]) << part_bits;
     DrawnWords lane{words, items, item};
     std::int64_t place = at.of[place_in_tiles] - start % Transform::tile_size;
     for (int step = 0; step < tile_steps && place < length; step += Transform::words) {
       if (place + Transform::turn_size - tile_lanes >= 0) {
-        write(Turn(transform, lane), start, place, at.of[Traversal::in_memory]);
+        write(Turn(transform, lane), start, place, at.of[BoxLoops::in_memory]);
       } else {
         lane.next += Transform::words * items;
       }
@@ -80,67 +80,67 @@ struct PoolKernel {
 
 template <class Transform>
 PoolKernel<Transform> kernel_for(const Transform& transform, const Distribution& distribution,
-                                 Traversal to) {
+                                 BoxLoops to) {
   const StoreInDType store{reals_of(to)};
   const int part_bits = is_complex(to.dtype) ? 1 : 0;
   const auto run = to.take_run();
   const std::int64_t length = run.size << part_bits;
   // This axis varies fastest, so that a GPU's stores into a transposed layout coalesce too.
-  const auto across = to.walk.take(to.axis_faster_than(run));
+  const auto across = to.nest.take(to.axis_faster_than(run));
   Indexer<3, max_rank + 2> lanes;
   lanes.add_axis(across.size, {across.stride[0], across.stride[1], 0});
   lanes.add_axis(tile_lanes, {0, 0, 1});
   lanes.add_axis(ceil_div(length - 1, Transform::tile_size) + 1, {0, 0, Transform::tile_size});
-  lanes.add_axes(to.walk);
-  return {transform, distribution, store, lanes, to.first, length, run.stride[Traversal::in_memory],
+  lanes.add_axes(to.nest);
+  return {transform, distribution, store, lanes, to.first, length, run.stride[BoxLoops::in_memory],
           part_bits};
 }
 
-Device device_of(const WordSupply& supply) {
+Device device_of(const WordSource& supply) {
   return supply.on_gpu() ? available_devices().back() : Device();
 }
 
 template <class Transform>
-void draw_in_batches(const WordSupply& supply, Executor executor, PoolKernel<Transform> kernel) {
-  static_assert(WordSupply::words_an_item == tile_steps);
+void draw_in_batches(const WordSource& supply, ExecSpace exec_space, PoolKernel<Transform> kernel) {
+  static_assert(WordSource::words_per_item == tile_steps);
   const std::int64_t items = kernel.lanes.count();
   // On the host it is no power of two, so that an item's words fall into different cache sets.
   const std::int64_t batch = std::min<std::int64_t>(items, supply.on_gpu() ? 1 << 20 : 16392);
   const Allocation room = allocate("random pool", batch * tile_steps * 8, {device_of(supply)});
-  settle(room);
+  wait_until_usable(room);
   auto* words = reinterpret_cast<std::uint64_t*>(room.data);
   for (kernel.words = words; kernel.first_item < items; kernel.first_item += batch) {
     kernel.items = std::min(batch, items - kernel.first_item);
-    supply.draw(executor, words, kernel.items);
-    parallel_for({kernel.distribution.name(), "pool"}, {executor, kernel.items, 128 * kernel.items},
-                 kernel);
+    supply.draw(exec_space, words, kernel.items);
+    parallel_for({kernel.distribution.name(), "pool"},
+                 {exec_space, kernel.items, 128 * kernel.items}, kernel);
   }
-  fence(executor);
+  fence(exec_space);
 }
 
-using SharedSupply = std::shared_ptr<const WordSupply>;
+using SharedWordSource = std::shared_ptr<const WordSource>;
 
 template <template <class> class Pool>
-SharedSupply new_pool(Executor executor, std::uint64_t seed) {
-  SharedSupply supply;
-  visit_space(executor, [&](const auto& exec) {
-    supply = supply_from(Pool<std::remove_cvref_t<decltype(exec)>>(seed));
+SharedWordSource new_pool(ExecSpace exec_space, std::uint64_t seed) {
+  SharedWordSource supply;
+  visit_space(exec_space, [&](const auto& exec) {
+    supply = word_source_of(Pool<std::remove_cvref_t<decltype(exec)>>(seed));
   });
   return supply;
 }
 
 /// A key made of a pool's next words.
-Key key_from_supply(const WordSupply& supply) {
+Key key_from_pool(const WordSource& supply) {
   const Tensor words = new_contiguous("random pool", {tile_steps}, uint64, {device_of(supply)});
-  supply.draw(executor_for(words.device()), words.data<std::uint64_t>(), 1);
+  supply.draw(exec_space_for(words.device()), words.data<std::uint64_t>(), 1);
   return {words.at<std::uint64_t>({0}), words.at<std::uint64_t>({1})};
 }
 
 /// Where a call's words come from.
 struct PoolOrigin {
   /// The application's pool or, if it has given none, what makes one for each box.
-  SharedSupply borrowed{};
-  SharedSupply (*make)(Executor, std::uint64_t seed) = nullptr;
+  SharedWordSource borrowed{};
+  SharedWordSource (*make)(ExecSpace, std::uint64_t seed) = nullptr;
 
   void require_usable(std::string_view function, Device device) const {
     if (is_inside_parallel_region()) {
@@ -159,21 +159,21 @@ struct PoolOrigin {
   }
 };
 
-class PoolTicket final : public KeyedTicket {
+class PoolCall final : public KeyedCall {
  public:
-  PoolTicket(const EngineState& state, Key call_key, PoolOrigin origin)
-      : KeyedTicket(state, call_key), origin_(std::move(origin)) {}
+  PoolCall(const EngineState& state, Key call_key, PoolOrigin origin)
+      : KeyedCall(state, call_key), origin_(std::move(origin)) {}
 
   void draw(const Distribution& distribution, const Destination& to) const override {
     // A recipe of release 1.1.0 may have a pool for an input, which no caller has checked.
-    require_usable("materialize", detail::device_of(to.executor));
-    const Traversal traversal = traverse(to);
+    require_usable("materialize", detail::device_of(to.exec_space));
+    const BoxLoops box_loops = loops_over(to);
     // A new pool is seeded by where its box starts, so that ranks draw distinct words.
-    const SharedSupply supply =
+    const SharedWordSource supply =
         origin_.borrowed ? origin_.borrowed
-                         : origin_.make(to.executor, scalar::lane_state(key(), traversal.first));
+                         : origin_.make(to.exec_space, scalar::lane_state(key(), box_loops.first));
     scalar::visit_transform(distribution, [&](const auto& transform) {
-      draw_in_batches(*supply, to.executor, kernel_for(transform, distribution, traversal));
+      draw_in_batches(*supply, to.exec_space, kernel_for(transform, distribution, box_loops));
     });
   }
 
@@ -191,10 +191,10 @@ class PoolState final : public KeyedState {
       : KeyedState(engine, first_seed), origin_(std::move(origin)) {}
 
   /// The key is drawn once, here, so that all boxes are parts of one order.
-  std::unique_ptr<Ticket> take_permutation(std::int64_t size) override {
-    if (!origin_.borrowed) return KeyedState::take_permutation(size);
+  std::unique_ptr<RandomCall> next_permutation_call(std::int64_t size) override {
+    if (!origin_.borrowed) return KeyedState::next_permutation_call(size);
     require_usable("randperm", device_of(*origin_.borrowed));
-    return ticket_for(key_from_supply(*origin_.borrowed));
+    return call_with_key(key_from_pool(*origin_.borrowed));
   }
 
   void require_usable(std::string_view function, Device device) const override {
@@ -203,8 +203,8 @@ class PoolState final : public KeyedState {
   bool is_borrowed() const override { return origin_.borrowed != nullptr; }
 
  private:
-  std::unique_ptr<Ticket> ticket_for(Key call_key) const override {
-    return std::make_unique<PoolTicket>(*this, call_key, origin_);
+  std::unique_ptr<RandomCall> call_with_key(Key call_key) const override {
+    return std::make_unique<PoolCall>(*this, call_key, origin_);
   }
 
   PoolOrigin origin_;
@@ -224,7 +224,7 @@ std::unique_ptr<EngineState> start_xorshift1024_pool(const EngineRow& row, std::
 
 }  // namespace detail
 
-Generator::Generator(std::shared_ptr<const detail::WordSupply> supply) : Generator() {
+Generator::Generator(std::shared_ptr<const detail::WordSource> supply) : Generator() {
   const detail::EngineRow& row = detail::row_of(supply->engine());
   impl_->state = std::make_unique<detail::PoolState>(row, 0, detail::PoolOrigin{std::move(supply)});
 }

@@ -1,4 +1,4 @@
-// A traversal cut into strands, each the work of one GPU thread.
+// A box cut into tile columns, each of which is the work of one GPU thread.
 
 #pragma once
 
@@ -8,9 +8,9 @@
 namespace kindling::detail {
 
 /// Everything is counted in real values. A run has consecutive numbers, and is cut into segments of
-/// a tile's length. A strand is every 32nd value of a segment, so all come from one lane.
-struct Strands {
-  /// The arrays of `items`, after Traversal's two.
+/// a tile's length. A column is every 32nd value of a segment, so all come from one lane.
+struct TileColumns {
+  /// The arrays of `items`, after BoxLoops's two.
   static constexpr int place_in_run = 2;
   static constexpr int row_number = 3;
 
@@ -18,9 +18,9 @@ struct Strands {
   std::int64_t first;   ///< The number of the first value.
   std::int64_t length;  ///< Of a run.
 
-  /// Finding an item costs as much as a short strand, so an item takes that of several rows.
-  Traversal::Axis rows;
-  int rows_an_item;
+  /// Finding an item costs as much as a short column, so an item takes that of several rows.
+  BoxLoops::Axis rows;
+  int rows_per_item;
 
   /// Between a run's values in memory, or 0 if `places` is needed to find them.
   std::int64_t stride;
@@ -30,8 +30,8 @@ struct Strands {
   bool is_one_dense_run() const { return stride == 1 && values == length; }
 };
 
-Strands strands_of(Traversal traversal, int tile_size);
+TileColumns columns_of(BoxLoops box_loops, int tile_size);
 /// Of `length` values that are consecutive in memory too.
-Strands strands_of_dense_run(std::int64_t first, std::int64_t length, int tile_size);
+TileColumns columns_of_dense_run(std::int64_t first, std::int64_t length, int tile_size);
 
 }  // namespace kindling::detail

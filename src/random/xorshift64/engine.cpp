@@ -1,4 +1,4 @@
-// The state and ticket of xorshift64, which choose among its kernels.
+// The state and call of xorshift64, which choose among its kernels.
 
 #include "random/engine.hpp"
 #include "backend/simd.hpp"
@@ -9,21 +9,21 @@
 namespace kindling::detail {
 namespace {
 
-class XorshiftTicket final : public KeyedTicket {
+class XorshiftCall final : public KeyedCall {
  public:
-  using KeyedTicket::KeyedTicket;
+  using KeyedCall::KeyedCall;
 
   void draw(const Distribution& distribution, const Destination& to) const override {
-    if (is_portable(to.executor)) return draw_portably(distribution, key(), traverse(to));
+    if (is_portable(to.exec_space)) return draw_portably(distribution, key(), loops_over(to));
     const std::int64_t parts = is_complex(to.whole.dtype) ? 2 : 1;
-    fill_from_runs({distribution.name(), "xorshift64_tuned"}, traverse(to),
+    fill_from_runs({distribution.name(), "xorshift64_tuned"}, loops_over(to),
                    [&](std::int64_t first, std::int64_t count, void* out, Stores stores) {
                      draw_run(distribution, key(), first * parts, count * parts, out, stores);
                    });
   }
 
   void draw_rows(const Distribution& distribution, const RowDestination& to) const override {
-    if (is_portable(to.executor)) return draw_rows_portably(distribution, key(), to);
+    if (is_portable(to.exec_space)) return draw_rows_portably(distribution, key(), to);
     fill_rows_on_host(
         {distribution.name(), "xorshift64_tuned_rows"}, to, Numbering::row_major,
         [&](const std::uint64_t* numbers, int count, void* out) {
@@ -38,8 +38,8 @@ class XorshiftState final : public KeyedState {
   using KeyedState::KeyedState;
 
  private:
-  std::unique_ptr<Ticket> ticket_for(Key call_key) const override {
-    return std::make_unique<XorshiftTicket>(*this, call_key);
+  std::unique_ptr<RandomCall> call_with_key(Key call_key) const override {
+    return std::make_unique<XorshiftCall>(*this, call_key);
   }
 };
 

@@ -11,7 +11,7 @@ namespace kindling::detail {
 
 // In portable.cpp: Kokkos kernels for any execution space.
 
-void draw_portably(const Distribution& distribution, Key key, const Traversal& to);
+void draw_portably(const Distribution& distribution, Key key, const BoxLoops& to);
 void draw_rows_portably(const Distribution& distribution, Key key, const RowDestination& to);
 
 // In tuned.cpp: Highway kernels for the calling thread, which must be in StandardFloatMode.

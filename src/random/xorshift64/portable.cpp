@@ -1,5 +1,5 @@
 // The portable kernels of xorshift64, which draw from Kokkos' own Random_XorShift64. TileKernel
-// makes whole tiles in dense memory, StrandKernel suits any box and layout, and the last makes rows
+// makes whole tiles in dense memory, ColumnKernel suits any box and layout, and the last makes rows
 // by id.
 
 #include <Kokkos_Random.hpp>
@@ -43,7 +43,8 @@ struct TileKernel {
       states[lane] = scalar::unless_zero(
           scalar::lane_state(key, first_lane + tile * tile_lanes + lane), scalar::instead_of_zero);
     }
-    // These are Random_XorShift64's steps. With an array of its objects, the kernel is an eighth slower.
+    // These are Random_XorShift64's steps. With an array of its objects, the kernel is an eighth
+    // slower.
     typename Transform::Input inputs[2][turns * tile_lanes];
     for (int step = 0; step < tile_steps; ++step) {
       for (int lane = 0; lane < tile_lanes; ++lane) {
@@ -72,7 +73,7 @@ struct TileKernel {
         const typename Transform::Input input[] = {inputs[0][i], inputs[last][i]};
         typename Transform::Value values[Transform::values];
         if constexpr (is_normal<Transform>) {
-          scalar::normal_pair(squares[i], Transform::turn(input), transform.scaling, values);
+          scalar::normal_pair(squares[i], Transform::angle(input), transform.scaling, values);
         } else {
           transform(input, values);
         }
@@ -109,42 +110,42 @@ struct TileKernel {
 enum class Spacing : std::uint8_t { even, indexed };
 
 template <class Transform, class Store, Spacing Places, bool Finished>
-struct StrandKernel {
+struct ColumnKernel {
   Transform transform;
   Store store;
   Key key;
   Distribution distribution;
-  Strands strands;
+  TileColumns columns;
 
   static constexpr int tile_rows = Transform::tile_size / tile_lanes;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
-    const auto at = strands.items.offsets(item);
-    const std::int64_t place = at.of[Strands::place_in_run];
+    const auto at = columns.items.offsets(item);
+    const std::int64_t place = at.of[TileColumns::place_in_run];
     const auto count = static_cast<int>(
-        Kokkos::min<std::int64_t>((strands.length - place + tile_lanes - 1) >> 5, tile_rows));
+        Kokkos::min<std::int64_t>((columns.length - place + tile_lanes - 1) >> 5, tile_rows));
     if (count <= 0) return;
-    std::uint64_t number = strands.first + at.of[Traversal::in_numbers];
-    std::int64_t offset = at.of[Traversal::in_memory];
+    std::uint64_t number = columns.first + at.of[BoxLoops::in_numbers];
+    std::int64_t offset = at.of[BoxLoops::in_memory];
     auto rows = static_cast<int>(Kokkos::min<std::int64_t>(
-        strands.rows.size - at.of[Strands::row_number], strands.rows_an_item));
+        columns.rows.size - at.of[TileColumns::row_number], columns.rows_per_item));
     KINDLING_NOT_UNROLLED
     do {
-      make_strand(number, count, place, offset);
-      number += strands.rows.stride[Traversal::in_numbers];
-      offset += strands.rows.stride[Traversal::in_memory];
+      make_column(number, count, place, offset);
+      number += columns.rows.stride[BoxLoops::in_numbers];
+      offset += columns.rows.stride[BoxLoops::in_memory];
     } while (--rows > 0);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void make_strand(std::uint64_t number, int count, std::int64_t place,
+  KOKKOS_FORCEINLINE_FUNCTION void make_column(std::uint64_t number, int count, std::int64_t place,
                                                std::int64_t offset) const {
     std::uint64_t lane_index = number / Transform::tile_size * tile_lanes + number % tile_lanes;
     const unsigned first_row = number / tile_lanes % tile_rows;
     int steps_before = static_cast<int>(first_row / Transform::values * Transform::words);
-    // Counts the strand's values. The first turn may begin with one that comes before them.
+    // Counts the column's values. The first turn may begin with one that comes before them.
     int i = -static_cast<int>(first_row % Transform::values);
     int tile_end = tile_rows - static_cast<int>(first_row);
-    const std::int64_t step = tile_lanes * strands.stride;
+    const std::int64_t step = tile_lanes * columns.stride;
     if (i < 0) offset -= step;
     KINDLING_NOT_UNROLLED
     do {
@@ -173,7 +174,7 @@ struct StrandKernel {
     if constexpr (Places == Spacing::even) {
       store(offset, value);
     } else {
-      store(offset + strands.places.offsets(place + along).of[0], value);
+      store(offset + columns.places.offsets(place + along).of[0], value);
     }
   }
 };
@@ -182,22 +183,22 @@ template <class Transform>
 class Launcher {
  public:
   Launcher(const Transform& transform, const Distribution& distribution, Key key,
-           const Traversal& to)
+           const BoxLoops& to)
       : transform_(transform), distribution_(distribution), key_(key), to_(to) {}
 
   void draw() const {
-    const Strands all = strands_of(to_, tile_size);
-    if (!all.is_one_dense_run() || distribution_.needs_finishing()) return draw_strands(all, 0);
+    const TileColumns all = columns_of(to_, tile_size);
+    if (!all.is_one_dense_run() || distribution_.needs_finishing()) return draw_columns(all, 0);
     const std::int64_t head = (tile_size - all.first % tile_size) % tile_size;
     const std::int64_t tiles = (all.length - head) / tile_size;
     // So few values take less time than one more launch.
     constexpr std::int64_t least_tiles = 16;
-    if (tiles < least_tiles) return draw_strands(all, 0);
+    if (tiles < least_tiles) return draw_columns(all, 0);
     const std::int64_t done = head + tiles * tile_size;
-    if (head > 0) draw_strands(strands_of_dense_run(all.first, head, tile_size), 0);
+    if (head > 0) draw_columns(columns_of_dense_run(all.first, head, tile_size), 0);
     draw_tiles((all.first + head) / tile_size, tiles, head);
     if (done < all.length)
-      draw_strands(strands_of_dense_run(all.first + done, all.length - done, tile_size), done);
+      draw_columns(columns_of_dense_run(all.first + done, all.length - done, tile_size), done);
   }
 
  private:
@@ -207,15 +208,15 @@ class Launcher {
   template <class Kernel>
   void run(std::string_view name, std::int64_t items, std::int64_t values,
            const Kernel& kernel) const {
-    // A value takes the host as long as storing this many bytes would.
+    // A value takes the host as long as storage this many bytes would.
     constexpr std::int64_t effort = 16;
     parallel_for({distribution_.name(), name},
-                 {to_.executor, items, std::min(values, INT64_MAX / effort) * effort}, kernel);
+                 {to_.exec_space, items, std::min(values, INT64_MAX / effort) * effort}, kernel);
   }
 
   void draw_tiles(std::int64_t first_tile, std::int64_t tiles, std::int64_t offset) const {
     const std::int64_t items =
-        to_.executor.kind == Executor::Kind::gpu ? tiles * tile_lanes : tiles;
+        to_.exec_space.kind == ExecSpace::Kind::gpu ? tiles * tile_lanes : tiles;
     const auto with = [&]<class Store>(const Store& store) {
       run("xorshift64_tiles", items, tiles * tile_size,
           TileKernel<Transform, Store>{transform_, store, key_,
@@ -234,32 +235,32 @@ class Launcher {
   }
 
   template <Spacing Places, bool Finished = false, class Store>
-  void run_strands(const Strands& strands, const Store& store) const {
-    run("xorshift64_columns", strands.items.count(), strands.values,
-        StrandKernel<Transform, Store, Places, Finished>{transform_, store, key_, distribution_,
-                                                         strands});
+  void run_columns(const TileColumns& columns, const Store& store) const {
+    run("xorshift64_columns", columns.items.count(), columns.values,
+        ColumnKernel<Transform, Store, Places, Finished>{transform_, store, key_, distribution_,
+                                                         columns});
   }
 
-  void draw_strands(const Strands& strands, std::int64_t offset) const {
+  void draw_columns(const TileColumns& columns, std::int64_t offset) const {
     const StoreInDType any{reals_of(to_, offset)};
-    const bool even = strands.stride != 0;
+    const bool even = columns.stride != 0;
     if constexpr (is_normal<Transform>) {
       if (distribution_.needs_finishing())
-        return even ? run_strands<Spacing::even, true>(strands, any)
-                    : run_strands<Spacing::indexed, true>(strands, any);
+        return even ? run_columns<Spacing::even, true>(columns, any)
+                    : run_columns<Spacing::indexed, true>(columns, any);
     }
     if constexpr (std::is_same_v<Value, float>) {
       if (even && any.out.dtype() == float32)
-        return run_strands<Spacing::even>(strands, StoreAs<float>{any.out.as<float>()});
+        return run_columns<Spacing::even>(columns, StoreAs<float>{any.out.as<float>()});
     }
-    return even ? run_strands<Spacing::even>(strands, any)
-                : run_strands<Spacing::indexed>(strands, any);
+    return even ? run_columns<Spacing::even>(columns, any)
+                : run_columns<Spacing::indexed>(columns, any);
   }
 
   const Transform& transform_;
   const Distribution& distribution_;
   Key key_;
-  const Traversal& to_;
+  const BoxLoops& to_;
 };
 
 struct DrawnInteger {
@@ -296,9 +297,9 @@ struct DrawnReal {
 
 }  // namespace
 
-void draw_portably(const Distribution& distribution, Key key, const Traversal& traversal) {
+void draw_portably(const Distribution& distribution, Key key, const BoxLoops& box_loops) {
   scalar::visit_transform(distribution, [&](const auto& transform) {
-    Launcher(transform, distribution, key, traversal).draw();
+    Launcher(transform, distribution, key, box_loops).draw();
   });
 }
 

@@ -179,7 +179,7 @@ Key key_for_pool(const Generator& generator) {
   return located("KeyedPool", [&] {
     const LockedState state(generator);
     require_kernel_keys(state->row());
-    return state->take_draw({}, {})->key();
+    return state->next_call({}, {})->key();
   });
 }
 

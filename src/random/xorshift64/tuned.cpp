@@ -85,7 +85,7 @@ concept HasStages = requires { &Transform::uniform; };
 /// The inputs of successive turns, from tile to tile.
 template <class Transform>
 struct TurnInputs {
-  static constexpr int turns_a_tile = tile_steps / Transform::words;
+  static constexpr int turns_per_tile = tile_steps / Transform::words;
 
   Key key;
   std::uint64_t tile;
@@ -106,7 +106,7 @@ struct TurnInputs {
   }
 
   HWY_INLINE void draw(std::int64_t turn, typename Transform::Input* input) {
-    if (turn % turns_a_tile == 0) {
+    if (turn % turns_per_tile == 0) {
       state = next_state;
       ++tile;
       next_state = seeded();
@@ -134,7 +134,7 @@ template <class Transform, class Out>
 HWY_NOINLINE void make_whole_tiles(const Transform transform, Key key, std::uint64_t first_tile,
                                    std::int64_t tiles, Out* out, Stores stores) {
   TurnInputs<Transform> inputs(key, first_tile);
-  const std::int64_t turns = tiles * inputs.turns_a_tile;
+  const std::int64_t turns = tiles * inputs.turns_per_tile;
   typename Transform::Input input[2];
   typename Transform::Value values[2];
   if constexpr (HasStages<Transform>) {
@@ -157,7 +157,7 @@ HWY_NOINLINE void make_whole_tiles(const Transform transform, Key key, std::uint
       angle = next_angle;
       inputs.draw(turn, input);
       uniform = Transform::uniform(input);
-      next_angle = Transform::turn(input);
+      next_angle = Transform::angle(input);
     }
   } else {
     for (std::int64_t turn = 0; turn < turns; ++turn) {
@@ -183,7 +183,7 @@ HWY_NOINLINE void transform_turns(const Transform transform, const std::uint64_t
     for (int i = 0; i < pairs; i += width) {
       load_input<Transform>(words, i / tile_lanes, i % tile_lanes, input);
       store(squares + i, Transform::uniform(input));
-      store(angles + i, Transform::turn(input));
+      store(angles + i, Transform::angle(input));
     }
     for (int i = 0; i < pairs; i += width) store(squares + i, minus_two_log(load(squares + i)));
     for (int i = 0; i < pairs; i += width) {

@@ -70,12 +70,12 @@ KINDLING_LANE_FUNCTION F64 minus_two_log(F64 u) {
   return fused(e, F64(-0x1.62e42fefa39efp+0), f * ratio);
 }
 
-/// radius * (cos, sin) of 2 pi t / 2^24, t being the low 24 bits of `turn`, as a factor that is
+/// radius * (cos, sin) of 2 pi t / 2^24, t being the low 24 bits of `angle`, as a factor that is
 /// returned and a point. The angle is reduced to pi x with x in [-1/2, 1/2); the other half of the
 /// circle only changes the radius' sign.
-KINDLING_LANE_FUNCTION F32 on_circle(F32 radius, U32 turn, F32* point) {
-  const F32 x = exactly(turn << 9) * 0x1p-32F;
-  const F32 reach = real_from(bits_of(radius) ^ (((turn << 8) + 0x40000000) & 0x80000000));
+KINDLING_LANE_FUNCTION F32 on_circle(F32 radius, U32 angle, F32* point) {
+  const F32 x = exactly(angle << 9) * 0x1p-32F;
+  const F32 reach = real_from(bits_of(radius) ^ (((angle << 8) + 0x40000000) & 0x80000000));
   const F32 square = x * x;
   point[0] = polynomial(square, 0x1.c1e8dcp-3F, -0x1.54f5a0p+0F, 0x1.03bd00p+2F, -0x1.3bd3a6p+2F,
                         0x1.fffffep-1F);
@@ -98,8 +98,8 @@ KINDLING_LANE_FUNCTION void on_half_circle(F64 x, F64* point) {
 }
 
 /// on_circle for 2 pi t / 2^53, t being the low 53 bits.
-KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 turn, F64* point) {
-  const U64 advanced = turn + 0x0008000000000000;
+KINDLING_LANE_FUNCTION F64 on_circle(F64 radius, U64 angle, F64* point) {
+  const U64 advanced = angle + 0x0008000000000000;
   on_half_circle(real_from((advanced & 0x000fffffffffffff) | 0x3ff0000000000000) - 1.5, point);
   return real_from(bits_of(radius) ^ ((advanced << 11) & 0x8000000000000000));
 }
@@ -149,26 +149,26 @@ struct Scaling {
 
 /// A point on a circle, then the mean and deviation.
 template <class Lanes, class Bits, class Real>
-KINDLING_LANE_FUNCTION void scaled_pair(Lanes radius, Bits turn, Scaling<Real> scaling,
+KINDLING_LANE_FUNCTION void scaled_pair(Lanes radius, Bits angle, Scaling<Real> scaling,
                                         Lanes* values) {
-  const Lanes reach = on_circle(radius, turn, values);
+  const Lanes reach = on_circle(radius, angle, values);
   values[0] = fused(reach * values[0], Lanes(scaling.scale), Lanes(scaling.shift));
   values[1] = fused(reach * values[1], Lanes(scaling.scale), Lanes(scaling.shift));
 }
 
 /// What that gives for a scale of 1 and a shift of +0, in fewer operations.
 template <class Lanes, class Bits>
-KINDLING_LANE_FUNCTION void standard_pair(Lanes radius, Bits turn, Lanes* values) {
-  const Lanes reach = on_circle(radius, turn, values);
+KINDLING_LANE_FUNCTION void standard_pair(Lanes radius, Bits angle, Lanes* values) {
+  const Lanes reach = on_circle(radius, angle, values);
   values[0] = fused(reach, values[0], Lanes(0));
   values[1] = fused(reach, values[1], Lanes(0));
 }
 
-/// Box-Muller from -2 ln u and a turn.
+/// Box-Muller from -2 ln u and a angle.
 template <class Lanes, class Bits, class Real>
-KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits turn, Scaling<Real> scaling,
+KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits angle, Scaling<Real> scaling,
                                         Lanes* values) {
-  scaled_pair(root(square), turn, scaling, values);
+  scaled_pair(root(square), angle, scaling, values);
 }
 
 template <class Lanes, class Real>
@@ -197,9 +197,9 @@ struct Normal32 : TransformShape<U32, F32, float, 1, 2> {
   KINDLING_LANE_FUNCTION static F32 uniform(const U32* half) {
     return unit_from_forty_bits(half[0], half[1]);
   }
-  KINDLING_LANE_FUNCTION static U32 turn(const U32* half) { return half[1]; }
+  KINDLING_LANE_FUNCTION static U32 angle(const U32* half) { return half[1]; }
   KINDLING_LANE_FUNCTION void operator()(const U32* half, F32* out) const {
-    normal_pair(minus_two_log(uniform(half)), turn(half), scaling, out);
+    normal_pair(minus_two_log(uniform(half)), angle(half), scaling, out);
   }
 };
 
@@ -207,9 +207,9 @@ struct Normal64 : TransformShape<U64, F64, double, 2, 2> {
   Scaling<double> scaling;
 
   KINDLING_LANE_FUNCTION static F64 uniform(const U64* word) { return unit_to_one(word[0]); }
-  KINDLING_LANE_FUNCTION static U64 turn(const U64* word) { return word[1] >> 11; }
+  KINDLING_LANE_FUNCTION static U64 angle(const U64* word) { return word[1] >> 11; }
   KINDLING_LANE_FUNCTION void operator()(const U64* word, F64* out) const {
-    normal_pair(minus_two_log(uniform(word)), turn(word), scaling, out);
+    normal_pair(minus_two_log(uniform(word)), angle(word), scaling, out);
   }
 };
 

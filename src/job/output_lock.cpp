@@ -1,6 +1,6 @@
 // Locks an output, decides whether it can be resumed, and renames it when it is whole.
 
-#include "job/claim.hpp"
+#include "job/output_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/utsname.h>
@@ -17,7 +17,8 @@
 namespace kindling::detail {
 namespace {
 
-/// Tells a file from any that takes its place later. Empty if there is none.
+/// Gives a text that tells a file from any that later takes its place. It is empty if there is no
+/// file.
 std::string stamp_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
@@ -33,7 +34,7 @@ std::string host_name() {
 void require_usable_names(const std::string& path) {
   if (path.empty() || path.back() == '/' || is_irregular(path))
     throw Error(concat("the output ", in_quotes(path), " is not a regular file"));
-  // Writing through one of these would wait for ever, or spoil another file.
+  // Writing to one of these through a FIFO or a link would wait for ever, or spoil another file.
   for (const std::string& own : {partial_path(path), journal_path(path)}) {
     if (is_irregular(own)) fail(own, "is in the way, and is not a regular file; move it");
   }
@@ -65,11 +66,12 @@ bool is_being_replaced(const std::string& path) {
   return header && !header->replaces.empty() && header->replaces == stamp_of(path);
 }
 
-Claim::Claim(std::string path, const WriteOptions& options, const Terms& terms)
+OutputLock::OutputLock(std::string path, const WriteOptions& options,
+                       const OptionSpellings& spellings)
     : path_(std::move(path)),
       partial_(partial_path(path_)),
       options_(options),
-      terms_(terms),
+      spellings_(spellings),
       journal_(locked_journal(path_, locked_)) {
   const auto header = journal_.read_header();
   if (!header && journal_.file().size() > 0) {
@@ -78,14 +80,14 @@ Claim::Claim(std::string path, const WriteOptions& options, const Terms& terms)
     if (!path_exists(partial_) && !options.force) {
       fail_in_the_way(journal_path(path_),
                       "is in the way, and is not Kindling's journal; move it, or use ",
-                      terms_.force);
+                      spellings_.force);
     }
   }
   if (options.force) replaces_ = stamp_of(path_);
   if (options.resume && header) replaces_ = header->replaces;
 }
 
-Claim::~Claim() {
+OutputLock::~OutputLock() {
   try {
     if (!journal_.file().is_linked() && path_exists(journal_path(path_))) return;  // taken over
     if (held_ && held_->is_linked() && !journal_.has_progress()) unlink(partial_.c_str());
@@ -97,13 +99,13 @@ Claim::~Claim() {
   }
 }
 
-Journal::Header Claim::header_for(const std::optional<Geometry>& geometry) const {
+Journal::Header OutputLock::header_for(const std::optional<Geometry>& geometry) const {
   return {geometry, replaces_, host_name()};
 }
 
 // A lock proves that the earlier job has ended only on its own host, since locks may be node-local.
 // Otherwise it may only be suspended, and go on writing when it wakes.
-void Claim::shut_out_earlier_job(const Journal::Header& earlier) {
+void OutputLock::shut_out_earlier_job(const Journal::Header& earlier) {
   if (locked_ && earlier.host == host_name()) return;
   const Journal old = journal_.take_over({earlier.geometry, earlier.replaces, host_name()});
   // It checks its journal after each reservation, so it appends nothing beyond the last one.
@@ -115,19 +117,20 @@ void Claim::shut_out_earlier_job(const Journal::Header& earlier) {
   journal_.record_durable_length(*reserved);
 }
 
-void Claim::refuse_existing_output() const {
+void OutputLock::refuse_existing_output() const {
   if (path_exists(path_) && !options_.force && stamp_of(path_) != replaces_)
-    fail_in_the_way(path_, "already exists; use ", terms_.force, " to replace it");
+    fail_in_the_way(path_, "already exists; use ", spellings_.force, " to replace it");
 }
 
-void Claim::require_same_compression(const Geometry& recorded) const {
+void OutputLock::require_same_compression(const Geometry& recorded) const {
   if ((recorded.compression > 0) == (options_.compression > 0)) return;
   fail_in_the_way(partial_, "was begun ", recorded.compression > 0 ? "with" : "without",
-                  " compression; continue it that way, or use ", terms_.force, " to start again");
+                  " compression; continue it that way, or use ", spellings_.force,
+                  " to start again");
 }
 
-std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_same_tensors,
-                                                  FunctionRef<void()> require_same_storage) {
+std::optional<Geometry> OutputLock::resumable_geometry(FunctionRef<void()> require_same_tensors,
+                                                       FunctionRef<void()> require_same_storage) {
   refuse_existing_output();
   if (!path_exists(partial_) || options_.force) return std::nullopt;
   const auto header = journal_.read_header();
@@ -137,7 +140,7 @@ std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_sa
         partial_,
         locked_ ? "is an unfinished job"
                 : "belongs to a job that may still run (this file system has no locks to tell)",
-        "; use ", terms_.resume, " to continue it or ", terms_.force, " to start again");
+        "; use ", spellings_.resume, " to continue it or ", spellings_.force, " to start again");
   }
   const std::int64_t size = PosixFile(partial_, O_RDONLY).size();
   const bool ended_while_creating = (header && !header->geometry) || size == 0;
@@ -151,15 +154,15 @@ std::optional<Geometry> Claim::resumable_geometry(FunctionRef<void()> require_sa
   require_same_storage();
   if (const auto length = journal_.durable_length(); length && size < *length) {
     fail_in_the_way(partial_, "is truncated: it has ", size, " of the ", *length,
-                    " bytes that were written; use ", terms_.force, " to start again");
+                    " bytes that were written; use ", spellings_.force, " to start again");
   }
   held_.emplace(partial_, O_WRONLY);
   shut_out_earlier_job(*header);
   return recorded;
 }
 
-void Claim::start(const Geometry& geometry, FunctionRef<void()> create,
-                  FunctionRef<void()> lay_out) {
+void OutputLock::start(const Geometry& geometry, FunctionRef<void()> create,
+                       FunctionRef<void()> lay_out) {
   const Journal::Header while_creating = header_for({});
   const bool starts_over = path_exists(partial_);
   if (const auto earlier = journal_.read_header(); earlier && starts_over)
@@ -177,18 +180,18 @@ void Claim::start(const Geometry& geometry, FunctionRef<void()> create,
   const Stopwatch watch;
   partial.sync();
   sync_seconds_ = watch.seconds();
-  // The first checkpoint syncs this header. Until then there is nothing to lose with it.
+  // The first checkpoint syncs this header. Before that, there is no progress to lose.
   journal_.restart(header_for(geometry), false);
   journal_.file().flush();
 }
 
-void Claim::require_still_held() const {
+void OutputLock::require_still_held() const {
   if (!held_.value().is_linked())
     fail<SystemError>(partial_, "was removed or replaced while the job was writing it");
   journal_.require_still_held();
 }
 
-void Claim::rename_to(const std::string& path) {
+void OutputLock::rename_to(const std::string& path) {
   if (options_.sync) held_.value().sync();
   require_still_held();
   if (path == path_) refuse_existing_output();
@@ -199,9 +202,9 @@ void Claim::rename_to(const std::string& path) {
     PosixFile(folder_of(path), O_RDONLY).sync();
 }
 
-void Claim::publish() { rename_to(path_); }
+void OutputLock::publish() { rename_to(path_); }
 
-std::string Claim::set_aside() {
+std::string OutputLock::set_aside() {
   const std::string extension = std::filesystem::path(path_).extension();
   for (int number = 1;; ++number) {
     std::string path = concat(path_.substr(0, path_.size() - extension.size()), ".failed",

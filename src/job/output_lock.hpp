@@ -1,4 +1,4 @@
-// A job's hold on its output's name, from creating PATH.partial to renaming it.
+// A job's lock on its output's name, from creating PATH.partial to renaming it.
 
 #pragma once
 
@@ -18,18 +18,18 @@ inline std::string journal_path(const std::string& path) { return path + ".journ
 /// Whether an unfinished job was told to replace the very file that is there now.
 bool is_being_replaced(const std::string& path);
 
-/// The first rank's. When it ends, a partial file that it made and that has no recorded progress is
-/// removed. What is inside the file is for its caller to know.
-class Claim {
+/// Only the root rank holds it. Its destructor removes a partial file that it made and that has no
+/// recorded progress. It knows nothing of the file's contents.
+class OutputLock {
  public:
-  Claim(std::string path, const WriteOptions& options, const Terms& terms);
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
-  ~Claim();
+  OutputLock(std::string path, const WriteOptions& options, const OptionSpellings& spellings);
+  OutputLock(const OutputLock&) = delete;
+  OutputLock& operator=(const OutputLock&) = delete;
+  ~OutputLock();
 
-  /// The geometry of a partial file that can be continued. Throws if a file is in the way, and has
-  /// `require_same_tensors` look into one that is to be resumed, and `require_same_storage` too if
-  /// its progress is to be kept.
+  /// Gives the geometry of a partial file that can be continued, and throws if a file is in the
+  /// way. It calls `require_same_tensors` for a file that is to be resumed, and
+  /// `require_same_storage` if its progress is to be kept.
   std::optional<Geometry> resumable_geometry(FunctionRef<void()> require_same_tensors,
                                              FunctionRef<void()> require_same_storage);
 
@@ -45,7 +45,7 @@ class Claim {
   void forget_progress() { journal_.restart(header_for({}), false); }
   /// Gives the finished file its final name.
   void publish();
-  /// Gives it a new name that says that it has failed, and returns that.
+  /// Renames the file to say that it has failed, and returns the new name.
   std::string set_aside();
 
  private:
@@ -58,11 +58,11 @@ class Claim {
   std::string path_;
   std::string partial_;
   const WriteOptions& options_;
-  Terms terms_;
+  OptionSpellings spellings_;
   bool locked_ = false;
   double sync_seconds_ = 0;
   Journal journal_;
-  /// As in the journal's header.
+  /// See Journal::Header.
   std::string replaces_;
   /// The partial file, once it is this job's.
   std::optional<PosixFile> held_;

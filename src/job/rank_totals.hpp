@@ -9,7 +9,7 @@
 namespace kindling::detail {
 
 /// Its clock starts when it is made, and every second since belongs to one phase.
-struct Tally {
+struct RankTotals {
   std::int64_t generated_bytes = 0;
   std::int64_t written_bytes = 0;
   std::int64_t resumed_bytes = 0;
@@ -25,13 +25,13 @@ struct Tally {
   double waiting = 0;
   Stopwatch since_start{};
 
-  /// The seconds so far that no phase has been given.
+  /// The seconds so far that belong to no phase yet.
   double rest() const;
-  /// Stops the clock, and gives the report the whole team's bytes and times. Collective.
-  void sum_up(const Team& team, WriteReport& report);
+  /// Stops the clock, and gives the report the whole communicator's bytes and times. Collective.
+  void sum_up(const Communicator& communicator, WriteReport& report);
 };
 
-/// Gives a phase the time until the end of the scope.
+/// Adds the time until the end of the scope to a phase.
 class Timed {
  public:
   explicit Timed(double& phase) : phase_(phase) {}
