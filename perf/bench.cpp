@@ -1,6 +1,6 @@
 // Kindling's side of the peer benchmark, with the ceilings and Kokkos' stock pool beside it.
-// Threads come from OMP_NUM_THREADS, and a narrower kernel from KINDLING_BENCH_SIMD. perf/peers.py
-// runs it and works out the ratios.
+// OMP_NUM_THREADS sets the threads, KINDLING_BENCH_SIMD chooses a narrower SIMD target, and
+// KINDLING_BENCH_PORTABLE the portable kernels. perf/peers.py runs it and works out the ratios.
 
 #include <cstring>
 #include <kindling/kokkos.hpp>

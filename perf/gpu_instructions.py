@@ -15,7 +15,7 @@ TILE = 1024
 # Another release of nvcc may differ by this much.
 TOLERANCE = 1.05
 
-# A thread's strands: the number of each one's first value, and its count of values.
+# A thread's columns: the number of each one's first value, and its count of values.
 Thread = list[tuple[int, int]]
 
 
@@ -38,22 +38,22 @@ def passes_of(warp: list[Thread]) -> Counter[str]:
     """A warp goes round a loop as often as its slowest thread."""
     passes: Counter[str] = Counter()
     for row in range(max(map(len, warp))):
-        strands = [
+        columns = [
             (thread[row][0] % TILE // WARP, thread[row][1]) for thread in warp if row < len(thread)
         ]
         passes["row"] += 1
-        passes["skip"] += max(first // 2 for first, _ in strands)
+        passes["skip"] += max(first // 2 for first, _ in columns)
         passes["turn"] += max(
-            (min(first + count, WARP) + 1) // 2 - first // 2 for first, count in strands
+            (min(first + count, WARP) + 1) // 2 - first // 2 for first, count in columns
         )
-        in_next_tile = max(first + count - WARP for first, count in strands)
+        in_next_tile = max(first + count - WARP for first, count in columns)
         passes["tile"] += 1 + (in_next_tile > 0)
         passes["turn"] += max(in_next_tile + 1, 0) // 2
     return passes
 
 
-def stranded(kernel: Kernel, threads: list[Thread], item_axes: int) -> float:
-    """What all threads issue in a kernel for strands of randn."""
+def in_columns(kernel: Kernel, threads: list[Thread], item_axes: int) -> float:
+    """What all threads issue in a kernel for columns of randn."""
     warps = [threads[first : first + WARP] for first in range(0, len(threads), WARP)]
     passes = sum(map(passes_of, warps), Counter[str]())
     turn = next(loop for loop in kernel.loops if kernel.has(loop, "MUFU"))
@@ -72,28 +72,28 @@ def threads_of_run(length: int) -> list[Thread]:
 
 def threads_of_block(transposed: bool) -> list[Thread]:
     """The benchmark's block of 68^3, whose rows begin at place 446 of a tile."""
-    source = (ROOT / "src/random/xorshift64/strands.cpp").read_text()
-    together = int(re.findall(r"short_rows_an_item = (\d+)", source)[0])
+    source = (ROOT / "src/random/xorshift64/columns.cpp").read_text()
+    together = int(re.findall(r"short_rows_per_item = (\d+)", source)[0])
     groups = [min(together, 68 - first) for first in range(0, 68, together)]
-    strands = [(446 + place, -(-(68 - place) // WARP)) for place in range(WARP)]
+    columns = [(446 + place, -(-(68 - place) // WARP)) for place in range(WARP)]
     if transposed:
-        return [[strand] * rows for rows in groups for strand in strands for _ in range(68)]
-    return [[strand] * rows for _ in range(68) for rows in groups for strand in strands]
+        return [[strand] * rows for rows in groups for strand in columns for _ in range(68)]
+    return [[strand] * rows for _ in range(68) for rows in groups for strand in columns]
 
 
 def counts() -> list[tuple[str, float, float, float]]:
     """Each case, its count, its target, and the count that it is known to have."""
     random = kernels_in(OBJECTS / "unity_random_apart_cxx.cxx.o")
-    repeat = the_kernel(kernels_in(OBJECTS / "unity_fill_apart_cxx.cxx.o"), "RepeatKernel")
+    repeat = the_kernel(kernels_in(OBJECTS / "unity_factories_apart_cxx.cxx.o"), "RepeatKernel")
 
     def tiles(transform: str, real: str) -> float:
         return straight(the_kernel(random, f"TileKernel<{transform}, StoreAs<{real}>"), 32) / 32
 
-    even = the_kernel(random, "StrandKernel<Normal32, StoreAs<float>, (Spacing)0")
-    indexed = the_kernel(random, "StrandKernel<Normal32, StoreInDType, (Spacing)1, false")
+    even = the_kernel(random, "ColumnKernel<Normal32, StoreAs<float>, (Spacing)0")
+    indexed = the_kernel(random, "ColumnKernel<Normal32, StoreInDType, (Spacing)1, false")
     randn = tiles("Normal32", "float")
     three = 3 * 10_000
-    three_right = randn * (three - three % TILE) + stranded(even, threads_of_run(three % TILE), 1)
+    three_right = randn * (three - three % TILE) + in_columns(even, threads_of_run(three % TILE), 1)
     return [
         ("randn float32", randn, 39, 39),
         ("randn bfloat16", tiles("Normal32", "BFloat16"), 42, 42),
@@ -102,20 +102,20 @@ def counts() -> list[tuple[str, float, float, float]]:
         ("a constant, for 4 bytes", straight(repeat, 4) / 16, 10, 10),
         (
             "randn View<float*[3]> LayoutLeft",
-            stranded(indexed, threads_of_run(three), 2) / three,
+            in_columns(indexed, threads_of_run(three), 2) / three,
             150,
             150,
         ),
         ("randn View<float*[3]> LayoutRight", three_right / three, 150, 150),
-        ("randn 68^3 LayoutLeft", stranded(even, threads_of_block(True), 3) / 68**3, 150, 150),
-        ("randn 68^3 LayoutRight", stranded(even, threads_of_block(False), 3) / 68**3, 150, 184),
+        ("randn 68^3 LayoutLeft", in_columns(even, threads_of_block(True), 3) / 68**3, 150, 150),
+        ("randn 68^3 LayoutRight", in_columns(even, threads_of_block(False), 3) / 68**3, 150, 184),
     ]
 
 
 def dividing_kernels() -> list[str]:
     """Of those for copies and pointwise operations. A division is plainer in PTX than in SASS."""
     ptx = "".join(
-        (OBJECTS / f"unity_{part}_apart_cxx.cxx.o.ptx").read_text() for part in ("fill", "ops")
+        (OBJECTS / f"unity_{part}_apart_cxx.cxx.o.ptx").read_text() for part in ("loops", "ops")
     )
     bodies = re.findall(r"\.entry (\w*ElementKernel\w*)\((.*?)^}", ptx, re.DOTALL | re.MULTILINE)
     if not all(

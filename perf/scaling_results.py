@@ -103,6 +103,7 @@ def description(study: Study, reports: Reports) -> list[str]:
         study.options.machine or report.get("host"),
         report.get("processor"),
         report["simd"] if report["device"] == "cpu" else report["device"],
+        f"{report['kernels']} kernels" if "kernels" in report else None,
         f"ranks per node: {study.ranks_per_node}" if study.ranks_per_node else None,
         f"Kindling {report['kindling_version']}",
         report.get("date", "")[:10],

@@ -4,6 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+# Copies, arithmetic and sums are timed too, but have no target.
+FACTORY_CALLS = ["arange", "arange_int64", "linspace", "eye", "uniform", "randint", "bernoulli"]
+
 
 class Target(NamedTuple):
     work: str
@@ -18,7 +21,7 @@ def both(ratio: float) -> dict[int, float]:
 def targets(measured: Collection[str]) -> list[Target]:
     is_intel = "GenuineIntel" in Path("/proc/cpuinfo").read_text()
     constants = [name for name in measured if name.startswith("fill_") or name == "ones"]
-    calls = [name for name in measured if name.startswith("call_")]
+    calls = [f"call_{name}" for name in FACTORY_CALLS]
     return [
         Target("randn_float32", "mkl randn_float32", both(1.8 if is_intel else 2.5)),
         Target("randn_float32", "torch randn_float32", {1: 5, 2: 9}),

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 OBJECT = "src/CMakeFiles/kindling_core.dir/Unity/unity_random_apart_cxx.cxx.o"
-RANDN = re.compile(r"TileKernel.*Normal(32|64)|StrandKernel.*Normal(32|64).*SpacingE[01]ELb0")
+RANDN = re.compile(r"TileKernel.*Normal(32|64)|ColumnKernel.*Normal(32|64).*SpacingE[01]ELb0")
 
 # In PTX, a floating-point add or multiply without ".rn" is one that ptxas may fuse.
 LOOSE_PTX = re.compile(r"\.approx|\.ftz|\bdiv\.full|\b(?:add|sub|mul|mad)\.f(?:32|64)\b")

@@ -43,8 +43,8 @@ void take_inputs(Plan& plan) {
     plan.recipes += input->plan().recipes;
   }
   if (plan.recipes > Plan::most_recipes) {
-    fail(plan.function, "with its inputs it is made of ", plan.recipes,
-         " recipes, and the limit is ", Plan::most_recipes);
+    fail(plan.function, "this recipe would contain ", plan.recipes,
+         " recipes, counting itself, and the limit is ", Plan::most_recipes);
   }
 }
 

@@ -34,7 +34,7 @@ class CompressedOutput final : public Output {
  private:
   struct Held {
     std::int64_t chunk;
-    std::int64_t offset;  ///< In the parcel.
+    std::int64_t offset;  ///< Among the pending chunks.
     std::int64_t bytes;
   };
 

@@ -239,3 +239,18 @@ def test_a_dry_run_folds_ranges():
         f"run {deck({'name': 'l{0..799}', 'factory': 'randn', 'size': [256]})} --dry-run"
     ).stdout
     assert re.search(r"l\{0\.\.799\} .* 800 x 1.00 KiB", text) and len(text.splitlines()) < 12
+
+
+def test_the_portable_kernels_write_the_same_file_as_the_tuned_ones():
+    deck(
+        X,
+        {"name": "steps", "factory": "linspace", "start": 0, "end": 1, "steps": 70_000},
+        {"name": "order", "factory": "randperm", "n": 70_000},
+        {"name": "field", "factory": "gaussian_field", "size": [40, 50], "len_scale": 3},
+    )
+    for kernels, other in [("portable", "tuned"), ("tuned", "portable")]:
+        assert report(f"run deck.toml -o {kernels}.h5 --kernels {kernels}")["kernels"] == kernels
+        assert report(f"verify {kernels}.h5 --kernels {other}")["kernels"] == other
+    assert Path("portable.h5").read_bytes() == Path("tuned.h5").read_bytes()
+    assert report("run deck.toml --discard")["kernels"] == "tuned"
+    assert "portable" in refusal("run deck.toml --discard --kernels portible")

@@ -10,7 +10,7 @@ namespace kindling::detail {
 /// Everything is counted in real values. A run has consecutive numbers, and is cut into segments of
 /// a tile's length. A column is every 32nd value of a segment, so all come from one lane.
 struct TileColumns {
-  /// The arrays of `items`, after BoxLoops's two.
+  /// The arrays that `items` indexes, after the two of BoxLoops.
   static constexpr int place_in_run = 2;
   static constexpr int row_number = 3;
 

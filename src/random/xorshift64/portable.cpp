@@ -208,7 +208,7 @@ class Launcher {
   template <class Kernel>
   void run(std::string_view name, std::int64_t items, std::int64_t values,
            const Kernel& kernel) const {
-    // A value takes the host as long as storage this many bytes would.
+    // A value takes the host as long as storing this many bytes would.
     constexpr std::int64_t effort = 16;
     parallel_for({distribution_.name(), name},
                  {to_.exec_space, items, std::min(values, INT64_MAX / effort) * effort}, kernel);

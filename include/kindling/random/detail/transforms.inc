@@ -164,7 +164,7 @@ KINDLING_LANE_FUNCTION void standard_pair(Lanes radius, Bits angle, Lanes* value
   values[1] = fused(reach, values[1], Lanes(0));
 }
 
-/// Box-Muller from -2 ln u and a angle.
+/// Box-Muller from -2 ln u and an angle.
 template <class Lanes, class Bits, class Real>
 KINDLING_LANE_FUNCTION void normal_pair(Lanes square, Bits angle, Scaling<Real> scaling,
                                         Lanes* values) {
