@@ -200,7 +200,7 @@ Region::~Region() {
   if (pushed_) Kokkos::Tools::popRegion();
 }
 
-void announce_host_memory(const void* data, std::int64_t bytes, bool allocated) {
+void announce_host_memory(void* data, std::int64_t bytes, bool allocated) {
   if (!kokkos_is_running() || !Kokkos::Tools::profileLibraryLoaded()) return;
   const auto space = Kokkos::Tools::make_space_handle(Kokkos::HostSpace::name());
   if (allocated) {

@@ -72,6 +72,6 @@ class Region {
 };
 
 /// Tells Kokkos Tools of host memory that does not come from Kokkos' allocator.
-void announce_host_memory(const void* data, std::int64_t bytes, bool allocated);
+void announce_host_memory(void* data, std::int64_t bytes, bool allocated);
 
 }  // namespace kindling::detail

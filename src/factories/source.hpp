@@ -78,9 +78,10 @@ class RandomSource : public Source {
   void read_json(const Json& json, TensorInfo& tensor) override;
 
  protected:
+  using Ability = bool EngineRow::*;
   /// It takes only engines that have this ability. `what` names its values in the error. By default
   /// it makes them itself, from its call's key.
-  explicit RandomSource(bool EngineRow::* ability = &EngineRow::is_keyed,
+  explicit RandomSource(Ability ability = &EngineRow::is_keyed,
                         std::string_view what = "these values")
       : ability_(ability), what_(what) {}
 
@@ -92,7 +93,7 @@ class RandomSource : public Source {
   void require_engine(std::string_view function, const EngineRow& engine,
                       const TensorInfo& tensor) const;
 
-  bool EngineRow::* ability_;
+  Ability ability_;
   std::string_view what_;
   std::unique_ptr<RandomCall> call_;
 };

@@ -1,6 +1,7 @@
 // Reads scattered elements of a dataset.
 
 #include <algorithm>
+#include <span>
 
 #include "core/shape.hpp"
 #include "hdf5/dataset.hpp"

@@ -2,6 +2,8 @@
 
 #include "hdf5/types.hpp"
 
+#include <span>
+
 namespace kindling::detail::h5 {
 namespace {
 
