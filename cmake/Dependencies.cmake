@@ -56,7 +56,6 @@ endif()
 
 if(KINDLING_ENABLE_IO)
   include(${CMAKE_CURRENT_LIST_DIR}/ParallelHdf5.cmake)
-  find_package(ZLIB REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(fmt 9 REQUIRED)
   find_package(ICU 60 REQUIRED COMPONENTS uc)

@@ -1,4 +1,4 @@
-# Finds MPI and a parallel HDF5. Shared by the build and the installed package.
+# Finds MPI, a parallel HDF5, and what else writing files needs. Shared by the build and the installed package.
 find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
 # FindHDF5 has h5pcc compile a file in the build folder, which fails if its path has a space. It then
@@ -21,3 +21,13 @@ endif()
 if(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)
   message(FATAL_ERROR "Kindling needs an HDF5 built with MPI; the one in ${HDF5_INCLUDE_DIRS} is serial")
 endif()
+
+# Compressed chunks bypass HDF5. libdeflate has a CMake package only from 1.15 on.
+find_path(libdeflate_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(libdeflate_LIBRARY deflate REQUIRED)
+if(NOT TARGET kindling::libdeflate)
+  add_library(kindling::libdeflate UNKNOWN IMPORTED)
+  set_target_properties(kindling::libdeflate PROPERTIES
+    IMPORTED_LOCATION ${libdeflate_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${libdeflate_INCLUDE_DIR})
+endif()
+find_package(Threads REQUIRED)

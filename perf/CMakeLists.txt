@@ -28,6 +28,6 @@ target_link_libraries(kindling_bench PRIVATE benchmark::benchmark)
 kindling_perf_program(stream_quality stream_quality.cpp)
 
 if(KINDLING_ENABLE_IO)
-  kindling_perf_program(raw_write raw_write.cpp)
-  target_link_libraries(raw_write PRIVATE kindling::kindling)
+  kindling_perf_program(raw_io raw_io.cpp)
+  target_link_libraries(raw_io PRIVATE kindling::kindling)
 endif()

@@ -12,7 +12,6 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -65,19 +64,16 @@ def file_rates(folder: Path, ranks: int) -> Rates:
         slowly = ["env", f"LD_LIBRARY_PATH={PEERS}", "LD_PRELOAD=slow_sync.so"]
         job = [PROGRAM, "randn", FILE_ELEMENTS, "-o", path]
 
-        def as_process(name: str, run: Callable[[list[object]], Any], command: list[object]) -> Any:
+        def as_process(name: str, command: list[object]) -> None:
             start = time.perf_counter()
-            result = run([*launcher, *command])
+            report_of([*launcher, *command])
             seconds[name].append(time.perf_counter() - start)
             path.unlink()
-            return result
 
-        raw_write = [ROOT / "build/perf/raw_write", path, 4 * FILE_ELEMENTS]
         for _ in range(3):
-            seconds["pwrite"].append(float(as_process("pwrite_process", output_of, raw_write)))
-            seconds["file"].append(as_process("file_process", report_of, job)["job_seconds"])
-            as_process("slow_sync", report_of, [*slowly, *job])
-            as_process("no_sync", report_of, [*slowly, *job, "--no-sync"])
+            as_process("file_process", job)
+            as_process("slow_sync", [*slowly, *job])
+            as_process("no_sync", [*slowly, *job, "--no-sync"])
         seconds["no_sync_and_allowance"] = [1.1 * min(seconds["no_sync"]) + 2]
         torch_rate: Rates = json.loads(output_of([*PYTHON_PEERS, "h5py", path, FILE_ELEMENTS]))
     return {name: FILE_ELEMENTS / min(each) for name, each in seconds.items()} | torch_rate

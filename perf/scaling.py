@@ -20,7 +20,7 @@ from scaling_results import summarise
 def run_now(study: Study) -> bool:
     """Says whether every point ran."""
     commands = {
-        point: study.command(point, ["--bind-to", "none"] * (point.threads > 1))
+        point: study.commands(point, ["--bind-to", "none"] * (point.threads > 1))
         for point in study.points
     }
     study.set_aside(study.points)
@@ -34,12 +34,14 @@ def run_now(study: Study) -> bool:
             continue
         print(point, file=sys.stderr)
         try:
-            output_of([*commands[point], "--report", study.report_paths(point)[repeat]])
+            *before, measured = commands[point]
+            for command in before:
+                output_of(command)
+            output_of([*measured, "--report", study.report_paths(point)[repeat]])
         except SystemExit as failure:
             print(failure, file=sys.stderr)
             failed.add(point)
-        for path in study.scratch_paths(point):
-            path.unlink(missing_ok=True)
+        study.remove_scratch(point)
     return not failed
 
 
@@ -47,6 +49,10 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected 1 or more, got {text}")
     return int(text)
+
+
+def file_count(text: str) -> str:
+    return text if text in ("node", "rank") else str(positive(text))
 
 
 def one_line(text: str) -> str:
@@ -80,8 +86,12 @@ def argument_parser() -> argparse.ArgumentParser:
 
     problem = parser.add_argument_group("problem")
     problem.add_argument(
-        "--work", nargs="+", choices=["generate", "write"], default=["generate", "write"]
+        "--work", nargs="+", choices=["generate", "write", "read"], default=["generate", "write"]
     )
+    problem.add_argument(
+        "--method", nargs="+", choices=["auto", "direct", "posix", "mpiio"], default=[""]
+    )
+    problem.add_argument("--files", nargs="+", type=file_count, default=[""], metavar="N|node|rank")
     problem.add_argument("--deck", type=Path, help="default: inputs/KIND_scaling.toml")
     problem.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="as for kindling run"

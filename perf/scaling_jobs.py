@@ -13,9 +13,9 @@ for report in "${reports[@]}"; do
     echo "keeping $report"
     continue
   fi
-  "${command[@]}" --report "$report"
+  "${prepare[@]}" && "${command[@]}" --report "$report"
   status=$?
-  rm -f "${scratch[@]}"
+  rm -f "${scratch[@]}" "${scratch[0]%.h5}".*.h5*
   ((status != 75)) || rm -f "$report"
   ((status == 0)) || exit "$status"
 done
@@ -25,9 +25,9 @@ done
 def directives(study: Study, point: Point) -> list[str]:
     options = study.options
     values = {
-        "job-name": f"kindling-{point.work}",
+        "job-name": "kindling-generate" if point.work == "generate" else "kindling-write",
         # Jobs that wrote side by side would share the file system, and measure one another.
-        "dependency": "singleton" if point.work == "write" else None,
+        "dependency": "singleton" if point.work != "generate" else None,
         "nodes": study.nodes(point),
         "ntasks": point.ranks,
         "ntasks-per-node": study.ranks_per_node and min(study.ranks_per_node, point.ranks),
@@ -60,7 +60,7 @@ def binding(study: Study, point: Point) -> list[str]:
 def signature(study: Study, point: Point) -> str:
     """A line that changes with what the job measures."""
     sign = hashlib.sha256(
-        repr((study.command(point, []), study.ranks_per_node, study.options.partition)).encode()
+        repr((study.commands(point, []), study.ranks_per_node, study.options.partition)).encode()
     )
     for path in filter(Path.is_file, [study.deck, study.options.program]):
         sign.update(path.read_bytes())
@@ -68,8 +68,10 @@ def signature(study: Study, point: Point) -> str:
 
 
 def job_text(study: Study, point: Point) -> str:
+    *before, measured = study.commands(point, [])
     arrays = {
-        "command": study.command(point, []),
+        "prepare": before[0] if before else ["true"],
+        "command": measured,
         "reports": list(map(str, study.report_paths(point))),
         "scratch": list(map(str, study.scratch_paths(point))),
     }

@@ -21,13 +21,23 @@ class Point(NamedTuple):
     work: str
     ranks: int
     threads: int
+    # Where these are empty, the deck's own hold.
+    method: str = ""
+    files: str = ""
+
+    @property
+    def series(self) -> str:
+        """It is the same for the points of one curve."""
+        return "-".join(
+            filter(None, [self.work, self.method, self.files and f"files-{self.files}"])
+        )
 
     @property
     def workers(self) -> int:
         return self.ranks * self.threads
 
     def __str__(self) -> str:
-        return f"{self.work} on {self.ranks} ranks x {self.threads} threads"
+        return f"{self.series} on {self.ranks} ranks x {self.threads} threads"
 
 
 def tensors_in(deck: Path) -> dict[str, dict[str, Any]]:
@@ -94,14 +104,15 @@ class Study:
             options.ranks_per_node or options.gpus_per_node or (options.nodes and 1)
         )
         ranks = [n * self.ranks_per_node for n in options.nodes] if options.nodes else options.ranks
-        every = itertools.product(set(options.work), set(ranks), set(options.threads))
+        every = {
+            Point(work, *workers, *([] if work == "generate" else io))
+            for work in options.work
+            for workers in itertools.product(ranks, options.threads)
+            for io in itertools.product(options.method, options.files)
+        }
         self.points = sorted(
-            (
-                point
-                for point in itertools.starmap(Point, every)
-                if point.workers <= options.max_workers
-            ),
-            key=lambda point: (point.work, point.workers, point.ranks),
+            (point for point in every if point.workers <= options.max_workers),
+            key=lambda point: (point.series, point.workers, point.ranks),
         )
 
     def nodes(self, point: Point) -> int | None:
@@ -109,7 +120,7 @@ class Study:
         return math.ceil(point.ranks / self.ranks_per_node) if self.ranks_per_node else None
 
     def path(self, point: Point, ending: str) -> Path:
-        return self.folder / f"{self.kind}-{point.work}-{point.ranks}x{point.threads}{ending}"
+        return self.folder / f"{self.kind}-{point.series}-{point.ranks}x{point.threads}{ending}"
 
     def summary_path(self, ending: str) -> Path:
         return self.folder / f"{self.kind}{ending}"
@@ -119,6 +130,11 @@ class Study:
 
     def scratch_paths(self, point: Point) -> list[Path]:
         return [self.path(point, ending) for ending in (".h5", ".h5.partial", ".h5.journal")]
+
+    def remove_scratch(self, point: Point) -> None:
+        parts = self.folder.glob(self.path(point, ".*.h5*").name)
+        for path in [*self.scratch_paths(point), *parts]:
+            path.unlink(missing_ok=True)
 
     def srun_placement(self, point: Point) -> list[str]:
         words = [f"--cpus-per-task={point.threads}", "--cpu-bind=cores"]
@@ -149,28 +165,26 @@ class Study:
                 f"{self.deck} does not grow with the workers, as a weak study needs; the bytes of each would be {listed}"
             )
 
-    def command(self, point: Point, mpirun_placement: list[str]) -> list[str]:
-        """All but --report."""
+    def commands(self, point: Point, mpirun_placement: list[str]) -> list[list[str]]:
+        """The last is the one that is measured, and lacks only --report."""
         options = self.options
-        words = [
+        program = [
             options.launcher,
             "-n",
             point.ranks,
             *(self.srun_placement(point) if options.launcher == "srun" else mpirun_placement),
             *shlex.split(options.launcher_args),
             options.program.resolve(),
-            "run",
-            self.deck,
-            *(
-                ["--discard"]
-                if point.work == "generate"
-                else ["-o", self.path(point, ".h5"), "--force"]
-            ),
-            "--quiet",
-            f"--kokkos-num-threads={point.threads}",
-            *self.settings(point),
         ]
-        return [str(word) for word in words]
+        path = self.path(point, ".h5")
+        shared = ["--quiet", f"--kokkos-num-threads={point.threads}"]
+        shared += [f"--method={point.method}"] * bool(point.method)
+        output = ["--discard"] if point.work == "generate" else ["-o", path, "--force"]
+        output += [f"--files={point.files}"] * bool(point.files)
+        commands = [[*program, "run", self.deck, *output, *shared, *self.settings(point)]]
+        if point.work == "read":
+            commands.append([*program, "verify", path, "--digests", "--drop-cache", *shared])
+        return [list(map(str, words)) for words in commands]
 
     def set_aside(self, points: list[Point]) -> None:
         """Moves these points' reports to a new folder, with the summary that was made of them."""

@@ -20,7 +20,7 @@ def complete_reports(study: Study, point: Point) -> list[Any]:
             report = json.loads(path.read_text())
         except (OSError, ValueError):
             continue
-        if report["outcome"] != "complete":
+        if report.get("outcome", "complete") != "complete":
             continue
         if report.get("verdict") == "failed":
             sys.exit(f"{path} has other digests than the deck expects")
@@ -46,6 +46,7 @@ def require_same_digests(reports: Reports) -> None:
         tuple(t["digest"] for t in report["tensors"]): point
         for point, each in reports.items()
         for report in each
+        if point.work != "read"
     }
     if len(digests) > 1:
         sys.exit(f"the digests differ between points: {', '.join(map(str, digests.values()))}")
@@ -68,20 +69,28 @@ def verdict_of(reports: list[Any]) -> str:
     return "passed" if checked == tensors else f"passed for {checked} of {tensors}"
 
 
+def bytes_of(report: Any) -> int:
+    return int(report["generated_bytes"] or report["read_bytes"])
+
+
 def row_of(study: Study, point: Point, reports: Reports) -> dict[str, Any]:
-    base = next(other for other in reports if other.work == point.work)
+    base = next(other for other in reports if other.series == point.series)
     times, base_times = (
         [report["job_seconds"] for report in reports[each]] for each in (point, base)
     )
     ideal = point.workers / base.workers
     first = reports[point][0]
     # In a weak study, by the bytes that the jobs really had.
-    growth = first["generated_bytes"] / max(reports[base][0]["generated_bytes"], 1)
+    growth = bytes_of(first) / max(bytes_of(reports[base][0]), 1)
     speedup = statistics.median(base_times) / statistics.median(times) * growth
-    gibibytes = first["written_bytes" if point.work == "write" else "generated_bytes"] / 2**30
+    gibibytes = bytes_of(first) / 2**30
     return (
-        point._asdict()
-        | {"bytes": first["generated_bytes"]}
+        {
+            "work": point.series,
+            "ranks": point.ranks,
+            "threads": point.threads,
+            "bytes": bytes_of(first),
+        }
         | rounded(spread("seconds", times) | {"speedup": speedup, "efficiency": speedup / ideal})
         | rounded(spread("gib_per_second", [gibibytes / time for time in times]))
         | {"nodes": first.get("nodes"), "runs": len(times), "verdict": verdict_of(reports[point])}
@@ -96,9 +105,9 @@ def size_text(size: float) -> str:
 def description(study: Study, reports: Reports) -> list[str]:
     """The problem and the machine, a line for each."""
     point, (report, *_) = min(reports.items(), key=lambda item: item[0].workers)
-    kinds = sorted({f"{t['dtype']} {t['factory']}" for t in report["tensors"]})
-    size = size_text(report["generated_bytes"] / (point.workers if study.kind == "weak" else 1))
-    contents = ", ".join(kinds) if len(kinds) <= 3 else f"{len(report['tensors'])} tensors"
+    kinds = sorted({f"{t['dtype']} {t['factory']}" for t in report["tensors"] if "dtype" in t})
+    size = size_text(bytes_of(report) / (point.workers if study.kind == "weak" else 1))
+    contents = ", ".join(kinds) if 0 < len(kinds) <= 3 else f"{len(report['tensors'])} tensors"
     machine = [
         study.options.machine or report.get("host"),
         report.get("processor"),

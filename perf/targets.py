@@ -67,9 +67,6 @@ def targets(measured: Collection[str]) -> list[Target]:
         Target("block_left", "block_pool", both(10)),
         *(Target(name, f"best {name}", both(1)) for name in calls),
         Target("digest", "generate", both(4)),
-        Target("file", "pwrite", {2: 0.95}),
-        Target("file_process", "pwrite", {2: 0.95}),
-        Target("file_process", "pwrite_process", {2: 0.95}),
         Target("file_process", "torch file", {2: 4}),
         Target("slow_sync", "no_sync_and_allowance", {2: 1}),
     ]

@@ -110,23 +110,25 @@ kindling_library(kindling_io kindling
   distributed/partition.cpp
   distributed/rows.cpp
   distributed/same_file.cpp
-  job/callbacks.cpp
   job/chunk_table.cpp
   job/contents.cpp
   job/description.cpp
   job/digest.cpp
   job/digest_kernel.cpp
   job/discard.cpp
+  job/file_io.cpp
   job/geometry.cpp
   job/job.cpp
   job/journal.cpp
   job/options.cpp
   job/output_lock.cpp
+  job/page_output.cpp
   job/rank_totals.cpp
   job/schedule.cpp
   job/share.cpp
   job/slab_maker.cpp
   job/slabs.cpp
+  job/status.cpp
   job/tensor_names.cpp
   hdf5/attributes.cpp
   hdf5/chunk_filter.cpp
@@ -142,11 +144,12 @@ kindling_library(kindling_io kindling
   hdf5/mpi_io.cpp
   hdf5/outputs.cpp
   hdf5/partial_file.cpp
+  hdf5/parts.cpp
   hdf5/raw_file.cpp
   hdf5/read.cpp
   hdf5/read_rows.cpp
   hdf5/side_file.cpp
-  hdf5/stored_digests.cpp
+  hdf5/slab_reader.cpp
   hdf5/types.cpp
   hdf5/write.cpp
   hdf5/write_file.cpp
@@ -154,7 +157,7 @@ kindling_library(kindling_io kindling
 kindling_device_sources(kindling_io ${io_kernel_sources})
 kindling_compile_by_folder(kindling_io ALONE job/digest_kernel.cpp ${io_kernel_sources})
 set_target_properties(kindling_io PROPERTIES OUTPUT_NAME kindling)
-target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5 PRIVATE ZLIB::ZLIB)
+target_link_libraries(kindling_io PUBLIC kindling::core MPI::MPI_C HDF5::HDF5 PRIVATE kindling::libdeflate Threads::Threads)
 # Only MPI's C interface is linked.
 target_compile_definitions(kindling_io PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 

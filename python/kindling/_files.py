@@ -139,6 +139,8 @@ def write(
     sync: bool = True,
     compression: int = 0,
     chunks: Sequence[int] = (),
+    method: str = "auto",
+    files: int | str = 1,
 ) -> dict[str, str]:
     """Writes recipes, arrays, Blocks or Items to a new HDF5 file, and returns their digests.
 
@@ -149,7 +151,9 @@ def write(
     with _together(comm):
         path = os.fspath(path)
         items = [_given(name, item) for name, item in tensors.items()]
-        options = _core.WriteOptions(force, resume, sync, compression, _listed(chunks))
+        options = _core.WriteOptions(
+            force, resume, sync, compression, _listed(chunks), method, str(files)
+        )
     digests = _core.write_items(path, items, handle, options)
     return {name: f"{digest:016x}" for name, digest in zip(tensors, digests, strict=True)}
 

@@ -11,6 +11,7 @@
 #include "core/box.hpp"
 #include "core/system.hpp"
 #include "deck/report.hpp"
+#include "deck/value.hpp"
 #include "exchange.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/listing.hpp"
@@ -254,12 +255,16 @@ void bind_files(nb::module_& module) {
            "attributes"_a, "spacing"_a, "origin"_a, "aliases"_a);
   nb::class_<hdf5::WriteOptions>(module, "WriteOptions")
       .def(nb::new_([](bool force, bool resume, bool sync, int compression,
-                       const std::vector<std::int64_t>& chunks) {
-        return hdf5::WriteOptions{.force = force,
-                                  .resume = resume,
-                                  .sync = sync,
-                                  .compression = compression,
-                                  .chunks = chunks};
+                       const std::vector<std::int64_t>& chunks, const std::string& method,
+                       const std::string& files) {
+        return hdf5::WriteOptions{
+            .force = force,
+            .resume = resume,
+            .sync = sync,
+            .compression = compression,
+            .chunks = chunks,
+            .method = detail::parse_method(method),
+            .files = detail::located("files", [&] { return detail::parse_files(files); })};
       }));
   module.def("write_items", write_items, "path"_a, "items"_a, "comm"_a.none(), "options"_a);
   module.def("run_deck", run_deck, "deck"_a, "flags"_a, "overrides"_a, "comm"_a.none());

@@ -40,6 +40,8 @@ std::vector<Flag> job_flags() {
           {"--resume", "",
            "Continue FILE.partial, start if there is none, succeed if FILE is finished"},
           {"--time-limit", "TIME", "Stop in order, with exit status 75, after e.g. 55m"},
+          {"--method", "NAME", "auto (default), direct (past the page cache), posix or mpiio"},
+          {"--files", "N|node|rank", "Put the values into several files beside the output"},
           {"--grid", "AxBxC", "Give the ranks blocks on this process grid, not slabs"},
           {"--compress", "", "Shuffle and deflate; as --compress=N, at a level from 1 to 9", true},
           {"--no-sync", "", "Do not wait for the disk; a killed job then starts over"},
@@ -78,7 +80,11 @@ std::vector<Flag> verify_flags() {
           {"--report", "FILE", "Write verdicts, bytes and times as JSON"},
           {"--force", "", "Let the report replace a file that is not one"},
           {"--repeat", "N", "Read N times, for the spread of the figure of merit"},
-          {"--drop-cache", "", "First drop the file from each node's page cache"},
+          {"--digests", "", "Check only the digests, so that the figure is that of reading alone"},
+          {"--method", "NAME", "auto (default), direct (past the page cache), posix or mpiio"},
+          {"--collective", "", "Read collectively, through MPI-IO"},
+          {"--grid", "AxBxC", "Give the ranks blocks on this process grid, as in a job"},
+          {"--drop-cache", "", "With posix or mpiio too, first drop the file from the page cache"},
           {"--shift", "N", "Have each rank read the share of the rank N places on"},
           {"-q,--quiet", "", "Print only what fails"}};
 }

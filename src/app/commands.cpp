@@ -65,6 +65,8 @@ ExitStatus run_and_sum_up(const detail::DeckJob& job, const Process& process) {
   const detail::RunInfo run_info = process.run_info();
   job.communicator().on_root([&] {
     if (runs.has_failed) std::ranges::for_each(runs.verdict.value().mismatches, tell);
+    for (const std::string& key : runs.mpi_io.value_or(detail::MpiIoSettings()).unused_hints)
+      tell("note: MPI-IO did not use the hint " + detail::in_quotes(key));
     if (!request.quiet)
       std::cout << detail::summary_text(job, process.threads(), runs) << std::flush;
     if (request.quiet && runs.verdict) std::cout << runs.verdict->line << '\n' << std::flush;
@@ -93,9 +95,11 @@ ExitStatus run_job(const detail::Command& command, Process& process) {
     return ExitStatus::done;
   }
   communicator.on_root([&] { job.check_paths(spellings); });
-  if (request.output && !request.deck.io.hints.empty()) {
+  const hdf5::WriteOptions& io = request.deck.io;
+  if (request.output && (!io.hints.empty() || io.method == hdf5::Method::mpiio)) {
     process.start_mpi_io();
-    if (!communicator.uses_mpi()) tell("note: the hints are for MPI-IO, and KINDLING_MPI is off");
+    if (!communicator.uses_mpi())
+      tell("note: MPI-IO and its hints are not used, since KINDLING_MPI is off");
   }
   process.start_kokkos();
   if (request.mode != detail::JobRequest::Mode::print) return run_and_sum_up(job, process);
@@ -108,21 +112,37 @@ ExitStatus run_job(const detail::Command& command, Process& process) {
 
 namespace {
 
-detail::VerifyRequest verify_request(const detail::Command& command) {
+detail::Reading reading_of(const detail::Command& command, int ranks) {
+  using hdf5::Method;
+  detail::Reading reading{
+      .method = command.flags.read("method", detail::parse_method).value_or(Method::automatic),
+      .collective = command.has("collective"),
+      .grid = command.flags.shape("grid").value_or(Shape()),
+      .shift = command.flags.read("shift", detail::parse_positive).value_or(0)};
+  if (reading.collective && reading.method == Method::automatic) reading.method = Method::mpiio;
+  if (reading.collective && reading.method != Method::mpiio)
+    detail::fail("--collective", "needs the method mpiio");
+  reading.drops_cache = command.has("drop_cache") || !command.has("method") ||
+                        reading.method == Method::automatic || reading.method == Method::direct;
+  if (command.has("shift") && reading.shift % ranks == 0) {
+    detail::fail("--shift", reading.shift, " is a multiple of the number of ranks, ", ranks,
+                 ", so each would read its own share");
+  }
+  return reading;
+}
+
+detail::VerifyRequest verify_request(const detail::Command& command, int ranks) {
   if (command.operands.size() != 1)
     detail::fail("verify", "expected one file, got ", command.operands.size());
   const Device device = command.flags.read("device", detail::parse_device).value_or(Device());
   if (device.is_meta()) detail::fail("--device", "meta makes no values to compare");
-  return {.path = command.operands[0],
-          .device = device,
-          .reading = {.shift = command.flags.read("shift", detail::parse_positive).value_or(0)},
-          .drops_cache = command.has("drop_cache")};
+  return {command.operands[0], device, reading_of(command, ranks), command.has("digests")};
 }
 
 /// Ends early with a run that finds a fault.
-std::vector<detail::Verdict> verify_repeatedly(detail::VerifyRequest request, std::int64_t repeats,
-                                               bool quiet, const detail::Communicator& communicator,
-                                               detail::Timings& timings) {
+detail::Verification verify_repeatedly(detail::VerifyRequest request, std::int64_t repeats,
+                                       bool quiet, const detail::Communicator& communicator,
+                                       detail::Timings& timings) {
   while (true) {
     Progress progress(communicator.is_root() && !quiet);
     request.reading.progress = std::ref(progress);
@@ -130,7 +150,7 @@ std::vector<detail::Verdict> verify_repeatedly(detail::VerifyRequest request, st
     timings.add(done.work);
     const std::int64_t wrong =
         communicator.reduced(detail::count_verdicts(done.verdicts).wrong, MPI_MAX);
-    if (wrong > 0 || timings.runs() == repeats) return std::move(done.verdicts);
+    if (wrong > 0 || timings.runs() == repeats) return done;
   }
 }
 
@@ -142,24 +162,25 @@ ExitStatus run_verify(const detail::Command& command, Process& process) {
   detail::VerifyRequest request;
   std::int64_t repeats = 1;
   communicator.throw_on_all_if_any_fails([&] {
-    request = verify_request(command);
+    request = verify_request(command, communicator.size());
     choose_kernels(command);
     repeats = command.flags.read("repeat", detail::parse_positive).value_or(1);
     if (report && communicator.is_root())
       detail::require_safe_to_report(*report, {request.path}, command.has("force"));
-    if (command.has("shift") && request.reading.shift % communicator.size() == 0) {
-      detail::fail("--shift", request.reading.shift, " is a multiple of the number of ranks, ",
-                   communicator.size(), ", so each would read its own share");
-    }
   });
   communicator.require_same(
       "command line", "what to do",
-      detail::concat(repeats, ' ', request.reading.shift, ' ', request.drops_cache));
+      detail::concat(repeats, ' ', request.reading.shift, ' ', request.reading.drops_cache,
+                     request.by_digests, request.reading.collective, request.reading.grid,
+                     detail::name_of(request.reading.method)));
+  if (request.reading.method == hdf5::Method::mpiio) process.start_mpi_io();
   process.start_kokkos(request.device.is_gpu() ? Process::Need::kokkos : Process::Need::host_only);
   detail::Timings timings(detail::Timings::Work::read);
-  auto verdicts = verify_repeatedly(request, repeats, command.has("quiet"), communicator, timings);
+  auto verification =
+      verify_repeatedly(request, repeats, command.has("quiet"), communicator, timings);
   const detail::RunInfo run_info = process.run_info();
 
+  std::vector<detail::Verdict>& verdicts = verification.verdicts;
   detail::VerdictCounts counts;
   communicator.on_root([&] {
     detail::add_differences(verdicts, detail::differences_from_own_deck(request.path));
@@ -171,9 +192,10 @@ ExitStatus run_verify(const detail::Command& command, Process& process) {
     if (counts.unchecked == std::ssize(verdicts))
       detail::fail(request.path,
                    "nothing could be checked: no dataset has Kindling's recipe or digest");
-    if (!command.has("quiet")) std::cout << detail::verdicts_text(request.path, verdicts, timings);
+    if (!command.has("quiet")) std::cout << detail::verdicts_text(request, verification, timings);
     if (report)
-      detail::write_text_file(*report, detail::verdicts_json(request, verdicts, timings, run_info));
+      detail::write_text_file(*report,
+                              detail::verdicts_json(request, verification, timings, run_info));
   });
   return communicator.reduced(counts.wrong, MPI_MAX) == 0 ? ExitStatus::done : ExitStatus::failed;
 }

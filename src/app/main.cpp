@@ -46,7 +46,7 @@ ExitStatus run_command(MpiSession& mpi, const Invocation& invocation) {
   const Launch launch;
   const bool divides_work = invocation.divides_work();
   if (launch.calls_for_mpi(divides_work ? Launch::Sharing::needed : Launch::Sharing::optional)) {
-    mpi.start(launch, invocation.may_write() ? MpiSession::Use::files : MpiSession::Use::messages);
+    mpi.start(launch, divides_work ? MpiSession::Use::files : MpiSession::Use::messages);
     if (divides_work) launch.require_joined(mpi.communicator().size());
   }
   const detail::Communicator& world = mpi.communicator();

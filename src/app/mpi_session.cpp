@@ -12,12 +12,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <thread>
-#include <vector>
 
 #include "app/commands.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "deck/value.hpp"
+#include "hdf5/mpi_io.hpp"
 
 namespace kindling::app {
 
@@ -168,13 +168,10 @@ void set_unless_configured(const char* name, const char* value) {
   int index = 0;
   int length = 0;
   MPI_T_cvar_handle setting = MPI_T_CVAR_HANDLE_NULL;
-  if (MPI_T_cvar_get_index(name, &index) != MPI_SUCCESS ||
+  if (detail::open_mpi_parameter(name) != "" || MPI_T_cvar_get_index(name, &index) != MPI_SUCCESS ||
       MPI_T_cvar_handle_alloc(index, nullptr, &setting, &length) != MPI_SUCCESS)
     return;
-  // Open MPI copies a text of any length, whatever length it has announced.
-  std::vector<char> text(length + (1 << 20));
-  if (MPI_T_cvar_read(setting, text.data()) == MPI_SUCCESS && text[0] == '\0')
-    MPI_T_cvar_write(setting, value);
+  MPI_T_cvar_write(setting, value);
   MPI_T_cvar_handle_free(&setting);
 }
 
@@ -182,8 +179,8 @@ void set_unless_configured(const char* name, const char* value) {
 bool choose_file_components() {
   int provided = 0;
   if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) return false;
-  // The other collective writers lose data silently when the disk fills.
-  set_unless_configured("fcoll", "individual");
+  // Left to itself, Open MPI does not aggregate the collective writes of two ranks.
+  set_unless_configured("fcoll", "vulcan");
   // Kindling uses no shared file pointer. These make files for each rank beside the output, which
   // a kill leaves behind. One component must remain, and `sm` stands aside on several nodes.
   set_unless_configured("sharedfp", "^lockedfile,individual");

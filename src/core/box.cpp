@@ -84,6 +84,35 @@ Shape thick_box(const Shape& sizes, std::int64_t most, std::int64_t thickness) {
   return extent;
 }
 
+// A run is the rest of a row, then the rest of a plane, and so on, followed by whole planes, whole
+// rows and the start of a row.
+std::vector<Box> boxes_of_run(const Shape& sizes, std::int64_t first, std::int64_t count) {
+  if (sizes.empty()) return {Box{}};
+  const Shape strides = row_major_strides(sizes);
+  std::vector<Box> boxes;
+  while (count > 0) {
+    Box box{unravel(first, sizes), sizes};
+    std::size_t d = 0;
+    for (; first % strides[d] != 0 || count < strides[d]; ++d) box.extent[d] = 1;
+    box.extent[d] = std::min(sizes[d] - box.offset[d], count / strides[d]);
+    first += box.extent[d] * strides[d];
+    count -= box.extent[d] * strides[d];
+    boxes.push_back(std::move(box));
+  }
+  return boxes;
+}
+
+Box intersection(const Box& one, const Box& other) {
+  Box both = one;
+  for (std::size_t d = 0; d < one.extent.size(); ++d) {
+    both.offset[d] = std::max(one.offset[d], other.offset[d]);
+    const std::int64_t end =
+        std::min(one.offset[d] + one.extent[d], other.offset[d] + other.extent[d]);
+    both.extent[d] = std::max<std::int64_t>(end - both.offset[d], 0);
+  }
+  return both;
+}
+
 Tiling::Tiling(const Shape& sizes, const Shape& extent) : sizes_(sizes), extent_(extent) {
   for (std::size_t d = 0; d < sizes.size(); ++d) counts_.push_back(ceil_div(sizes[d], extent[d]));
 }

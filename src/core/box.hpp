@@ -4,6 +4,7 @@
 
 #include <kindling/core/shape.hpp>
 #include <string_view>
+#include <vector>
 
 #include "core/utility.hpp"
 
@@ -29,6 +30,12 @@ Shape fitting_box(const Shape& sizes, const Shape& strides, std::int64_t most);
 /// Gives an extent of at most `most` elements that cuts `sizes` evenly. The dimensions before the
 /// last get about `thickness` elements each, and the last gets as many as that leaves.
 Shape thick_box(const Shape& sizes, std::int64_t most, std::int64_t thickness = 32);
+
+/// The boxes that make up `count` elements of `sizes` in row-major order, from number `first` on.
+std::vector<Box> boxes_of_run(const Shape& sizes, std::int64_t first, std::int64_t count);
+
+/// The elements that are in both boxes. If there are none, an extent is 0.
+Box intersection(const Box& one, const Box& other);
 
 /// A shape cut into numbered boxes of one extent. Those at the far edges may be smaller.
 class Tiling {

@@ -6,10 +6,12 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <tuple>
 
 #include "core/error.hpp"
@@ -31,6 +33,10 @@ std::string folder_of(const std::string& path) {
   return folder.empty() ? "." : folder;
 }
 
+std::string path_beside(const std::string& path, const std::string& name) {
+  return std::filesystem::path(path).replace_filename(name);
+}
+
 std::string target_of(const std::string& path) {
   constexpr int most_links = 40;
   std::filesystem::path target = path;
@@ -41,6 +47,18 @@ std::string target_of(const std::string& path) {
     target = target.parent_path() / next;
   }
   fail(path, std::strerror(ELOOP));
+}
+
+std::string file_system_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "";
+  const std::string device = concat(' ', major(status.st_dev), ':', minor(status.st_dev), ' ');
+  std::ifstream mounts("/proc/self/mountinfo");
+  for (std::string line; std::getline(mounts, line);) {
+    const std::size_t type = line.find(" - ") + 3;
+    if (line.find(device) < type) return line.substr(type, line.find(' ', type) - type);
+  }
+  return "";
 }
 
 Permissions::Permissions(const std::string& path) {
@@ -75,11 +93,13 @@ struct stat PosixFile::status() const {
 std::int64_t PosixFile::size() const { return status().st_size; }
 
 void PosixFile::read_at(std::int64_t offset, void* data, std::size_t bytes) const {
-  std::memset(data, 0, bytes);
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t got = pread(descriptor_, static_cast<char*>(data) + done, bytes - done,
                               offset + static_cast<off_t>(done));
-    if (got == 0) return;
+    if (got == 0) {
+      std::memset(static_cast<char*>(data) + done, 0, bytes - done);
+      return;
+    }
     if (got < 0 && errno != EINTR) fail_with("read", errno);
     done += std::max<ssize_t>(got, 0);
   }
@@ -109,8 +129,8 @@ void PosixFile::sync() const {
 }
 
 // Without a flag that waits, it leaves any error for the sync to report.
-void PosixFile::start_write_back() const {
-  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+void PosixFile::start_write_back(std::int64_t offset, std::int64_t bytes) const {
+  sync_file_range(descriptor_, offset, bytes, SYNC_FILE_RANGE_WRITE);
 }
 
 void PosixFile::drop_from_cache() const {
@@ -123,14 +143,12 @@ void PosixFile::flush() const {
   if (close(dup(descriptor_)) != 0 && errno != EINTR) fail_with("write", errno);
 }
 
-void PosixFile::reserve() const {
-  const struct stat status = this->status();
-  require_room(status.st_size - status.st_blocks * 512, status.st_size);
+void PosixFile::reserve(std::int64_t offset, std::int64_t bytes) const {
   // posix_fallocate would fall back on writing every block. The space is taken in steps, since a
   // signal undoes a whole call.
   constexpr std::int64_t step = std::int64_t{1} << 30;
-  for (std::int64_t done = 0; done < status.st_size;) {
-    if (fallocate(descriptor_, 0, done, std::min(step, status.st_size - done)) == 0) {
+  for (std::int64_t done = 0; done < bytes;) {
+    if (fallocate(descriptor_, 0, offset + done, std::min(step, bytes - done)) == 0) {
       done += step;
     } else if (errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL) {
       return;

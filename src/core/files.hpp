@@ -16,8 +16,14 @@ bool path_exists(const std::string& path);
 /// Whether something is there that is no regular file: a link, a folder, a FIFO or a device.
 bool is_irregular(const std::string& path);
 std::string folder_of(const std::string& path);
+/// The path of a file of this name in the folder of `path`.
+std::string path_beside(const std::string& path, const std::string& name);
 /// Where symbolic links lead from this name, whether or not a file is there.
 std::string target_of(const std::string& path);
+
+/// The type of the file system that holds this path, such as "ext4" or "lustre". It is empty if
+/// the system does not say.
+std::string file_system_of(const std::string& path);
 
 /// A file's owner and mode, to be handed on to the file that replaces it.
 class Permissions {
@@ -55,17 +61,17 @@ class PosixFile {
   /// Replaces any file of that name.
   void rename_to(const std::string& path);
   void sync() const;
-  /// Starts writing the page cache to the disk without waiting, so that a later sync finds little
-  /// left.
-  void start_write_back() const;
+  /// Starts writing a range of the page cache to the disk without waiting, so that a later sync
+  /// finds little left.
+  void start_write_back(std::int64_t offset, std::int64_t bytes) const;
   /// Writes the file's pages in this node's cache to the disk, and then evicts them.
   void drop_from_cache() const;
   /// Does what closing would, which is when NFS sends writes to its server and reports their
   /// errors.
   void flush() const;
-  /// Claims disk space for the whole file, so that a full disk shows now and not in mid-write.
-  /// Where the file system cannot, it only checks that there is room at the moment.
-  void reserve() const;
+  /// Claims disk space for a range where the file system can, so that a full disk shows now and not
+  /// in mid-write.
+  void reserve(std::int64_t offset, std::int64_t bytes) const;
   /// Throws unless the disk has room for `bytes` more, and this process may make the file `size`.
   void require_room(std::int64_t bytes, std::int64_t size) const;
 
@@ -74,9 +80,9 @@ class PosixFile {
   /// Whether the path still leads to this file.
   bool is_linked() const;
 
- private:
   [[noreturn]] void fail_with(const char* action, int code) const;
 
+ private:
   std::string path_;
   int descriptor_;
 };

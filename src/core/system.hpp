@@ -17,6 +17,8 @@ std::int64_t available_host_memory(const std::string& root = "");
 /// How many processors' time its control group is given, if that is limited.
 std::optional<double> processor_quota(const std::string& root = "");
 
+std::string host_name();
+
 /// The most that this process has held at one time.
 std::int64_t peak_resident_bytes();
 /// The size of the largest cache that one core can use.

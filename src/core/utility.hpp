@@ -28,6 +28,10 @@ constexpr std::int64_t share_start(std::int64_t total, std::int64_t shares, std:
   return total / shares * index + std::min(index, total % shares);
 }
 
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
+  return ceil_div(value, unit) * unit;
+}
+
 template <class Signature>
 class FunctionRef;
 

@@ -135,9 +135,9 @@ void set_option(const RawTable& io, const std::string& key, WriteOptions& option
 }
 
 WriteOptions read_io(const DeckTables& tables) {
-  constexpr std::string_view keys[] = {"slab_size",       "chunks",    "compression",
-                                       "collective",      "alignment", "sync",
-                                       "write_constants", "grid",      "hints"};
+  constexpr std::string_view keys[] = {
+      "slab_size",       "chunks", "compression", "collective", "alignment", "sync",
+      "write_constants", "grid",   "hints",       "method",     "files"};
   const RawTable& io = tables.io;
   io.require_only(keys);
   if (const RawValue* hints = io.find("hints")) fail(hints->where, "expected io.hints.KEY=VALUE");
@@ -164,6 +164,9 @@ WriteOptions read_io(const DeckTables& tables) {
   for (const auto& hint : tables.hints.by_key) {
     options.hints[hint.first] = located(hint.second.where, [&] { return hint.second.text(); });
   }
+  set_option(io, "method", options,
+             [&] { options.method = io.read("method", parse_method).value(); });
+  set_option(io, "files", options, [&] { options.files = io.read("files", parse_files).value(); });
   return options;
 }
 

@@ -3,10 +3,7 @@
 
 #include "deck/deck_job.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "core/display.hpp"
@@ -118,7 +115,6 @@ WrittenFile DeckJob::run(const OptionSpellings& spellings, const Acceptance& acc
     WrittenFile nothing{generate_only(items(), communicator_, options, place()), options};
     nothing.used.compression = 0;
     nothing.used.sync = nothing.used.collective = false;
-    nothing.used.hints.clear();
     return nothing;
   }
   options.deck = deck_to_store(request_.deck, seed_, items());
@@ -184,7 +180,8 @@ JobVerdict unchecked(const std::string& reason) {
 /// Gives the verdict when all digests are as expected. The digests of an earlier run come from its
 /// records, so they say nothing of what the file holds now, unless this run has read it back.
 JobVerdict without_mismatch(const DeckJob& job, const WriteReport& report, std::size_t tensors) {
-  const bool rests_on_records = report.resumed_bytes > 0 && report.read_bytes == 0;
+  const bool rests_on_records =
+      report.resumed_bytes > 0 && report.read_bytes < report.resumed_bytes + report.generated_bytes;
   if (report.outcome == WriteReport::Outcome::already_complete ||
       (rests_on_records && report.generated_bytes == 0)) {
     return unchecked(
@@ -266,8 +263,7 @@ Timings::Work work_of(const JobRequest& request) {
 /// removal to the next run's time.
 Permissions remove_output(const std::string& target) {
   const Permissions permissions(target);
-  if (unlink(target.c_str()) != 0)
-    fail<SystemError>("--repeat", "cannot remove ", target, ": ", std::strerror(errno));
+  remove_file_and_parts(target);
   return permissions;
 }
 
@@ -288,6 +284,7 @@ JobRuns run_repeatedly(const DeckJob& job, const OptionSpellings& spellings,
     WrittenFile written = job.run(spellings, is_as_expected, should_stop, progress);
     runs.timings.add(std::move(written.report));
     runs.used = std::move(written.used);
+    runs.mpi_io = std::move(written.mpi_io);
     runs.set_aside = std::move(written.set_aside);
     const bool is_complete = runs.timings.last().outcome != WriteReport::Outcome::stopped;
     communicator.on_root([&] {

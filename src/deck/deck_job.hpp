@@ -65,8 +65,9 @@ struct JobRuns {
   /// The verdict on the last run. Only the root rank has it.
   std::optional<JobVerdict> verdict{};
   bool has_failed = false;
-  /// These two are from the last run's WrittenFile.
+  /// These are from the last run's WrittenFile.
   WriteOptions used{};
+  std::optional<MpiIoSettings> mpi_io{};
   std::optional<std::string> set_aside{};
 };
 

@@ -206,7 +206,8 @@ void apply_job_flags(const Command& command, DeckTables& deck) {
   for (const std::string& assignment : command.overrides) apply_override(deck, assignment);
   for (const char* key : {"seed", "engine", "card", "output", "device"})
     copy_flag(command, key, deck.top, key);
-  for (const char* key : {"grid", "write_constants"}) copy_flag(command, key, deck.io, key);
+  for (const char* key : {"grid", "write_constants", "method", "files"})
+    copy_flag(command, key, deck.io, key);
   copy_flag(command, "no_sync", deck.io, "sync", "false");
   const std::string level = deck.io.text("compression").value_or("");
   // By itself, --compress keeps the deck's level.

@@ -51,7 +51,8 @@ void choose_mode(const Command& command, int ranks, JobRequest& request) {
   if (request.mode != Mode::write) {
     const char* why = discards ? "has no meaning with --discard or --as-rank, which write no file"
                                : "needs an output; add -o FILE";
-    refuse_flags(command, {"output", "resume", "compress", "no_sync", "xdmf"}, why);
+    refuse_flags(command, {"output", "resume", "compress", "no_sync", "xdmf", "method", "files"},
+                 why);
     if (!request.report) refuse_flags(command, {"force"}, why);
   }
   if (request.mode != Mode::print) return;

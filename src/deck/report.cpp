@@ -14,6 +14,7 @@
 #include "core/utility.hpp"
 #include "job/job.hpp"
 #include "job/output_lock.hpp"
+#include "job/page_output.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -57,6 +58,20 @@ std::string digests_text(const DeckJob& job, const WriteReport& report) {
   return table(rows, "llllrl") + whole + '\n';
 }
 
+std::string file_system_for(const JobRequest& request) {
+  return file_system_of(folder_of(target_of(request.output.value())));
+}
+
+std::string how_it_writes(const DeckJob& job, const JobRuns& runs) {
+  if (!job.request().output) return "";
+  const bool is_named =
+      runs.used.method == Method::mpiio && runs.mpi_io && !runs.mpi_io->implementation.empty();
+  return concat("method ", name_of(runs.used.method),
+                is_named ? " (" + runs.mpi_io->implementation + ')' : "",
+                runs.used.collective ? ", collective," : "", " into ",
+                counted(runs.used.files, "file"), " on ", file_system_for(job.request()), '\n');
+}
+
 std::string work_text(const DeckJob& job, int threads, const JobRuns& runs) {
   const Timings& timings = runs.timings;
   using Outcome = WriteReport::Outcome;
@@ -66,8 +81,8 @@ std::string work_text(const DeckJob& job, int threads, const JobRuns& runs) {
     return printable(output.value()) + " is already complete\n";
   return fmt::format(
       "{}\n{}{} logical, {} generated, {} written{} in {:.3g} s{}\n{}", timings.phases_text(),
-      how_it_runs(job, threads), size_text(report.logical_bytes), size_text(report.generated_bytes),
-      size_text(report.written_bytes),
+      how_it_runs(job, threads) + how_it_writes(job, runs), size_text(report.logical_bytes),
+      size_text(report.generated_bytes), size_text(report.written_bytes),
       report.resumed_bytes > 0 ? ", " + size_text(report.resumed_bytes) + " already done" : "",
       report.seconds,
       !output                              ? ""
@@ -140,6 +155,7 @@ std::string dry_run_text(const DeckJob& job, int threads) {
   const std::int64_t buffers =
       schedule.largest_slab_bytes() *
           (SlabMaker::buffers_on(job.device()) + (schedule.has_chains() ? 1 : 0)) +
+      (discard ? 0 : 2 * PageOutput::buffer_bytes(schedule)) +
       most_bytes_kept(contents, schedule, Share::even(schedule, {0, 1}));
 
   TableRows rows = tensor_rows(job);
@@ -165,9 +181,14 @@ std::string dry_run_text(const DeckJob& job, int threads) {
 namespace {
 
 /// Gives the options under the names that a deck's [io] table uses.
-Json io_settings(const WriteOptions& options, const WriteReport& report) {
+Json io_settings(const JobRuns& runs, bool writes) {
+  const WriteOptions& options = runs.used;
+  const WriteReport& report = runs.timings.last();
+  const MpiIoSettings mpi_io = runs.mpi_io.value_or(MpiIoSettings());
   if (report.outcome == WriteReport::Outcome::already_complete) return {};
-  return {{"slab_size", report.slab_bytes},
+  return {{"method", writes ? Json(name_of(options.method)) : Json()},
+          {"files", writes ? options.files : 0},
+          {"slab_size", report.slab_bytes},
           {"grid", options.grid.vec()},
           {"chunks", !options.chunks.empty() ? Json(options.chunks.vec())
                      : options.chunked       ? Json(*options.chunked)
@@ -177,7 +198,9 @@ Json io_settings(const WriteOptions& options, const WriteReport& report) {
           {"alignment", options.alignment > 0 ? Json(options.alignment) : Json()},
           {"sync", options.sync},
           {"write_constants", options.write_constants},
-          {"hints", options.hints}};
+          {"hints", mpi_io.hints},
+          {"unused_hints", mpi_io.unused_hints},
+          {"mpi_io", mpi_io.implementation.empty() ? Json() : Json(mpi_io.implementation)}};
 }
 
 }  // namespace
@@ -206,7 +229,8 @@ std::string report_json(const DeckJob& job, const RunInfo& run_info, const JobRu
        {"grid", runs.used.grid.vec()},
        {"device", job.device().str()},
        {"kernels", name_of_kernels(job.device())},
-       {"io", io_settings(runs.used, report)},
+       {"file_system", request.output ? Json(file_system_for(request)) : Json()},
+       {"io", io_settings(runs, request.output.has_value())},
        {"logical_bytes", report.logical_bytes},
        {"generated_bytes", report.generated_bytes},
        {"written_bytes", report.written_bytes},

@@ -199,6 +199,19 @@ Device parse_device(const std::string& text) {
   return {text};
 }
 
+Method parse_method(const std::string& text) {
+  return static_cast<Method>(
+      find_name("method", plain_name(text) == "mpi_io" ? "mpiio" : text, method_names));
+}
+
+std::int64_t parse_files(const std::string& text) {
+  if (plain_name(text) == "node") return hdf5::file_per_node;
+  if (plain_name(text) == "rank") return hdf5::file_per_rank;
+  if (text.find_first_of("0123456789") == std::string::npos)
+    throw Error(concat("expected a number, node or rank, got ", in_quotes(text)));
+  return parse_positive(text);
+}
+
 Kernels parse_kernels(const std::string& text) {
   return static_cast<Kernels>(find_name("kernels", text, kernels_names));
 }

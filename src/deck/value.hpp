@@ -18,6 +18,7 @@
 #include "backend/simd.hpp"
 #include "core/error.hpp"
 #include "job/description.hpp"
+#include "job/options.hpp"
 
 namespace kindling::detail {
 
@@ -105,6 +106,9 @@ double parse_duration(const std::string& text);
 /// Reads a device's name from a deck or a flag, before Kokkos has started.
 Device parse_device(const std::string& text);
 Kernels parse_kernels(const std::string& text);
+Method parse_method(const std::string& text);
+/// A number, "node" or "rank", as for WriteOptions::files.
+std::int64_t parse_files(const std::string& text);
 
 /// Reads words such as "8", "8x8", "[8, 8]" or "(8," and "8)". It throws if they are ambiguous.
 Shape parse_sizes(const std::vector<std::string>& words);

@@ -3,11 +3,9 @@
 #include "distributed/communicator.hpp"
 
 #include <chrono>
-#include <climits>
 #include <cmath>
 #include <iomanip>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <thread>
 
@@ -66,6 +64,7 @@ Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
     fail("MPI", "a communicator is of use only between MPI_Init and MPI_Finalize");
   check_mpi(MPI_Comm_rank(comm, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(comm, &size_), "MPI_Comm_size");
+  outer_rank_ = rank_;
 }
 
 void Communicator::reduce(std::span<std::int64_t> values, MPI_Op operation) const {
@@ -101,23 +100,13 @@ bool Communicator::all_same(std::uint64_t value) const {
   return extremes[0] == ~extremes[1];
 }
 
-std::vector<std::int64_t> Communicator::gather(std::vector<std::int64_t> values) const {
-  if (size_ == 1) return values;
-  const int count = static_cast<int>(values.size());
-  std::vector<int> counts(is_root() ? size_ : 0);
-  check_mpi(MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, comm_), "MPI_Gather");
-  std::vector<int> starts(counts.size());
-  std::vector<std::int64_t> all;
-  on_root([&] {
-    const auto total = std::reduce(counts.begin(), counts.end(), std::int64_t{0});
-    if (total > INT_MAX) fail<SystemError>("MPI_Gatherv", "cannot gather ", total, " values");
-    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-    all.resize(total);
+std::pair<std::int64_t, std::int64_t> Communicator::node_and_nodes() const {
+  std::pair<std::int64_t, std::int64_t> found;
+  with_node([&](const Communicator& node) {
+    const std::int64_t is_first = node.is_root() ? 1 : 0;
+    found = {node.reduced(is_first * exclusive_sum(is_first), MPI_MAX), reduced(is_first, MPI_SUM)};
   });
-  check_mpi(MPI_Gatherv(values.data(), count, MPI_INT64_T, all.data(), counts.data(), starts.data(),
-                        MPI_INT64_T, 0, comm_),
-            "MPI_Gatherv");
-  return all;
+  return found;
 }
 
 std::vector<std::int64_t> Communicator::all_gather(std::int64_t value) const {
@@ -195,7 +184,9 @@ void Communicator::with_group(int group, FunctionRef<void(const Communicator& gr
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split(comm_, group, rank_, &part), "MPI_Comm_split");
   const std::unique_ptr<MPI_Comm, decltype(&MPI_Comm_free)> owner(&part, MPI_Comm_free);
-  work(Communicator(part));
+  Communicator inner(part);
+  inner.outer_rank_ = outer_rank_;
+  work(inner);
 }
 
 void Communicator::share_failure(FunctionRef<void()> work, Timeout timeout) const {
@@ -210,18 +201,18 @@ void Communicator::share_failure(FunctionRef<void()> work, Timeout timeout) cons
     // Higher ranks wait longer, so that usually only one of them reports the error.
     if (timeout == Timeout::seconds && own &&
         !completes_within(request, 3 + 2 * std::log2(1 + rank_))) {
-      throw AbandonedCollective(concat("rank ", rank_, ": ", own->what()));
+      throw AbandonedCollective(concat("rank ", outer_rank_, ": ", own->what()));
     }
     check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
   }
   if (first_failed == size_) return;
-  const Error first = first_failed == rank_ ? own.value() : Error("");
+  Error first = first_failed == rank_ ? own.value() : Error("");
+  if (first_failed == rank_ && outer_rank_ != 0 && !first.subject().starts_with("rank "))
+    first = Error(concat("rank ", outer_rank_), first.what(), first.kind());
   const auto kind =
       static_cast<Error::Kind>(reduced(static_cast<std::int64_t>(first.kind()), MPI_MAX));
-  if (first_failed != 0)
-    throw_error(kind, concat("rank ", first_failed), broadcast(first.what(), first_failed));
-  const std::string subject = broadcast(std::string(first.subject()));
-  throw_error(kind, subject, broadcast(std::string(first.cause())));
+  const std::string subject = broadcast(std::string(first.subject()), first_failed);
+  throw_error(kind, subject, broadcast(std::string(first.cause()), first_failed));
 }
 
 void Communicator::on_root(FunctionRef<void()> work) const {
@@ -246,6 +237,20 @@ void Communicator::require_same(std::string_view function, std::string_view what
   };
   fail(function, "ranks disagree on ", what, ": rank 0 has ", line(first), ", but rank ", other,
        " has ", line(second));
+}
+
+NonblockingSum::NonblockingSum(const Communicator& communicator, std::span<std::int64_t> values) {
+  if (communicator.size() == 1) return;
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
+                           MPI_INT64_T, MPI_SUM, communicator.comm(), &request_),
+            "MPI_Iallreduce");
+}
+
+bool NonblockingSum::is_complete() {
+  int done = 1;
+  if (request_ != MPI_REQUEST_NULL)
+    check_mpi(MPI_Test(&request_, &done, MPI_STATUS_IGNORE), "MPI_Test");
+  return done != 0;
 }
 
 void require_node_memory(std::string_view function, const Communicator& communicator,

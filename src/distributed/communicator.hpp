@@ -57,8 +57,8 @@ class Communicator {
   /// Whether every rank gave this value.
   bool all_same(std::uint64_t value) const;
   std::string broadcast(std::string text, int root = 0) const;
-  /// Gives the root rank the values of all ranks, in order.
-  std::vector<std::int64_t> gather(std::vector<std::int64_t> values) const;
+  /// This rank's node, counted from 0, and the number of nodes. Collective.
+  std::pair<std::int64_t, std::int64_t> node_and_nodes() const;
 
   /// Gives every rank the values of all ranks.
   std::vector<std::int64_t> all_gather(std::int64_t value) const;
@@ -95,6 +95,19 @@ class Communicator {
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 1;
+  /// The rank that messages name. In a group, it is the one that this rank has outside.
+  int outer_rank_ = 0;
+};
+
+/// A sum over the ranks, for which none has to wait. Its values must not change while it is
+/// pending.
+class NonblockingSum {
+ public:
+  NonblockingSum(const Communicator& communicator, std::span<std::int64_t> values);
+  bool is_complete();
+
+ private:
+  MPI_Request request_ = MPI_REQUEST_NULL;
 };
 
 /// Throws on all ranks if any node lacks the memory that its ranks need together. It is collective.

@@ -66,32 +66,38 @@ std::uint64_t hash_of_copy(const PosixFile& file, std::uint64_t identity,
 
 // It writes a new random token on each run, since a copy of a stopped job is otherwise just like
 // the original.
-void require_shared_file(const std::string& path, const Communicator& communicator) {
+void require_shared_file(const std::string& path, std::int64_t offset,
+                         const Communicator& communicator) {
   if (communicator.size() == 1) return;
-  std::int64_t size = 0;
   std::uint64_t token = 0;
   // Each rank opens the file anew, because only then does NFS show what another host wrote.
   communicator.on_root([&] {
-    const PosixFile file(path, O_WRONLY);
-    size = file.size();
     token = Generator().seed();
-    file.write_at(size, &token, sizeof token);
+    PosixFile(path, O_WRONLY).write_at(offset, &token, sizeof token);
   });
-  size = communicator.reduced(size, MPI_MAX);
   communicator.sum_in_place({&token, 1});
   std::uint64_t found = 0;
   try {
-    PosixFile(path, O_RDONLY | O_NONBLOCK).read_at(size, &found, sizeof found);
+    PosixFile(path, O_RDONLY | O_NONBLOCK).read_at(offset, &found, sizeof found);
   } catch (const SystemError&) {
     found = ~token;
   }
   const auto stranger = communicator.reduced<std::int64_t>(
       found == token ? communicator.size() : communicator.rank(), MPI_MIN);
-  communicator.on_root([&] { PosixFile(path, O_WRONLY).truncate(size); });
+  token = 0;
+  communicator.on_root([&] { PosixFile(path, O_WRONLY).write_at(offset, &token, sizeof token); });
   if (stranger == communicator.size()) return;
   fail<SystemError>(path, "rank ", stranger,
                     " does not see the file that the first rank has there; ",
                     "do all ranks see one file system? Write to a folder that every host shares");
+}
+
+void drop_from_caches(const std::string& path, const Communicator& communicator) {
+  communicator.with_node([&](const Communicator& node) {
+    communicator.throw_on_all_if_any_fails([&] {
+      if (node.is_root()) PosixFile(path, O_RDONLY).drop_from_cache();
+    });
+  });
 }
 
 void require_equal_files(const std::string& path, const Communicator& communicator) {

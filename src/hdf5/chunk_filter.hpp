@@ -2,10 +2,11 @@
 
 #pragma once
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <cstddef>
 #include <kindling/core/shape.hpp>
+#include <memory>
 #include <vector>
 
 namespace kindling::detail {
@@ -13,10 +14,8 @@ namespace kindling::detail {
 /// It serves the chunks of one dataset, on one thread.
 class ChunkFilter {
  public:
-  ChunkFilter(const Shape& chunk, std::int64_t element_bytes, int level);
-  ChunkFilter(const ChunkFilter&) = delete;
-  ChunkFilter& operator=(const ChunkFilter&) = delete;
-  ~ChunkFilter();
+  /// Random values do not repeat, so their bytes need not be searched where all are equally common.
+  ChunkFilter(const Shape& chunk, std::int64_t element_bytes, int level, bool is_random);
 
   /// The stored form of the chunk that is `part` of a row-major array. Where that is less than a
   /// whole chunk, the rest is zeros.
@@ -27,8 +26,9 @@ class ChunkFilter {
 
   Shape chunk_;
   std::int64_t element_bytes_;
+  bool is_random_;
   std::vector<std::byte> shuffled_;
-  z_stream stream_{};
+  std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor_;
 };
 
 }  // namespace kindling::detail

@@ -2,6 +2,8 @@
 
 #include "hdf5/chunk_index.hpp"
 
+#include <map>
+
 #include "core/text.hpp"
 #include "hdf5/chunk_tree.hpp"
 #include "hdf5/dataset.hpp"
@@ -40,20 +42,24 @@ void move_scalars(const PosixFile& file, const Contents& contents, const ChunkTa
   opened.close_file();
 }
 
-}  // namespace
+using PlacesOfEntry = FunctionRef<std::vector<ChunkTable::Location>(
+    std::size_t entry, std::int64_t first, std::int64_t count)>;
 
-void index_chunks(const PosixFile& file, std::int64_t end, const Contents& contents,
-                  const Geometry& geometry, const ChunkTable& table, bool sync) {
-  h5::ChunkTreeWriter trees(file, end, table);
+void append_trees(const PosixFile& file, std::int64_t end, const Contents& contents,
+                  const Geometry& geometry, PlacesOfEntry places, bool sync) {
+  h5::ChunkTreeWriter trees(file, end);
   std::vector<std::pair<std::int64_t, std::int64_t>> headers_and_roots;
   {
     const h5::Handle opened = h5::open_to_read(file.path());
     for (std::size_t e = 0; e < contents.entries.size(); ++e) {
       const Entry& entry = contents.entries[e];
-      if (entry.sizes.empty() || table.count_of(e) == 0) continue;
-      headers_and_roots.emplace_back(
-          header_address(opened, entry.name),
-          trees.add(e, entry.sizes, geometry.storage_of(entry).chunk, element_size(entry.dtype)));
+      const Shape chunk = geometry.storage_of(entry).chunk;
+      if (chunk.empty()) continue;
+      headers_and_roots.emplace_back(header_address(opened, entry.name),
+                                     trees.add(entry.sizes, chunk, element_size(entry.dtype),
+                                               [&](std::int64_t first, std::int64_t count) {
+                                                 return places(e, first, count);
+                                               }));
     }
   }
   end = trees.flush();
@@ -63,7 +69,47 @@ void index_chunks(const PosixFile& file, std::int64_t end, const Contents& conte
   raw.set_end(end);
   if (sync) file.sync();
   for (const auto& [header, root] : headers_and_roots) raw.set_chunk_tree(header, root);
+}
+
+}  // namespace
+
+void index_chunks(const PosixFile& file, std::int64_t end, const Contents& contents,
+                  const Geometry& geometry, const ChunkTable& table, bool sync) {
+  append_trees(
+      file, end, contents, geometry,
+      [&](std::size_t entry, std::int64_t first, std::int64_t count) {
+        return table.get(table.first_of(entry) + first, count);
+      },
+      sync);
   move_scalars(file, contents, table);
+}
+
+void allocate_chunks(const PosixFile& file, const Contents& contents, const Geometry& geometry) {
+  std::int64_t end = file.size();
+  std::map<std::size_t, std::int64_t> addresses;
+  for (std::size_t e = 0; e < contents.entries.size(); ++e) {
+    const Entry& entry = contents.entries[e];
+    const Shape chunk = geometry.storage_of(entry).chunk;
+    if (chunk.empty()) continue;
+    const std::int64_t stride = geometry.chunk_stride(entry);
+    addresses[e] = round_up(end, geometry.chunk_alignment(entry));
+    end = addresses[e] + Tiling(entry.sizes, chunk).count() * stride;
+  }
+  if (addresses.empty()) return;
+  file.require_room(end - file.size(), end);
+  append_trees(
+      file, end, contents, geometry,
+      [&](std::size_t e, std::int64_t first, std::int64_t count) {
+        const Entry& entry = contents.entries[e];
+        const std::int64_t stride = geometry.chunk_stride(entry);
+        const std::int64_t bytes =
+            product(geometry.storage_of(entry).chunk) * element_size(entry.dtype);
+        std::vector<ChunkTable::Location> places(count);
+        for (std::int64_t c = 0; c < count; ++c)
+          places[c] = {addresses[e] + (first + c) * stride, bytes};
+        return places;
+      },
+      /*sync=*/false);
 }
 
 }  // namespace kindling::detail

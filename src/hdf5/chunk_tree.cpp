@@ -16,7 +16,7 @@ constexpr std::int64_t no_address = -1;
 }  // namespace
 
 struct ChunkTreeWriter::Tree {
-  std::int64_t first_chunk;  ///< In the table.
+  Places places;
   std::int64_t chunks;
   Shape counts;
   Shape chunk;
@@ -71,7 +71,7 @@ void ChunkTreeWriter::append_node(const Tree& tree, const Level& level, std::int
   append(node + 1 < level.nodes() ? level.address + (node + 1) * bytes : no_address);
 
   std::vector<ChunkTable::Location> children;
-  if (level.height == 0) children = table_.get(tree.first_chunk + first, count);
+  if (level.height == 0) children = tree.places(first, count);
   for (std::int64_t c = 0; c < count; ++c) {
     if (level.height > 0)
       children.push_back({level.address - (level.children - first - c) * bytes, 0});
@@ -82,11 +82,11 @@ void ChunkTreeWriter::append_node(const Tree& tree, const Level& level, std::int
   buffer_.resize(start + bytes);
 }
 
-std::int64_t ChunkTreeWriter::add(std::size_t entry, const Shape& sizes, const Shape& chunk,
-                                  std::int64_t element_bytes) {
+std::int64_t ChunkTreeWriter::add(const Shape& sizes, const Shape& chunk,
+                                  std::int64_t element_bytes, Places places) {
   constexpr std::size_t buffer_bytes = 1 << 20;
-  const Tree tree{table_.first_of(entry), table_.count_of(entry),
-                  Slabs::boxes(sizes, chunk).counts(), chunk, element_bytes};
+  const Tiling chunks(sizes, chunk);
+  const Tree tree{places, chunks.count(), chunks.counts(), chunk, element_bytes};
   Level level{0, tree.chunks, 1, written_end_ + std::ssize(buffer_)};
   for (;;) {
     for (std::int64_t node = 0; node < level.nodes(); ++node) {

@@ -12,12 +12,14 @@ namespace kindling::detail::h5 {
 /// and memory does not grow with their number.
 class ChunkTreeWriter {
  public:
-  ChunkTreeWriter(const PosixFile& file, std::int64_t end, const ChunkTable& table)
-      : file_(file), table_(table), written_end_(end) {}
+  ChunkTreeWriter(const PosixFile& file, std::int64_t end) : file_(file), written_end_(end) {}
 
+  /// Gives the places of `count` of a dataset's chunks, from number `first` on.
+  using Places =
+      FunctionRef<std::vector<ChunkTable::Location>(std::int64_t first, std::int64_t count)>;
   /// Returns the address of its root.
-  std::int64_t add(std::size_t entry, const Shape& sizes, const Shape& chunk,
-                   std::int64_t element_bytes);
+  std::int64_t add(const Shape& sizes, const Shape& chunk, std::int64_t element_bytes,
+                   Places places);
   /// Writes what is still buffered, and returns the file's new end.
   std::int64_t flush();
 
@@ -31,7 +33,6 @@ class ChunkTreeWriter {
   void append_node(const Tree& tree, const Level& level, std::int64_t node);
 
   const PosixFile& file_;
-  const ChunkTable& table_;
   std::int64_t written_end_;
   std::vector<std::byte> buffer_;
 };

@@ -12,13 +12,17 @@ namespace kindling::detail {
 
 CompressedOutput::CompressedOutput(const PosixFile& data, Journal& journal,
                                    const Contents& contents, const Geometry& geometry,
-                                   const Schedule& schedule, const Communicator& communicator)
+                                   const Schedule& schedule, const Share& share,
+                                   const Communicator& communicator, bool syncs)
     : data_(data),
       journal_(journal),
       contents_(contents),
       geometry_(geometry),
       communicator_(communicator),
+      syncs_(syncs),
+      alignment_(communicator.size() == 1 ? 1 : page_size(communicator)),
       table_(journal, contents, geometry, schedule) {
+  table_.begin_log(share, communicator);
   std::int64_t ends[2] = {};
   communicator.on_root([&] {
     const std::int64_t of_hdf5 = h5::RawFile(data).end();
@@ -32,18 +36,14 @@ CompressedOutput::CompressedOutput(const PosixFile& data, Journal& journal,
   first_free_ = ends[1];
 }
 
-// On NFS, hosts that append to one page may undo each other's writes.
-std::int64_t CompressedOutput::padded(std::int64_t bytes) const {
-  constexpr std::int64_t page = 4096;
-  return communicator_.size() == 1 ? bytes : ceil_div(bytes, page) * page;
-}
-
 void CompressedOutput::hold(std::int64_t chunk, std::span<const std::byte> stored) {
-  held_.push_back({chunk, std::ssize(pending_chunks_), std::ssize(stored)});
+  held_.push_back({chunk, {std::ssize(pending_chunks_), std::ssize(stored)}});
   pending_chunks_.insert(pending_chunks_.end(), stored.begin(), stored.end());
 }
 
-void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* values) {
+void CompressedOutput::take(std::size_t entry, const MadeSlab& made) {
+  const Box& box = made.boxes.at(0);
+  const std::byte* values = made.values;
   const Entry& tensor = contents_.entries[entry];
   const std::int64_t width = element_size(tensor.dtype);
   if (tensor.sizes.empty()) return hold(table_.first_of(entry), std::span(values, width));
@@ -54,7 +54,8 @@ void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* 
   parallel_ranges({"compress"},
                   {{}, parts.count(), product(box.extent) * width, Scheduling::dynamic},
                   [&](std::int64_t begin, std::int64_t end) {
-                    ChunkFilter filter(chunk, width, geometry_.compression);
+                    ChunkFilter filter(chunk, width, geometry_.compression,
+                                       tensor.recipe.value().plan().traits().call != nullptr);
                     for (std::int64_t p = begin; p < end; ++p)
                       stored[p] = filter.apply(values, box.extent, parts.slab(p)[0]);
                   });
@@ -69,33 +70,15 @@ void CompressedOutput::take(std::size_t entry, const Box& box, const std::byte* 
 
 bool CompressedOutput::is_full() const {
   constexpr std::size_t most_pending_bytes = std::size_t{8} << 20;
-  // The limit is there because the root rank gathers the places of all ranks' chunks.
-  constexpr std::size_t most_pending_chunks = 1024;
+  constexpr std::size_t most_pending_chunks = 1 << 16;
   return pending_chunks_.size() >= most_pending_bytes || held_.size() >= most_pending_chunks;
 }
 
-void CompressedOutput::record_places(std::int64_t first_address) {
-  std::vector<std::int64_t> own;
-  for (const Held& held : held_)
-    own.insert(own.end(), {held.chunk, first_address + held.offset, held.bytes});
-  const std::vector<std::int64_t> all = communicator_.gather(std::move(own));
-  communicator_.on_root([&] {
-    std::vector<ChunkTable::Location> run;
-    for (std::size_t i = 0; i < all.size(); i += 3) {
-      const std::int64_t next = all[i] + 1;
-      run.push_back({all[i + 1], all[i + 2]});
-      if (i + 3 < all.size() && all[i + 3] == next) continue;
-      table_.put(next - std::ssize(run), run);
-      run.clear();
-    }
-  });
-}
-
 void CompressedOutput::end_round() {
-  const std::int64_t bytes = padded(std::ssize(pending_chunks_));
+  const std::int64_t bytes = round_up(std::ssize(pending_chunks_), alignment_);
   const std::int64_t of_all = communicator_.reduced(bytes, MPI_SUM);
   if (of_all == 0) return;
-  const std::int64_t start = padded(std::max(end_, first_free_));
+  const std::int64_t start = round_up(std::max(end_, first_free_), alignment_);
   const std::int64_t address = start + communicator_.exclusive_sum(bytes);
   end_ = start + of_all;
   // A job that takes over replaces the journal first, and then reads the reservation. So either
@@ -108,18 +91,30 @@ void CompressedOutput::end_round() {
     pending_chunks_.resize(bytes);
     data_.write_at(address, pending_chunks_.data(), bytes);
     data_.flush();
+    if (syncs_ && bytes > 0) data_.start_write_back(address, bytes);
+    for (ChunkTable::Record& record : held_) record.location.address += address;
+    table_.append(held_);
   });
-  record_places(address);
   pending_chunks_.clear();
   held_.clear();
 }
 
+void CompressedOutput::flush() {
+  communicator_.throw_on_all_if_any_fails([&] { journal_.file().flush(); });
+}
+
+// The places of the chunks must be durable too before their slabs are recorded.
 void CompressedOutput::sync() {
-  communicator_.throw_on_all_if_any_fails([&] { data_.sync(); });
+  communicator_.throw_on_all_if_any_fails([&] {
+    data_.sync();
+    if (!communicator_.is_root()) journal_.file().sync();
+  });
   communicator_.on_root([&] { journal_.record_durable_length(end_); });
 }
 
 void CompressedOutput::make_readable(bool sync) const {
+  if (communicator_.size() > 1) journal_.file().drop_from_cache();
+  table_.read_logs();
   index_chunks(data_, end_, contents_, geometry_, table_, sync);
 }
 

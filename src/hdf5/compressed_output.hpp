@@ -17,36 +17,31 @@ class CompressedOutput final : public Output {
  public:
   /// Collective. Drops what an earlier run appended after its last checkpoint.
   CompressedOutput(const PosixFile& data, Journal& journal, const Contents& contents,
-                   const Geometry& geometry, const Schedule& schedule,
-                   const Communicator& communicator);
+                   const Geometry& geometry, const Schedule& schedule, const Share& share,
+                   const Communicator& communicator, bool syncs);
 
-  /// The box starts at a chunk, and ends at one or at the tensor's edge.
-  void take(std::size_t entry, const Box& box, const std::byte* values) override;
-  bool stores() const override { return true; }
+  /// The slab starts at a chunk, and ends at one or at the tensor's edge.
+  void take(std::size_t entry, const MadeSlab& made) override;
+  Pace pace() const override { return Pace::rounds; }
   bool is_full() const override;
   void end_round() override;
-  void start_sync() override { data_.start_write_back(); }
+  void flush() override;
   void sync() override;
 
   /// Tells HDF5 where the chunks lie, once all are written. Only the root rank calls it.
   void make_readable(bool sync) const;
 
  private:
-  struct Held {
-    std::int64_t chunk;
-    std::int64_t offset;  ///< Among the pending chunks.
-    std::int64_t bytes;
-  };
-
   void hold(std::int64_t chunk, std::span<const std::byte> stored);
-  void record_places(std::int64_t first_address);
-  std::int64_t padded(std::int64_t bytes) const;
 
   const PosixFile& data_;
   Journal& journal_;
   const Contents& contents_;
   const Geometry& geometry_;
   const Communicator& communicator_;
+  bool syncs_;
+  /// What the ranks append starts at a multiple of this, so that no two write one page.
+  std::int64_t alignment_;
   ChunkTable table_;
   /// The end of the appended chunks, which is the same on all ranks. The index goes there, so every
   /// job that finishes this file writes the same index in the same place.
@@ -55,7 +50,8 @@ class CompressedOutput final : public Output {
   std::int64_t first_free_ = 0;
   /// The compressed chunks that this rank appends at the end of the round.
   std::vector<std::byte> pending_chunks_;
-  std::vector<Held> held_;
+  /// Their places, counted from the first.
+  std::vector<ChunkTable::Record> held_;
 };
 
 }  // namespace kindling::detail

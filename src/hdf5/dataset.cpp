@@ -6,10 +6,12 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
+#include "hdf5/links.hpp"
 #include "hdf5/listing.hpp"
 #include "hdf5/types.hpp"
 
@@ -44,6 +46,66 @@ Dataset::Dataset(hid_t group, const std::string& name, hid_t access) : name_(nam
   sizes_ = h5::sizes_of(Handle(H5Dget_space(id), "read a shape"));
   checked_bytes(name, sizes_, dtype_);
   if (is_filtered()) make_room_for_a_chunk(group, access);
+  if (H5Pget_layout(creation()) == H5D_VIRTUAL && h5::text(id, "digest_kind")) find_parts();
+}
+
+void Dataset::find_parts() {
+  const Handle settings = creation();
+  std::size_t count = 0;
+  check(H5Pget_virtual_count(settings, &count), "read a mapping");
+  for (std::size_t m = 0; m < count; ++m) {
+    const auto name_from = [&](auto get) {
+      std::string name =
+          h5::text_from([&](char* text, std::size_t room) { return get(settings, m, text, room); });
+      for (auto at = name.find("%%"); at != std::string::npos; at = name.find("%%", at + 1))
+        name.erase(at, 1);
+      return name;
+    };
+    const Handle selection(H5Pget_virtual_vspace(settings, m), "read a mapping");
+    parts_.push_back({sizes_.empty() ? Box{} : h5::bounds_of(selection, sizes_),
+                      name_from(H5Pget_virtual_filename), name_from(H5Pget_virtual_dsetname)});
+  }
+}
+
+Dataset Dataset::open(const Part& part) const {
+  const std::string path = path_beside(target_of(file_of(handle_)), part.file);
+  try {
+    const Handle file = h5::open_to_read(path);
+    if (h5::text(file, "kindling_part") != part.file) fail(path, "another job wrote it");
+    Dataset source(file, part.name);
+    if (source.sizes() != part.box.extent || source.dtype() != dtype_ || !source.parts().empty())
+      fail(path, "its dataset has another shape or dtype");
+    source.require_finished();
+    return source;
+  } catch (const Error& error) {
+    throw DamagedData(concat("cannot read a part of ", in_quotes(name_), ": ", error.what()));
+  }
+}
+
+void Dataset::require_parts() const {
+  for (const Part& part : parts_) open(part);
+}
+
+void Dataset::read_parts(const Box& box, void* values) const {
+  for (const Part& part : parts_) {
+    const Box both = intersection(box, part.box);
+    if (product(both.extent) == 0) continue;
+    const auto selection_in = [&](const Box& outer) {
+      Box inner = both;
+      for (std::size_t d = 0; d < sizes_.size(); ++d) inner.offset[d] -= outer.offset[d];
+      return h5::selection_of(outer.extent, inner);
+    };
+    if (open_part_.first != &part) open_part_ = {&part, std::make_unique<Dataset>(open(part))};
+    open_part_.second->read_between(selection_in(box), selection_in(part.box), values, H5P_DEFAULT);
+  }
+}
+
+std::optional<std::int64_t> Dataset::address() const {
+  const Handle settings = creation();
+  if (H5Pget_layout(settings) != H5D_CONTIGUOUS || H5Pget_external_count(settings) != 0 ||
+      H5Tequal(Handle(H5Dget_type(handle_), "read a type"), type_) <= 0 || is_unwritten())
+    return std::nullopt;
+  return H5Dget_offset(handle_);
 }
 
 // A chunk that does not fit in HDF5's cache is inflated again by every read that touches it.
@@ -124,20 +186,14 @@ Slabs Dataset::slabs(const Shape& extent, std::int64_t bytes) const {
   return Slabs::boxes(extent, box_of_chunks(extent, *unit, most));
 }
 
-Handle Dataset::selection(const Box& box) const {
-  Handle space = h5::space_of(sizes_);
-  if (sizes_.empty()) return space;
-  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, h5::dimensions(box.offset).data(), nullptr,
-                            h5::dimensions(box.extent).data(), nullptr),
-        "select a box");
-  return space;
-}
-
-void Dataset::read_selection(const Shape& extent, hid_t file, void* values) const {
+void Dataset::read_selection(const Shape& extent, hid_t file, void* values, hid_t transfer) const {
   // Where nothing is stored and there is no fill value, HDF5 leaves the buffer as it is.
   std::memset(values, 0, product(extent) * element_size(dtype_));
-  const Handle memory = h5::space_of(extent);
-  if (H5Dread(handle_, type_, memory, file, H5P_DEFAULT, values) >= 0) return;
+  read_between(h5::space_of(extent), file, values, transfer);
+}
+
+void Dataset::read_between(hid_t memory, hid_t file, void* values, hid_t transfer) const {
+  if (H5Dread(handle_, type_, memory, file, transfer, values) >= 0) return;
   const std::string cause = h5::last_cause();
   const bool is_of_system = h5::last_failure_was_of_system();
   const std::string message =
@@ -146,8 +202,21 @@ void Dataset::read_selection(const Shape& extent, hid_t file, void* values) cons
   throw DamagedData(message);
 }
 
-void Dataset::read(const Box& box, void* values) const {
-  if (product(box.extent) > 0) read_selection(box.extent, selection(box), values);
+void Dataset::read(const Box& box, void* values, hid_t transfer) const {
+  if (product(box.extent) == 0) return;
+  if (!parts_.empty()) return read_parts(box, values);
+  read_selection(box.extent, h5::selection_of(sizes_, box), values, transfer);
+}
+
+Handle Dataset::empty_selection() const {
+  Handle nothing = h5::space_of(sizes_);
+  check(H5Sselect_none(nothing), "select nothing");
+  return nothing;
+}
+
+void Dataset::read_nothing(hid_t transfer) const {
+  RawElement unwritten{};
+  read_between(empty_selection(), empty_selection(), &unwritten, transfer);
 }
 
 Scalar Dataset::read_one(const Shape& index) const {
@@ -164,14 +233,12 @@ RawElement Dataset::first_element() const {
 
 void Dataset::write(const Box& box, const void* values, hid_t transfer) const {
   // A flat memory space would make writing to chunks 25 times slower.
-  write_selection(h5::space_of(box.extent), selection(box), values, transfer);
+  write_selection(h5::space_of(box.extent), h5::selection_of(sizes_, box), values, transfer);
 }
 
 void Dataset::write_nothing(hid_t transfer) const {
-  const Handle nothing = h5::space_of(sizes_);
-  check(H5Sselect_none(nothing), "select nothing");
   const RawElement unread{};
-  write_selection(nothing, nothing, &unread, transfer);
+  write_selection(empty_selection(), empty_selection(), &unread, transfer);
 }
 
 void Dataset::write_selection(hid_t memory, hid_t file, const void* values, hid_t transfer) const {

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,14 @@ Scalar stored_scalar(DType dtype, const void* element);
 class DamagedData : public SystemError {
  public:
   using SystemError::SystemError;
+};
+
+/// A box of a tensor that is a dataset of its own, in one of a job's several files.
+struct Part {
+  Box box;
+  /// Without a folder, since it lies beside the output.
+  std::string file;
+  std::string name;
 };
 
 /// An open numeric dataset, whoever wrote it.
@@ -44,11 +53,21 @@ class Dataset {
   Slabs slabs(const Shape& extent, std::int64_t bytes) const;
   /// Throws if the dataset is in a file that a job has not finished, where it would read as zeros.
   void require_finished() const;
+  /// Where its values lie in its file, if they are contiguous and need no conversion.
+  std::optional<std::int64_t> address() const;
+  /// It has parts if it is a virtual dataset that Kindling wrote. HDF5 would read a missing one as
+  /// the fill value, so they are read here instead.
+  const std::vector<Part>& parts() const { return parts_; }
+  /// These two throw DamagedData for a part that is missing, or is another job's.
+  Dataset open(const Part& part) const;
+  void require_parts() const;
   /// Says which of its filters this HDF5 lacks.
   std::optional<std::string> missing_filter() const;
 
   /// `values` is row-major, in host memory, and less than 2 GiB.
-  void read(const Box& box, void* values) const;
+  void read(const Box& box, void* values, hid_t transfer = H5P_DEFAULT) const;
+  /// Takes part in a collective read without reading anything.
+  void read_nothing(hid_t transfer) const;
   /// Reads each chunk once, whatever the order of the indices.
   std::vector<Scalar> read_points(const std::vector<Shape>& indices) const;
   Scalar read_one(const Shape& index) const;
@@ -66,8 +85,12 @@ class Dataset {
 
   bool is_filtered() const;
   void make_room_for_a_chunk(hid_t group, hid_t access);
-  h5::Handle selection(const Box& box) const;
-  void read_selection(const Shape& extent, hid_t file, void* values) const;
+  h5::Handle empty_selection() const;
+  void find_parts();
+  void read_parts(const Box& box, void* values) const;
+  void read_between(hid_t memory, hid_t file, void* values, hid_t transfer) const;
+  void read_selection(const Shape& extent, hid_t file, void* values,
+                      hid_t transfer = H5P_DEFAULT) const;
   void write_selection(hid_t memory, hid_t file, const void* values, hid_t transfer) const;
 
   std::string name_;
@@ -75,6 +98,9 @@ class Dataset {
   h5::Handle type_;
   Shape sizes_;
   DType dtype_ = float32;
+  std::vector<Part> parts_;
+  /// The part that was read last stays open.
+  mutable std::pair<const Part*, std::unique_ptr<Dataset>> open_part_;
 };
 
 }  // namespace kindling::detail

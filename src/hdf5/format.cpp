@@ -2,6 +2,7 @@
 
 #include "hdf5/format.hpp"
 
+#include <limits>
 #include <map>
 #include <set>
 
@@ -55,17 +56,34 @@ void create_group(hid_t root, const SparseGroup& group, bool has_many_attributes
   if (group.recipe) h5::set_text(handle, "recipe", *group.recipe);
 }
 
-void create_dataset(hid_t root, const Entry& entry, const DatasetStorage& storage,
-                    bool has_many_attributes) {
-  const Handle type = h5::type_of(entry.dtype);
-  const Handle creation = untimed(H5P_DATASET_CREATE);
-  if (has_many_attributes) make_room_for_attributes(creation);
+/// In the name of a virtual dataset's source, "%" starts a pattern.
+std::string without_patterns(std::string name) {
+  for (auto at = name.find('%'); at != std::string::npos; at = name.find('%', at + 2))
+    name.insert(at, 1, '%');
+  return name;
+}
+
+void set_parts(hid_t creation, const Entry& entry, hid_t type, const std::vector<Part>& parts) {
+  for (const Part& part : parts) {
+    check(H5Pset_virtual(creation, h5::selection_of(entry.sizes, part.box),
+                         without_patterns(part.file).c_str(), without_patterns(part.name).c_str(),
+                         h5::space_of(part.box.extent)),
+          "map a part");
+  }
+  // This is what other readers show where a part is missing.
+  if (!is_floating_point(entry.dtype) && !is_complex(entry.dtype)) return;
+  const RawElement nan = cast_scalar(std::numeric_limits<double>::quiet_NaN(), entry.dtype);
+  check(H5Pset_fill_value(creation, type, &nan), "set a fill value");
+}
+
+void set_storage(hid_t creation, const Entry& entry, hid_t type, const DatasetStorage& storage) {
   if (storage.as_fill_value) {
     const RawElement value = entry.constant().value().value;
     check(H5Pset_fill_value(creation, type, &value), "set a fill value");
   } else if (entry.bytes() > 0 && storage.compression == 0) {
     check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), "set a layout");
-    check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), "set a layout");
+    if (storage.chunk.empty())
+      check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), "set a layout");
   }
   if (!storage.chunk.empty()) {
     check(H5Pset_chunk(creation, static_cast<int>(storage.chunk.size()),
@@ -76,6 +94,15 @@ void create_dataset(hid_t root, const Entry& entry, const DatasetStorage& storag
     check(H5Pset_shuffle(creation), "set up compression");
     check(H5Pset_deflate(creation, storage.compression), "set up compression");
   }
+}
+
+void create_dataset(hid_t root, const Entry& entry, const DatasetStorage& storage,
+                    const std::vector<Part>& parts, bool has_many_attributes) {
+  const Handle type = h5::type_of(entry.dtype);
+  const Handle creation = untimed(H5P_DATASET_CREATE);
+  if (has_many_attributes) make_room_for_attributes(creation);
+  parts.empty() ? set_storage(creation, entry, type, storage)
+                : set_parts(creation, entry, type, parts);
   create_parents(root, entry.name);
   const Handle dataset(H5Dcreate2(root, entry.name.c_str(), type, h5::space_of(entry.sizes),
                                   H5P_DEFAULT, creation, H5P_DEFAULT),
@@ -187,7 +214,8 @@ Handle open_known_format(const std::string& path) {
   return file;
 }
 
-void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry) {
+void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry,
+                    const Mappings& mappings) {
   constexpr std::size_t many_attributes = 1024;
   constexpr std::size_t most_attributes = 65'000;  // HDF5 keeps their order in 16 bits
   std::set<std::string_view> with_many;
@@ -200,8 +228,12 @@ void create_tensors(hid_t root, const Contents& contents, const Geometry& geomet
   }
   for (const SparseGroup& group : contents.groups)
     create_group(root, group, with_many.contains(group.name));
-  for (const Entry& entry : contents.entries)
-    create_dataset(root, entry, geometry.storage_of(entry), with_many.contains(entry.name));
+  for (std::size_t e = 0; e < contents.entries.size(); ++e) {
+    const Entry& entry = contents.entries[e];
+    create_dataset(root, entry, geometry.storage_of(entry),
+                   mappings.empty() ? std::vector<Part>() : mappings[e],
+                   with_many.contains(entry.name));
+  }
   for (const Description& description : contents.descriptions) describe_object(root, description);
 }
 
@@ -235,6 +267,7 @@ void require_storage(hid_t file, const Contents& contents, const Geometry& asked
     const DatasetStorage storage = asked.storage_of(entry);
     if (storage.as_fill_value || entry.bytes() == 0) continue;
     const Dataset dataset(file, entry.name);
+    if (!dataset.parts().empty()) continue;  // the parts keep the storage that they began with
     const auto refuse = [&](const auto&... parts) {
       throw Error(concat(in_quotes(entry.name), " is stored ", parts...));
     };

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "hdf5/dataset.hpp"
 #include "hdf5/handle.hpp"
 #include "job/geometry.hpp"
 
@@ -20,9 +21,13 @@ inline bool is_format_attribute(std::string_view name) {
 /// Opens a file to read, refusing one of a later format than this release knows.
 h5::Handle open_known_format(const std::string& path);
 
-/// Creates the groups and datasets with their attributes. It allocates their space, except for
-/// compressed datasets and those that are only a fill value.
-void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry);
+/// For each entry, the parts of which it is made in other files, if any.
+using Mappings = std::vector<std::vector<Part>>;
+
+/// Creates the groups and datasets with their attributes. It allocates the space of contiguous
+/// datasets, unless they are only a fill value.
+void create_tensors(hid_t root, const Contents& contents, const Geometry& geometry,
+                    const Mappings& mappings = {});
 void record_digests(hid_t root, const Contents& contents,
                     const std::vector<std::uint64_t>& digests);
 

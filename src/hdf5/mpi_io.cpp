@@ -16,8 +16,6 @@
 namespace kindling::detail {
 namespace {
 
-using Hints = std::map<std::string, std::string>;
-
 class Info {
  public:
   explicit Info(const Hints& hints) {
@@ -53,18 +51,77 @@ bool site_gives_hint(const std::string& key) {
   return false;
 }
 
-Hints with_safe_defaults(const WriteOptions& options, const Communicator& communicator) {
-  Hints hints = options.hints;
-  const auto disable = [&](const std::string& key) {
-    if (communicator.reduced<std::int64_t>(communicator.is_root() && site_gives_hint(key),
-                                           MPI_MAX) == 0)
-      hints.try_emplace(key, "disable");
-  };
-  // ROMIO's data sieving aborts without fcntl locks, and corrupts where they are node-local.
-  disable("romio_ds_write");
-  // Its aggregators hang when the disk fills.
-  if (is_collective(options)) disable("romio_cb_write");
+/// ROMIO's data sieving aborts without fcntl locks, and corrupts where they are node-local.
+Hints with_safe_defaults(Hints hints, const Communicator& communicator) {
+  const std::string key = "romio_ds_write";
+  if (communicator.reduced<std::int64_t>(communicator.is_root() && site_gives_hint(key), MPI_MAX) ==
+      0)
+    hints.try_emplace(key, "disable");
   return hints;
+}
+
+std::string implementation_of(const Hints& in_effect) {
+#ifdef OPEN_MPI
+  const auto chosen = open_mpi_parameter("io");
+  if (!chosen) return "";
+  if (chosen->starts_with("romio") || *chosen == "^ompio") return "romio";
+  if (const std::string fcoll = open_mpi_parameter("fcoll").value_or(""); !fcoll.empty())
+    return "ompio, fcoll " + fcoll;
+#endif
+  return in_effect.contains("romio_cb_read") ? "romio" : "";
+}
+
+/// Open MPI 4 gives back every hint that it was given, so these are the ones that it reads.
+bool may_be_used([[maybe_unused]] std::string_view key,
+                 [[maybe_unused]] std::string_view implementation) {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+  const auto is_among = [&](std::initializer_list<std::string_view> keys) {
+    return std::ranges::count(keys, key) > 0;
+  };
+  if (is_among({"cb_buffer_size", "cb_nodes", "striping_factor", "striping_unit"})) return true;
+  if (is_among({"collective_buffering", "stripe_size", "stripe_width"}))
+    return implementation != "romio";
+  return !implementation.starts_with("ompio") &&
+         (key.starts_with("romio_lustre_") ||
+          is_among({"cb_config_list", "direct_read", "direct_write", "ind_rd_buffer_size",
+                    "ind_wr_buffer_size", "romio_cb_alltoall", "romio_cb_ds_threshold",
+                    "romio_cb_fr_alignment", "romio_cb_fr_type", "romio_cb_pfr", "romio_cb_read",
+                    "romio_cb_write", "romio_ds_read", "romio_ds_write", "romio_min_fdomain_size",
+                    "romio_no_indep_rw", "start_iodevice"}));
+#else
+  return true;
+#endif
+}
+
+MpiIoSettings settings_of_mpi_file(MPI_File file, const Hints& given) {
+  MpiIoSettings settings;
+  MPI_Info info = MPI_INFO_NULL;
+  if (MPI_File_get_info(file, &info) != MPI_SUCCESS) return settings;
+  int count = 0;
+  MPI_Info_get_nkeys(info, &count);
+  for (int k = 0; k < count; ++k) {
+    char key[MPI_MAX_INFO_KEY + 1] = "";
+    char value[MPI_MAX_INFO_VAL + 1] = "";
+    int found = 0;
+    MPI_Info_get_nthkey(info, k, key);
+    MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+    settings.hints[key] = value;
+  }
+  MPI_Info_free(&info);
+  settings.implementation = implementation_of(settings.hints);
+  std::erase_if(settings.hints, [&](const auto& hint) {
+    return !may_be_used(hint.first, settings.implementation);
+  });
+  for (const auto& hint : given) {
+    if (!settings.hints.contains(hint.first)) settings.unused_hints.push_back(hint.first);
+  }
+  return settings;
+}
+
+MPI_File& mpi_file_of(hid_t file) {
+  void* held = nullptr;
+  h5::check(H5Fget_vfd_handle(file, H5P_DEFAULT, &held), "find MPI's file");
+  return *static_cast<MPI_File*>(held);
 }
 
 /// Open MPI adds ".locktest.RANK" to a path in a buffer of 256 bytes.
@@ -113,7 +170,8 @@ bool try_spellings(const std::string& path, FunctionRef<bool(const char*)> open)
 
 /// Replaces an empty file by one that MPI-IO has created with these hints. MPI_MODE_EXCL cannot be
 /// used to reserve a name, because on Lustre OMPIO creates a file before it opens it.
-void recreate_with_hints(const std::string& path, Hints hints) {
+MpiIoSettings recreate_with_hints(const std::string& path, const Hints& given) {
+  Hints hints = given;
 #ifdef OPEN_MPI
   // Up to Open MPI 4.1.5, OMPIO knows only its own names for these.
   for (const auto& [usual, own] :
@@ -129,13 +187,16 @@ void recreate_with_hints(const std::string& path, Hints hints) {
                                  ? concat("/proc/self/fd/", folder.descriptor(), name)
                                  : folder.path() + name;
   unlink(beside.c_str());
+  MpiIoSettings settings;
   const bool is_created = try_spellings(beside, [&](const char* spelled) {
     MPI_File file = MPI_FILE_NULL;
-    return MPI_File_open(MPI_COMM_SELF, spelled, MPI_MODE_CREATE | MPI_MODE_WRONLY, info, &file) ==
-               MPI_SUCCESS &&
-           MPI_File_close(&file) == MPI_SUCCESS;
+    if (MPI_File_open(MPI_COMM_SELF, spelled, MPI_MODE_CREATE | MPI_MODE_WRONLY, info, &file) !=
+        MPI_SUCCESS)
+      return false;
+    settings = settings_of_mpi_file(file, given);
+    return MPI_File_close(&file) == MPI_SUCCESS;
   });
-  if (is_created && std::rename(beside.c_str(), path.c_str()) == 0) return;
+  if (is_created && std::rename(beside.c_str(), path.c_str()) == 0) return settings;
   unlink(beside.c_str());
   fail<SystemError>(path, "MPI-IO cannot create a file with these hints");
 }
@@ -152,25 +213,25 @@ MPI_File file_in_memory() {
 
 }  // namespace
 
-void create_empty_file(const std::string& path, const WriteOptions& options,
-                       const Communicator& communicator) {
+std::optional<MpiIoSettings> create_empty_file(const std::string& path, const WriteOptions& options,
+                                               const Communicator& communicator) {
   const PosixFile created(path, O_WRONLY | O_CREAT | O_EXCL);
-  if (!communicator.uses_mpi() || options.hints.empty()) return;
+  if (!communicator.uses_mpi() || options.hints.empty()) return std::nullopt;
   try {
-    recreate_with_hints(path, options.hints);
+    return recreate_with_hints(path, options.hints);
   } catch (const Error&) {
     unlink(path.c_str());
     throw;
   }
 }
 
-h5::Handle open_together(const std::string& path, const WriteOptions& options,
+h5::Handle open_together(const std::string& path, unsigned flags, const Hints& hints,
                          const Communicator& communicator) {
   const h5::Handle access = h5::access_to_write();
   std::optional<ShortName> short_name;
   if (communicator.uses_mpi()) {
     h5::check(H5Pset_fapl_mpio(access, communicator.comm(),
-                               Info(with_safe_defaults(options, communicator))),
+                               Info(with_safe_defaults(hints, communicator))),
               "set up MPI-IO");
     if (communicator.reduced<std::int64_t>(overflows_open_mpi(path, communicator.size()),
                                            MPI_MAX) != 0)
@@ -178,10 +239,28 @@ h5::Handle open_together(const std::string& path, const WriteOptions& options,
   }
   hid_t file = H5I_INVALID_HID;
   try_spellings(short_name ? short_name->text() : path, [&](const char* spelled) {
-    file = H5Fopen(spelled, H5F_ACC_RDWR, access);
+    file = H5Fopen(spelled, flags, access);
     return file >= 0 || !communicator.uses_mpi();
   });
   return {file, "open " + path};
+}
+
+std::optional<std::string> open_mpi_parameter(const char* name) {
+  int index = 0;
+  int length = 0;
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  if (MPI_T_cvar_get_index(name, &index) != MPI_SUCCESS ||
+      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &length) != MPI_SUCCESS)
+    return std::nullopt;
+  // Open MPI copies a text of any length, whatever length it has announced.
+  std::vector<char> text(length + (1 << 20));
+  const int status = MPI_T_cvar_read(handle, text.data());
+  MPI_T_cvar_handle_free(&handle);
+  return status == MPI_SUCCESS ? std::optional<std::string>(text.data()) : std::nullopt;
+}
+
+MpiIoSettings settings_of(hid_t file, const Hints& given) {
+  return settings_of_mpi_file(mpi_file_of(file), given);
 }
 
 // HDF5 rewrites the superblock when it closes a file, and where that fails the ranks wait for one
@@ -191,9 +270,7 @@ void close_together(h5::Handle& file, const Communicator& communicator) {
   MPI_File stand_in = communicator.size() > 1 ? file_in_memory() : MPI_FILE_NULL;
   if (communicator.reduced<std::int64_t>(stand_in != MPI_FILE_NULL, MPI_MIN) != 0) {
     communicator.throw_on_all_if_collective_fails([&] {
-      void* held = nullptr;
-      h5::check(H5Fget_vfd_handle(file, H5P_DEFAULT, &held), "close the file");
-      MPI_File real = std::exchange(*static_cast<MPI_File*>(held), stand_in);
+      MPI_File real = std::exchange(mpi_file_of(file), stand_in);
       if (MPI_File_close(&real) != MPI_SUCCESS)
         throw SystemError("cannot close the file; the disk or a quota may be full");
     });

@@ -1,4 +1,4 @@
-// The outputs that put values into HDF5 datasets.
+// The outputs that write through HDF5: the method mpiio, and an application's own file.
 
 #pragma once
 
@@ -7,6 +7,7 @@
 #include "core/files.hpp"
 #include "hdf5/dataset.hpp"
 #include "job/contents.hpp"
+#include "job/job.hpp"
 #include "job/output.hpp"
 
 namespace kindling::detail {
@@ -28,46 +29,64 @@ class OpenDatasets {
 };
 
 /// Datasets that exist in a group, to which each rank writes by itself.
-class GroupOutput : public Output {
+class DatasetOutput : public Output {
  public:
-  GroupOutput(hid_t group, const Contents& contents) : datasets_(group, contents) {}
+  /// `file` is the group's file as this rank has opened it, if it is to be synced.
+  DatasetOutput(hid_t group, const Contents& contents, const PosixFile* file = nullptr)
+      : contents_(contents), file_(file), datasets_(group, contents) {}
 
-  void take(std::size_t entry, const Box& box, const std::byte* values) override {
-    datasets_[entry].write(box, values, transfer_);
-  }
-  bool stores() const override { return true; }
-  /// Throws if what HDF5 has buffered cannot be written.
-  void close() { datasets_.close(); }
+  /// An application's own values are written independently, whatever the options.
+  void write_given_values(Job& job);
+  void take(std::size_t entry, const MadeSlab& made) override;
+  void flush() override;
+  void sync() override;
 
  protected:
+  const Contents& contents_;
+  const PosixFile* file_;
   OpenDatasets datasets_;
   h5::Handle transfer_ = h5::properties(H5P_DATASET_XFER);
 };
 
-/// The output into the job's own file, which it can sync. `data` is that file, opened by this rank.
-class FileOutput : public GroupOutput {
+/// The same through collective writes. MPI-IO's aggregators can report success for data that never
+/// arrived, so each slab is read back before it may be recorded.
+class CollectiveOutput final : public DatasetOutput {
  public:
-  FileOutput(hid_t file, const PosixFile& data, const Contents& contents,
-             const Communicator& communicator)
-      : GroupOutput(file, contents), data_(data), communicator_(communicator) {}
+  CollectiveOutput(hid_t file, std::string path, const Contents& contents,
+                   const Communicator& communicator, bool has_short_pieces);
 
-  void start_sync() override { data_.start_write_back(); }
-  void sync() override;
-
- protected:
-  const PosixFile& data_;
-  const Communicator& communicator_;
-};
-
-/// The same through collective writes.
-class CollectiveFileOutput final : public FileOutput {
- public:
-  CollectiveFileOutput(hid_t file, const PosixFile& data, const Contents& contents,
-                       const Communicator& communicator);
-
-  bool is_collective() const override { return true; }
+  Pace pace() const override { return Pace::collective; }
+  void take(std::size_t entry, const MadeSlab& made) override;
   void begin_collective_write(std::size_t entry) override;
   void write_nothing(std::size_t entry) override { datasets_[entry].write_nothing(transfer_); }
+  void flush() override;
+  void sync() override;
+
+  /// Whether some slab could not be read, so that it is not known to have arrived.
+  bool has_unread_slabs() const { return has_unread_slabs_; }
+
+ private:
+  void read_back();
+
+  std::string path_;
+  const Communicator& communicator_;
+  /// Short pieces are read back collectively too.
+  bool has_short_pieces_;
+  /// A collective write that has not been read back, and this rank's slab in it, if it had one.
+  struct Write {
+    std::size_t entry;
+    std::vector<Box> boxes{};
+    std::uint64_t digest = 0;
+  };
+  std::vector<Write> unchecked_;
+  bool has_unread_slabs_ = false;
 };
+
+/// Whether a dataset holds these boxes with this digest.
+bool has_digest(const Dataset& dataset, const Entry& entry, const std::vector<Box>& boxes,
+                std::uint64_t digest, hid_t transfer = H5P_DEFAULT);
+
+/// Throws that a file has lost values, as `sign` shows.
+[[noreturn]] void fail_for_lost_values(const std::string& path, const std::string& sign);
 
 }  // namespace kindling::detail

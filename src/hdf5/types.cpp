@@ -141,4 +141,24 @@ std::optional<DType> numeric_dtype(hid_t dataset) {
   return dtype_for(Handle(H5Dget_type(dataset), "read a type"));
 }
 
+Box bounds_of(hid_t selection, const Shape& sizes) {
+  std::vector<hsize_t> first(sizes.size());
+  std::vector<hsize_t> last(sizes.size());
+  check(H5Sget_select_bounds(selection, first.data(), last.data()), "read a mapping");
+  Box box{Shape(std::span(first)), sizes};
+  for (std::size_t d = 0; d < sizes.size(); ++d)
+    box.extent[d] =
+        static_cast<std::int64_t>(std::min<hsize_t>(last[d], sizes[d] - 1)) + 1 - box.offset[d];
+  return box;
+}
+
+Handle selection_of(const Shape& sizes, const Box& box) {
+  Handle space = space_of(sizes);
+  if (sizes.empty()) return space;
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, dimensions(box.offset).data(), nullptr,
+                            dimensions(box.extent).data(), nullptr),
+        "select a box");
+  return space;
+}
+
 }  // namespace kindling::detail::h5

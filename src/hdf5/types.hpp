@@ -22,5 +22,9 @@ Handle memory_type(hid_t stored, DType dtype);
 std::vector<hsize_t> dimensions(const Shape& sizes);
 Handle space_of(const Shape& sizes);
 Shape sizes_of(hid_t space);
+/// The box around a selection, as far as it lies within `sizes`.
+Box bounds_of(hid_t selection, const Shape& sizes);
+/// A dataspace of these sizes in which the box is selected.
+Handle selection_of(const Shape& sizes, const Box& box);
 
 }  // namespace kindling::detail::h5

@@ -63,11 +63,10 @@ std::uint64_t write_into(hid_t group, const hdf5::Item& item) {
     }
     create_tensors(group, contents, geometry);
   });
-  GroupOutput output(group, contents);
-  job.hand_over_given_values(output);
+  DatasetOutput output(group, contents);
+  output.write_given_values(job);
   job.run(Share::even(schedule, rank_and_size_of(communicator)), output);
-  communicator.throw_on_all_if_any_fails([&] { output.close(); });
-  const std::vector<std::uint64_t> digests = job.digests();
+  const std::vector<std::uint64_t> digests = job.digests().value();
   communicator.throw_on_all_if_collective_fails([&] { record_digests(group, contents, digests); });
   return item_digests(contents, digests).at(0);
 }

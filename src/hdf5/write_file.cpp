@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 
 #include "backend/runtime.hpp"
@@ -20,10 +21,12 @@
 #include "hdf5/mpi_io.hpp"
 #include "hdf5/outputs.hpp"
 #include "hdf5/partial_file.hpp"
-#include "hdf5/stored_digests.hpp"
+#include "hdf5/parts.hpp"
+#include "hdf5/slab_reader.hpp"
 #include "hdf5/xdmf.hpp"
 #include "job/job.hpp"
 #include "job/output_lock.hpp"
+#include "job/page_output.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -68,12 +71,31 @@ Contents contents_to_write(const std::string& path, const std::vector<hdf5::Item
   return contents_of(items, communicator);
 }
 
+using Digests = std::vector<std::uint64_t>;
+
+/// Gives Method::automatic for direct I/O that may give way to the page cache.
+Method method_for(const Contents& contents, const WriteOptions& options) {
+  if (options.compression > 0) return Method::posix;
+  const bool asks_for_pages = options.method == Method::direct || options.method == Method::posix;
+  for (const Entry& entry : contents.entries) {
+    if (entry.recipe && entry.recipe->is_reproducible()) continue;
+    if (!asks_for_pages) return Method::mpiio;
+    fail("method", name_of(options.method), " needs values that any rank can make, and those of ",
+         in_quotes(entry.name), " are not; use auto or mpiio");
+  }
+  if (options.collective || !options.hints.empty()) return Method::mpiio;
+  return options.method == Method::automatic && !options.sync ? Method::posix : options.method;
+}
+
+/// Writes one file: a job's only one, the one that shows its several parts, or one of those.
 class FileWriter {
  public:
-  /// `name` is the output as it was given, and `path` is where its links lead.
+  /// `name` is the output as it was given, and `path` is where its links lead. `of_parts` is the
+  /// writer of the output, if this file is a part.
   FileWriter(const std::string& name, const std::string& path, const Contents& contents,
              const Communicator& communicator, const WriteOptions& options,
-             const OptionSpellings& spellings, RankTotals& totals)
+             const OptionSpellings& spellings, RankTotals& totals,
+             const FileWriter* of_parts = nullptr)
       : name_(name),
         path_(path),
         partial_(partial_path(path)),
@@ -81,44 +103,53 @@ class FileWriter {
         communicator_(communicator),
         options_(options),
         spellings_(spellings),
-        totals_(totals) {}
+        totals_(totals),
+        of_parts_(of_parts) {}
 
-  WrittenFile write(const Acceptance& accepts) {
+  /// Gives each entry's digest, or nothing if the job was stopped.
+  std::optional<Digests> write(const Acceptance& accepts) {
     choose_geometry();
-    std::vector<std::uint64_t> digests(contents_.entries.size());
-    communicator_.on_root([&] { start_ = claim_output(digests); });
+    Digests recorded(contents_.entries.size());
+    communicator_.on_root([&] { start_ = lock_output(recorded); });
     start_ = static_cast<Start>(communicator_.reduced(static_cast<std::int64_t>(start_), MPI_MAX));
     // The other ranks spent this time waiting for the metadata.
     totals_.metadata += std::min(
         communicator_.reduced(totals_.metadata, MPI_MAX) - totals_.metadata, totals_.rest());
     if (start_ == Start::finished) {
-      communicator_.sum_in_place(digests);
-      return {{.outcome = WriteReport::Outcome::already_complete,
-               .digests = item_digests(contents_, digests),
-               .logical_bytes = logical_bytes(contents_)},
-              options_};
+      communicator_.sum_in_place(recorded);
+      return recorded;
     }
-    if (start_ == Start::resumed)
-      geometry_ = Geometry::from_text(communicator_.broadcast(geometry_.to_text())).value();
+    if (start_ == Start::resumed) adopt_recorded_geometry();
 
-    const Schedule schedule = schedule_of(contents_, geometry_);
-    Job job(contents_, schedule, communicator_, options_, totals_);
-    fill_file(job, schedule);
-    job.rethrow_from_callbacks();
-    if (job.is_complete()) finish(job, accepts);
-    return {job.report(), options_in_effect(), set_aside_};
+    schedule_ = schedule_of(contents_, geometry_);
+    require_shared_file(journal_path(path_), Journal::unused_offset, communicator_);
+    const auto digests = has_parts() ? fill_parts() : fill_file();
+    if (digests) finish(*digests, accepts);
+    return digests;
+  }
+
+  WrittenFile result(const std::optional<Digests>& digests) const {
+    WrittenFile written{report_on(contents_, schedule_, digests), options_in_effect(), set_aside_,
+                        mpi_io_};
+    if (start_ == Start::finished) written.report.outcome = WriteReport::Outcome::already_complete;
+    if (has_parts()) written.report.slab_bytes = slab_bytes_of_parts_;
+    return written;
   }
 
  private:
   enum class Start : std::uint8_t { fresh, resumed, finished };
 
+  bool has_parts() const { return geometry_.files > 1; }
   bool is_compressed() const { return geometry_.compression > 0; }
   bool writes_together() const {
-    return communicator_.uses_mpi() && is_collective(options_) && geometry_.boxes;
+    return method_ == Method::mpiio && communicator_.uses_mpi() && options_.collective &&
+           geometry_.boxes;
   }
 
   WriteOptions options_in_effect() const {
     WriteOptions used = options_;
+    used.method = method_;
+    used.files = geometry_.files;
     used.compression = geometry_.compression;
     used.collective = writes_together();
     used.write_constants = geometry_.write_constants;
@@ -126,25 +157,47 @@ class FileWriter {
     used.chunked = geometry_.chunked;
     used.chunks = geometry_.chunks;
     used.grid = geometry_.grid;
-    if (!communicator_.uses_mpi()) used.hints.clear();
     return used;
   }
 
   void choose_geometry() {
+    std::tie(node_, nodes_) = communicator_.node_and_nodes();
+    const std::int64_t page_bytes = page_size(communicator_);
     communicator_.throw_on_all_if_any_fails([&] {
       geometry_ = Geometry::choose(contents_, options_, communicator_, communicator_.size(),
                                    host_concurrency());
       schedule_of(contents_, geometry_);
       for (const Entry& entry : contents_.entries) {
-        if (!entry.recipe && (options_.resume || options_.compression > 0)) {
-          fail("write", "only recipes can be resumed or compressed, and ", in_quotes(entry.name),
-               " is a tensor");
+        if (!entry.recipe && (options_.resume || options_.compression > 0 || options_.files != 1)) {
+          fail("write", "only recipes can be resumed or compressed, or go into several files, and ",
+               in_quotes(entry.name), " is a tensor");
         }
       }
+      method_ = method_for(contents_, options_);
+      if (method_ != Method::mpiio && !is_compressed()) geometry_.page_bytes = page_bytes;
+      geometry_.files = options_.files == hdf5::file_per_node   ? nodes_
+                        : options_.files == hdf5::file_per_rank ? communicator_.size()
+                                                                : options_.files;
     });
-    communicator_.require_same(
-        "write", "the options",
-        concat(geometry_.to_text(), ' ', options_.sync, options_.collective, options_.resume));
+    communicator_.require_same("write", "the options",
+                               concat(geometry_.to_text(), ' ', options_.sync, options_.collective,
+                                      options_.resume, ' ', name_of(method_), ' ', options_.files));
+    std::int64_t may_differ = 0;
+    if (nodes_ > 1 && communicator_.is_root()) {
+      const std::string type = file_system_of(folder_of(path_));
+      may_differ = type != "lustre" && type != "gpfs";
+    }
+    has_separate_caches_ = communicator_.reduced(may_differ, MPI_MAX) != 0;
+  }
+
+  void adopt_recorded_geometry() {
+    geometry_ = Geometry::from_text(communicator_.broadcast(geometry_.to_text())).value();
+    if (is_compressed()) return;
+    if (geometry_.page_bytes == 0) {
+      method_ = Method::mpiio;
+    } else if (method_ == Method::mpiio) {
+      method_ = Method::automatic;
+    }
   }
 
   void require_to_resume(const std::string& path, FunctionRef<void()> check) const {
@@ -181,18 +234,36 @@ class FileWriter {
     return true;
   }
 
-  std::vector<std::uint64_t> digests_of_finished_file() const {
-    const auto recorded = recorded_digests(open_to_resume(path_), contents_);
+  Digests digests_of_finished_file() const {
+    const h5::Handle file = open_to_resume(path_);
+    const auto recorded = recorded_digests(file, contents_);
     if (!recorded)
       fail_in_the_way(path_, "is unfinished; name it ", partial_, " again, or use ",
                       spellings_.force);
     require_storage_asked_for(path_);
+    if (!recorded_prefix(path_).empty()) {
+      for (const Entry& entry : contents_.entries) Dataset(file, entry.name).require_parts();
+    }
     return *recorded;
+  }
+
+  void lay_out() {
+    const Timed timed(totals_.metadata);
+    PartMarks marks;
+    if (of_parts_ != nullptr) {
+      marks.part = std::filesystem::path(path_).filename();
+      Permissions(of_parts_->partial_).give_to(partial_);
+    }
+    if (has_parts()) {
+      marks.prefix = unused_prefix(path_, contents_, geometry_);
+      marks.mappings = Parts(contents_, geometry_, marks.prefix).mappings();
+    }
+    lay_out_partial_file(partial_, contents_, geometry_, options_, marks);
   }
 
   /// Prepares a partial file to be filled, or finds that the file is finished and gives its
   /// digests.
-  Start claim_output(std::vector<std::uint64_t>& digests) {
+  Start lock_output(Digests& digests) {
     // In a read-only folder no other job can write, so no lock is needed.
     const bool is_read_only = access(folder_of(path_).c_str(), W_OK) != 0;
     if (!is_read_only) output_lock_.emplace(path_, options_, spellings_);
@@ -200,54 +271,123 @@ class FileWriter {
       digests = digests_of_finished_file();
       return Start::finished;
     }
-    OutputLock& claim =
+    OutputLock& lock =
         output_lock_ ? *output_lock_ : output_lock_.emplace(path_, options_, spellings_);
-    const auto earlier = claim.resumable_geometry([&] { open_to_resume(partial_); },
-                                                  [&] { require_storage_asked_for(partial_); });
+    const auto earlier = lock.resumable_geometry([&] { open_to_resume(partial_); },
+                                                 [&] { require_storage_asked_for(partial_); });
     if (earlier) {
       geometry_ = *earlier;
     } else {
-      require_use_of_chunks(contents_, geometry_);
-      claim.start(
-          geometry_, [&] { create_empty_file(partial_, options_, communicator_); },
-          [&] {
-            const Timed timed(totals_.metadata);
-            lay_out_partial_file(partial_, contents_, geometry_, options_);
-          });
+      if (of_parts_ == nullptr) require_use_of_chunks(contents_, geometry_);
+      // The partial file may be a copy of the finished one, and then has no parts of its own.
+      if (const std::string prefix = recorded_prefix(partial_);
+          !prefix.empty() && prefix != recorded_prefix(path_))
+        remove_parts(path_, prefix);
+      lock.start(
+          geometry_, [&] { mpi_io_ = create_empty_file(partial_, options_, communicator_); },
+          [&] { lay_out(); });
     }
-    if (!is_compressed()) PosixFile(partial_, O_WRONLY).reserve();
+    const PosixFile partial(partial_, O_WRONLY);
+    if (const struct stat status = partial.status(); !is_compressed())
+      partial.require_room(status.st_size - status.st_blocks * 512, status.st_size);
     return earlier ? Start::resumed : Start::fresh;
   }
 
-  Share own_share(const Schedule& schedule, Journal& journal) const {
+  /// The ranks form groups, each of which writes its parts one after another as jobs of their own.
+  std::optional<Digests> fill_parts() {
+    const Parts parts(
+        contents_, geometry_,
+        communicator_.broadcast(communicator_.is_root() ? recorded_prefix(partial_) : ""));
+    const std::int64_t groups = std::min<std::int64_t>(geometry_.files, communicator_.size());
+    const std::int64_t group = options_.files == hdf5::file_per_node && groups == nodes_
+                                   ? node_
+                                   : communicator_.rank() * groups / communicator_.size();
+    Callbacks callbacks(options_);
+    SharedStatus status(communicator_, callbacks, totals_, schedule_.bytes());
+    WriteOptions options = options_in_effect();
+    options.method = options_.method;
+    options.collective = options_.collective;
+    options.files = 1;
+    options.force = false;
+    options.resume = true;
+    options.deck.clear();
+    options.progress = {};
+    options.should_stop = [&] { return status.should_stop(); };
+
+    Digests digests(contents_.entries.size());
+    std::int64_t file = group;
+    communicator_.with_group(static_cast<int>(group), [&](const Communicator& writers) {
+      status.run([&] {
+        for (; file < geometry_.files; file += groups) {
+          std::int64_t notes[] = {status.should_stop(), totals_.generated_bytes};
+          writers.reduce(notes, MPI_MAX);
+          if (notes[0] != 0 && notes[1] > 0) return;
+          if (!fill_part(parts.file_name(file), parts.contents_of(file), writers, options, digests))
+            return;
+        }
+      });
+    });
+    callbacks.rethrow(communicator_);
+    std::int64_t found[] = {file < geometry_.files, slab_bytes_of_parts_,
+                            static_cast<std::int64_t>(method_)};
+    communicator_.reduce(found, MPI_MAX);
+    slab_bytes_of_parts_ = found[1];
+    method_ = static_cast<Method>(found[2]);
+    totals_.waiting += totals_.rest();
+    if (found[0] != 0) return std::nullopt;
+    communicator_.sum_in_place(digests);
+    add_digests_of_constants(contents_, digests);
+    return digests;
+  }
+
+  /// Adds the part's digests to those of its tensors, and says whether it is finished.
+  bool fill_part(const std::string& name, const Contents& contents, const Communicator& writers,
+                 const WriteOptions& options, Digests& digests) {
+    if (contents.entries.empty()) return true;
+    const std::string path = path_beside(path_, name);
+    FileWriter writer(path, path, contents, writers, options, spellings_, totals_, this);
+    const auto of_part = writer.write({});
+    if (writer.start_ != Start::finished) {
+      slab_bytes_of_parts_ = std::max(slab_bytes_of_parts_, writer.schedule_.largest_slab_bytes());
+      method_ = writer.method_;
+      mpi_io_ = writer.mpi_io_;
+    }
+    if (!of_part || !writers.is_root()) return of_part.has_value();
+    if (writer.start_ == Start::finished) totals_.resumed_bytes += logical_bytes(contents);
+    for (std::size_t e = 0; e < of_part->size(); ++e)
+      digests[contents.entries[e].item] += (*of_part)[e];
+    return true;
+  }
+
+  Share own_share(Journal& journal) const {
     if (start_ == Start::fresh)
-      return share_for(schedule, options_, rank_and_size_of(communicator_));
-    return writes_together() ? Share::of_each_tensor(schedule, rank_and_size_of(communicator_))
-                             : share_of_missing(schedule, journal, communicator_);
+      return share_for(schedule_, options_, rank_and_size_of(communicator_));
+    return writes_together() ? Share::of_each_tensor(schedule_, rank_and_size_of(communicator_))
+                             : share_of_missing(schedule_, journal, communicator_);
   }
 
-  std::unique_ptr<FileOutput> output_into(hid_t file, const PosixFile& data) const {
-    if (!writes_together())
-      return std::make_unique<FileOutput>(file, data, contents_, communicator_);
-    return std::make_unique<CollectiveFileOutput>(file, data, contents_, communicator_);
+  /// Each rank reserves an even part of a new file, since one rank would take long over all of it.
+  void reserve_own_part(const PosixFile& data) const {
+    constexpr std::int64_t unit = 1 << 20;
+    const std::int64_t size = data.size();
+    const auto start_of = [&](std::int64_t rank) {
+      return std::min(share_start(ceil_div(size, unit), communicator_.size(), rank) * unit, size);
+    };
+    data.reserve(start_of(communicator_.rank()),
+                 start_of(communicator_.rank() + 1) - start_of(communicator_.rank()));
   }
 
-  /// An application's own values are written independently, whatever the options.
-  void hand_over_given_values(Job& job, hid_t file) const {
-    GroupOutput output(file, contents_);
-    job.hand_over_given_values(output);
-    communicator_.throw_on_all_if_any_fails([&] { output.close(); });
-  }
-
-  void fill_file(Job& job, const Schedule& schedule) {
-    require_shared_file(partial_, communicator_);
+  std::optional<Digests> fill_file() {
+    Job job(contents_, schedule_, communicator_, options_, totals_);
     // Each rank first opens the file alone, since a collective open cannot recover from a failure
     // on one rank.
-    std::optional<PosixFile> data;
+    std::optional<DataFile> data;
     std::optional<Journal> journal;
     communicator_.throw_on_all_if_any_fails([&] {
-      data.emplace(partial_, O_RDWR);
-      data->require_room(0, data->size());
+      const PosixFile& file = data.emplace(partial_, O_RDWR, method_).buffered();
+      file.require_room(0, file.size());
+      if (has_separate_caches_) file.drop_from_cache();
+      if (start_ == Start::fresh && !is_compressed()) reserve_own_part(file);
       journal.emplace(PosixFile(journal_path(path_), O_RDWR)).read_header();
     });
     if (!communicator_.all_same(journal.value().nonce())) {
@@ -256,31 +396,77 @@ class FileWriter {
           "is not the journal that the first rank made; do all ranks see one file system?");
     }
     const Job::Record record{&journal.value(), start_ == Start::resumed,
-                             output_lock_ ? output_lock_->sync_seconds() : 0, !is_read_back()};
-    if (is_compressed()) return fill_compressed(job, schedule, data.value(), record);
-    fill_plain(job, schedule, data.value(), record);
+                             output_lock_ ? output_lock_->sync_seconds() : 0};
+    if (is_compressed()) {
+      fill_compressed(job, data.value().buffered(), record);
+    } else if (method_ == Method::mpiio) {
+      fill_through_hdf5(job, data.value().buffered(), record);
+    } else {
+      fill_pages(job, data.value(), record);
+    }
+    communicator_.on_root([&] { output_lock_.value().require_still_held(); });
+    job.rethrow_from_callbacks();
+    return job.digests();
   }
 
-  void require_file_of_journal(const Schedule& schedule, Journal& journal) const {
-    h5::Handle file;
-    communicator_.throw_on_all_if_any_fails([&] { file = h5::open_to_read(partial_); });
-    if (holds_latest_slabs(file, contents_, schedule, journal, communicator_)) return;
+  /// An older copy of the file would lack the slabs that the journal recorded last. So this checks
+  /// the slab before each gap.
+  void require_file_of_journal(
+      Journal& journal, FunctionRef<bool(const Slab&, std::uint64_t digest)> is_in_file) const {
+    if (start_ != Start::resumed) return;
+    bool holds = true;
+    communicator_.throw_on_all_if_any_fails([&] {
+      Share share = Share::even(schedule_, rank_and_size_of(communicator_));
+      for (auto slab = share.next(); slab && holds; slab = share.next()) {
+        const auto recorded = journal.find(schedule_.number_of(*slab));
+        if (recorded && !journal.find(schedule_.number_of(*slab) + 1))
+          holds = is_in_file(*slab, *recorded);
+      }
+    });
+    if (communicator_.reduced<std::int64_t>(holds, MPI_MIN) != 0) return;
     fail_in_the_way(partial_,
                     "lacks values that its journal records, and may be an older copy; use ",
                     spellings_.force, " to start again");
   }
 
-  void fill_plain(Job& job, const Schedule& schedule, const PosixFile& data, Job::Record record) {
-    if (record.resumed) require_file_of_journal(schedule, *record.journal);
-    Share share = own_share(schedule, *record.journal);
+  void fill_pages(Job& job, const DataFile& data, Job::Record record) {
+    std::vector<std::int64_t> addresses(contents_.entries.size());
+    const Stopwatch watch;
+    communicator_.on_root([&] { addresses = addresses_in(partial_, contents_, geometry_); });
+    communicator_.reduce(addresses, MPI_MAX);
+    totals_.metadata += watch.seconds();
+    PageOutput output(data, contents_, geometry_, schedule_, addresses, options_.sync, totals_);
+    require_file_of_journal(
+        *record.journal, [&](const Slab& slab, std::uint64_t) { return output.is_in_file(slab); });
+    job.run(own_share(*record.journal), output, record);
+    const bool is_direct = communicator_.reduced<std::int64_t>(data.is_direct(), MPI_MIN) != 0;
+    method_ = is_direct ? Method::direct : Method::posix;
+  }
+
+  void fill_through_hdf5(Job& job, const PosixFile& data, Job::Record record) {
+    require_file_of_journal(*record.journal, [&](const Slab& slab, std::uint64_t digest) {
+      const Task& task = schedule_.tasks()[slab.task];
+      const Entry& entry = contents_.entries[task.entry];
+      return has_digest(Dataset(h5::open_to_read(partial_), entry.name), entry,
+                        task.slabs.slab(slab.index), digest);
+    });
+    Share share = own_share(*record.journal);
+    needs_reading_back_ = has_separate_caches_;
     h5::Handle file;
     try {
       communicator_.throw_on_all_if_collective_fails(
-          [&] { file = open_together(partial_, options_, communicator_); });
-      hand_over_given_values(job, file);
-      const auto output = output_into(file, data);
-      job.run(std::move(share), *output, record);
-      communicator_.throw_on_all_if_collective_fails([&] { output->close(); });
+          [&] { file = open_together(partial_, H5F_ACC_RDWR, options_.hints, communicator_); });
+      if (communicator_.uses_mpi()) mpi_io_ = settings_of(file, options_.hints);
+      if (writes_together()) {
+        CollectiveOutput output(file, partial_, contents_, communicator_, !geometry_.grid.empty());
+        output.write_given_values(job);
+        job.run(std::move(share), output, record);
+        needs_reading_back_ |= record.resumed || output.has_unread_slabs();
+      } else {
+        DatasetOutput output(file, contents_, &data);
+        output.write_given_values(job);
+        job.run(std::move(share), output, record);
+      }
       close_together(file, communicator_);
     } catch (const SystemError&) {
       // Closing is collective and writes too: where it failed on one rank, the others would hang in
@@ -288,23 +474,21 @@ class FileWriter {
       if (communicator_.size() > 1) file.abandon();
       throw;
     }
-    communicator_.on_root([&] { output_lock_.value().require_still_held(); });
   }
 
-  void fill_compressed(Job& job, const Schedule& schedule, const PosixFile& data,
-                       Job::Record record) {
-    CompressedOutput output(data, *record.journal, contents_, geometry_, schedule, communicator_);
-    job.run(own_share(schedule, *record.journal), output, record);
+  void fill_compressed(Job& job, const PosixFile& data, Job::Record record) {
+    needs_reading_back_ = true;
+    Share share = own_share(*record.journal);
+    CompressedOutput output(data, *record.journal, contents_, geometry_, schedule_, share,
+                            communicator_, options_.sync);
+    job.run(std::move(share), output, record);
+    const bool is_complete = job.digests().has_value();
     const Timed timed(totals_.metadata);
     communicator_.on_root([&] {
       output_lock_.value().require_still_held();
-      if (job.is_complete()) output.make_readable(options_.sync);
+      if (is_complete) output.make_readable(options_.sync);
     });
   }
-
-  /// The file is read back in two cases: Open MPI's collective writes can report success for data
-  /// that never arrived, and compressed chunks are written without HDF5.
-  bool is_read_back() const { return writes_together() || is_compressed(); }
 
   struct Loss {
     std::string sign;
@@ -312,15 +496,37 @@ class FileWriter {
     bool may_pass;
   };
 
-  std::optional<Loss> find_loss(const std::vector<std::uint64_t>& digests) {
+  /// A host with a write-back cache also keeps its own idea of the file's size.
+  void refresh_caches() const {
+    std::int64_t size = 0;
+    communicator_.on_root([&] { size = PosixFile(partial_, O_RDONLY).size(); });
+    size = communicator_.reduced(size, MPI_MAX);
+    communicator_.throw_on_all_if_any_fails([&] {
+      if (const PosixFile file(partial_, O_WRONLY); file.size() < size) file.truncate(size);
+    });
+    drop_from_caches(partial_, communicator_);
+  }
+
+  std::optional<Loss> find_loss(const Digests& digests) {
+    Contents written;
+    std::vector<StoredDataset> datasets;
+    Digests expected;
+    for (std::size_t e = 0; e < digests.size(); ++e) {
+      const Entry& entry = contents_.entries[e];
+      const DatasetStorage storage = geometry_.storage_of(entry);
+      if (storage.as_fill_value) continue;
+      written.entries.emplace_back(entry).recipe.reset();
+      datasets.push_back({.chunk = storage.chunk});
+      expected.push_back(digests[e]);
+    }
     std::optional<Loss> loss;
     try {
-      h5::Handle file;
-      communicator_.throw_on_all_if_any_fails([&] { file = h5::open_to_read(partial_); });
-      const StoredDigests stored = stored_digests(file, contents_, communicator_, totals_);
+      if (has_separate_caches_) refresh_caches();
+      const StoredDigests stored =
+          SlabReader(partial_, written, datasets, {}, communicator_, totals_).read();
       if (const auto& messages = stored.failures.by_entry(); !messages.empty()) {
         loss = {messages.begin()->second, stored.failures.may_pass()};
-      } else if (stored.digests != digests) {
+      } else if (stored.digests != expected) {
         loss = {"its digests differ", false};
       }
     } catch (const Error& error) {
@@ -332,7 +538,7 @@ class FileWriter {
   }
 
   /// It reads twice before it discards the progress, since hours of work may depend on it.
-  void read_back(const std::vector<std::uint64_t>& digests) {
+  void read_back(const Digests& digests) {
     if (!find_loss(digests)) return;
     const auto loss = find_loss(digests);
     if (!loss) return;
@@ -342,26 +548,30 @@ class FileWriter {
                         " to start again");
     }
     if (output_lock_) output_lock_->forget_progress();
-    fail<SystemError>(partial_, "does not hold what was written (", loss->sign,
-                      "); the disk or a quota may be full");
+    fail_for_lost_values(partial_, loss->sign);
   }
 
-  void give_name(const std::vector<std::uint64_t>& digests, const Acceptance& accepts) {
+  void give_name(const Digests& digests, const Acceptance& accepts) {
     if (accepts && path_exists(path_) && !accepts(item_digests(contents_, digests))) {
       set_aside_ = output_lock_.value().set_aside();
       return;
     }
+    const std::string of_replaced = recorded_prefix(path_);
     remove_sidecar(name_);
     remove_sidecar(path_);
     output_lock_.value().publish();
+    if (!of_replaced.empty() && of_replaced != recorded_prefix(path_))
+      remove_parts(path_, of_replaced);
   }
 
-  void finish(Job& job, const Acceptance& accepts) {
-    const std::vector<std::uint64_t> digests = job.digests();
-    if (is_read_back()) read_back(digests);
+  void finish(const Digests& digests, const Acceptance& accepts) {
+    if (needs_reading_back_) read_back(digests);
     Stopwatch watch;
     communicator_.on_root([&] {
       output_lock_.value().require_still_held();
+      // A page of metadata that this host has cached may lack the values that another has put in
+      // it.
+      if (has_separate_caches_) PosixFile(partial_, O_RDONLY).drop_from_cache();
       finish_partial_file(partial_, contents_, digests);
     });
     totals_.metadata += watch.lap();
@@ -377,13 +587,32 @@ class FileWriter {
   const WriteOptions& options_;
   const OptionSpellings& spellings_;
   RankTotals& totals_;
-  std::optional<OutputLock> output_lock_;
+  const FileWriter* of_parts_;
+  std::int64_t node_ = 0;
+  std::int64_t nodes_ = 1;
+  /// Whether the ranks are on several hosts whose page caches may not agree, as on NFS.
+  bool has_separate_caches_ = false;
+  Method method_ = Method::automatic;
   Geometry geometry_;
+  Schedule schedule_;
+  std::optional<OutputLock> output_lock_;
   Start start_ = Start::fresh;
+  /// Compressed chunks are written without HDF5, and MPI-IO's writes may share pages.
+  bool needs_reading_back_ = false;
+  std::int64_t slab_bytes_of_parts_ = 0;
+  std::optional<MpiIoSettings> mpi_io_;
   std::optional<std::string> set_aside_;
 };
 
 }  // namespace
+
+void remove_file_and_parts(const std::string& path) {
+  const h5::Quiet quiet;
+  const std::string prefix = recorded_prefix(path);
+  if (unlink(path.c_str()) != 0)
+    throw SystemError(concat("cannot remove ", path, ": ", std::strerror(errno)));
+  remove_parts(path, prefix);
+}
 
 void require_hdf5_name(const std::string& path, const WriteOptions& options) {
   if (path.empty() || path == "-" || path.find('\0') != std::string::npos)
@@ -411,8 +640,11 @@ WrittenFile write_file(const std::string& path, const std::vector<hdf5::Item>& i
     target = target_of(path);
   });
   const Contents contents = contents_to_write(target, items, communicator, options.resume);
-  WrittenFile written =
-      FileWriter(path, target, contents, communicator, options, spellings, totals).write(accepts);
+  WrittenFile written;
+  {
+    FileWriter writer(path, target, contents, communicator, options, spellings, totals);
+    written = writer.result(writer.write(accepts));
+  }
   totals.sum_up(communicator, written.report);
   return written;
 }

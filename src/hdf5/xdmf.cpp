@@ -173,6 +173,7 @@ std::string xdmf_text(const std::string& path, std::vector<hdf5::XdmfReport::Lef
     if (sparse.contains(name.substr(0, name.rfind('/')))) continue;
     const Dataset dataset(file, name);
     dataset.require_finished();
+    dataset.require_parts();
     if (!suits_readers(file_name) || !suits_readers(name)) {
       left_out.push_back(
           {name, concat("viewers need a ", suits_readers(file_name) ? "" : "file ",

@@ -193,6 +193,7 @@ class Inspector {
           result_.unfinished |= h5::text(dataset.id(), "digest") == digest_placeholder;
           if (request_.with_statistics || request_.slice || request_.with_heat_maps)
             dataset.require_finished();
+          if (communicator_.is_root() && !result_.unfinished) dataset.require_parts();
           found.stored = stored_parts(dataset);
           seen.insert(each.identity);
         });

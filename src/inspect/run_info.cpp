@@ -119,7 +119,7 @@ Json json_of(const RunInfo& run_info) {
           {"kindling_version", version()},
           {"date", date_before(run_info.wall_seconds)},
           {"command_line", run_info.command_line},
-          {"host", std::string(system.nodename)},
+          {"host", host_name()},
           {"processor", processor_model(system.machine)},
           {"simd", simd_target()},
           {"compiler", compiler_name()},

@@ -74,29 +74,9 @@ bool has_source(const Dataset& dataset, const std::filesystem::path& source) {
          path_exists(folder_of(target_of(file)) / relative);
 }
 
-Box bounds_of(hid_t selection, const Shape& sizes) {
-  std::vector<hsize_t> first(sizes.size());
-  std::vector<hsize_t> last(sizes.size());
-  h5::check(H5Sget_select_bounds(selection, first.data(), last.data()), "read a mapping");
-  Box box{Shape(std::span(first)), sizes};
-  for (std::size_t d = 0; d < sizes.size(); ++d)
-    box.extent[d] =
-        static_cast<std::int64_t>(std::min<hsize_t>(last[d], sizes[d] - 1)) + 1 - box.offset[d];
-  return box;
-}
-
-bool overlap(const Box& one, const Box& other) {
-  for (std::size_t d = 0; d < one.offset.size(); ++d) {
-    if (one.offset[d] >= other.offset[d] + other.extent[d] ||
-        other.offset[d] >= one.offset[d] + one.extent[d])
-      return false;
-  }
-  return true;
-}
-
 /// Adds the box, after growing it to replace those that it overlaps.
 void add_apart(std::vector<Box>& boxes, Box box) {
-  const auto meets = [&](const Box& other) { return overlap(box, other); };
+  const auto meets = [&](const Box& other) { return product(intersection(box, other).extent) > 0; };
   for (auto met = std::ranges::find_if(boxes, meets); met != boxes.end();
        met = std::ranges::find_if(boxes, meets)) {
     for (std::size_t d = 0; d < box.offset.size(); ++d) {
@@ -122,7 +102,7 @@ StoredParts mapped_parts(const Dataset& dataset, hid_t creation) {
     if (!has_source(dataset, source)) {
       parts.missing_sources.push_back(source);
     } else if (H5Sget_select_type(selection) != H5S_SEL_NONE) {
-      const Box box = bounds_of(selection, dataset.sizes());
+      const Box box = h5::bounds_of(selection, dataset.sizes());
       if (std::ranges::all_of(box.extent, [](std::int64_t n) { return n > 0; }))
         add_apart(parts.boxes, box);
     }
@@ -142,7 +122,7 @@ StoredParts stored_parts(const Dataset& dataset) {
   const Shape& sizes = dataset.sizes();
   if (product(sizes) == 0 || dataset.is_unwritten()) return {};
   const h5::Handle creation = dataset.creation();
-  if (H5Pget_layout(creation) == H5D_VIRTUAL && !sizes.empty())
+  if (H5Pget_layout(creation) == H5D_VIRTUAL && !sizes.empty() && dataset.parts().empty())
     return mapped_parts(dataset, creation);
   if (const auto chunk = dataset.chunk()) {
     if (auto boxes = written_chunks(dataset, *chunk)) return {std::move(*boxes)};

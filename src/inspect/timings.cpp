@@ -54,6 +54,11 @@ void Timings::add(WriteReport run) {
   last_ = std::move(run);
 }
 
+const char* Timings::kind() const {
+  if (work_ == Work::read && last_.generated_bytes > 0) return "read and regenerated";
+  return work_names[static_cast<int>(work_)];
+}
+
 std::string Timings::phases_text() const {
   TableRows rows{{"phase", "seconds: min", "mean", "max", "  GiB/s a rank: min", "mean", "max"}};
   for (const auto& [name, phase] : named_phases) {
@@ -65,14 +70,15 @@ std::string Timings::phases_text() const {
       row.push_back(rate.max == 0 ? "-" : fmt::format("{:.2f}", each / 0x1p30));
   }
   rows.push_back({"total", "", fmt::format("{:.3f}", last_.seconds)});
-  return table(rows, "lrrrrrr");
+  return table(rows, "lrrrrrr") +
+         fmt::format("the slowest rank was {} on {}, which worked for {:.3f} s\n",
+                     last_.slowest_rank, printable(last_.slowest_host), last_.slowest_seconds);
 }
 
 std::string Timings::figure_of_merit_text() const {
   const auto [least, mean, greatest, deviation] = spread_of(rates_);
   // The unit is always GiB/s, so that a script can compare runs.
-  const std::string figure = fmt::format("figure of merit: {:.4g} GiB/s {}", mean / 0x1p30,
-                                         work_names[static_cast<int>(work_)]);
+  const std::string figure = fmt::format("figure of merit: {:.4g} GiB/s {}", mean / 0x1p30, kind());
   if (runs() == 1) return figure + '\n';
   return fmt::format("{}, the mean of {} runs (least {:.4g}, greatest {:.4g}, deviation {:.2g})\n",
                      figure, runs(), least / 0x1p30, greatest / 0x1p30, deviation / 0x1p30);
@@ -82,13 +88,17 @@ Json Timings::json() const {
   const auto [least, mean, greatest, deviation] = spread_of(rates_);
   Json json{{"figure_of_merit",
              {{"bytes_per_second", mean},
-              {"kind", work_names[static_cast<int>(work_)]},
+              {"kind", kind()},
               {"min", least},
               {"mean", mean},
               {"max", greatest},
               {"std", deviation},
               {"runs", Json::array()}}},
-            {"job_seconds", last_.seconds}};
+            {"job_seconds", last_.seconds},
+            {"slowest_rank",
+             {{"rank", last_.slowest_rank},
+              {"host", last_.slowest_host},
+              {"seconds", last_.slowest_seconds}}}};
   for (std::size_t run = 0; run < rates_.size(); ++run) {
     json["figure_of_merit"]["runs"].push_back(
         {{"bytes_per_second", rates_[run]}, {"job_seconds", seconds_[run]}});

@@ -25,10 +25,12 @@ class Timings {
   std::string phases_text() const;
   /// One line.
   std::string figure_of_merit_text() const;
-  /// The keys figure_of_merit, job_seconds and phases.
+  /// The keys figure_of_merit, job_seconds, phases and slowest_rank.
   Json json() const;
 
  private:
+  const char* kind() const;
+
   Work work_;
   WriteReport last_;
   std::vector<double> rates_;

@@ -2,26 +2,28 @@
 
 #include "inspect/verify.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cstring>
+#include <iomanip>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <vector>
 
 #include "backend/runtime.hpp"
 #include "core/display.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "distributed/partition.hpp"
 #include "distributed/same_file.hpp"
 #include "hdf5/attributes.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/links.hpp"
 #include "hdf5/listing.hpp"
-#include "hdf5/outputs.hpp"
-#include "hdf5/stored_digests.hpp"
+#include "hdf5/slab_reader.hpp"
 #include "job/digest.hpp"
 #include "job/geometry.hpp"
 #include "job/job.hpp"
@@ -30,90 +32,6 @@
 
 namespace kindling::detail {
 namespace {
-
-class Comparison final : public Output {
- public:
-  Comparison(hid_t file, const Contents& contents, RankTotals& totals)
-      : contents_(contents),
-        totals_(totals),
-        datasets_(file, contents),
-        first_differences_(contents.entries.size()) {}
-
-  /// Slabs that suit the way the file is stored. A constant that is a fill value needs none, and is
-  /// compared at once.
-  Schedule schedule();
-  void take(std::size_t entry, const Box& box, const std::byte* values) override;
-
-  /// For each entry, the row-major position of the first element that differs. Collective.
-  std::vector<std::optional<std::int64_t>> first_differences(
-      const Communicator& communicator) const;
-
-  /// Collective.
-  const ReadFailures& failures(const Communicator& communicator) {
-    failures_.share(communicator);
-    return failures_;
-  }
-
- private:
-  ReadFailures failures_;
-  const Contents& contents_;
-  RankTotals& totals_;
-  OpenDatasets datasets_;
-  std::vector<std::byte> stored_;
-  std::vector<std::optional<std::int64_t>> first_differences_;
-};
-
-Slabs slabs_for(const Entry& entry, const Dataset& dataset) {
-  if (order_of_values(entry) == nullptr || dataset.chunk()) return dataset.slabs(read_slab_bytes);
-  return reordered_slabs(entry, entry.sizes, read_slab_bytes, usual_reordered_slab_bytes);
-}
-
-Schedule Comparison::schedule() {
-  Schedule schedule;
-  for (std::size_t e = 0; e < contents_.entries.size(); ++e) {
-    const Dataset& dataset = datasets_[e];
-    const auto constant = contents_.entries[e].constant();
-    if (!constant || product(dataset.sizes()) == 0 || !dataset.is_unwritten()) {
-      schedule.add(e, dataset.sizes(), dataset.dtype(), slabs_for(contents_.entries[e], dataset));
-      continue;
-    }
-    const RawElement fill = dataset.first_element();
-    if (std::memcmp(&fill, &constant->value, sizeof fill) != 0) first_differences_[e] = 0;
-  }
-  schedule.find_chains(contents_);
-  return schedule;
-}
-
-void Comparison::take(std::size_t entry, const Box& box, const std::byte* values) {
-  const Timed timed(totals_.reading);
-  const Dataset& dataset = datasets_[entry];
-  const std::int64_t width = element_size(dataset.dtype());
-  const std::size_t bytes = product(box.extent) * width;
-  stored_.resize(std::max(bytes, stored_.size()));
-  if (!failures_.attempt(entry, [&] { dataset.read(box, stored_.data()); })) return;
-  totals_.read_bytes += static_cast<std::int64_t>(bytes);
-  if (std::memcmp(stored_.data(), values, bytes) == 0) return;
-  const std::int64_t within =
-      (std::mismatch(values, values + bytes, stored_.begin()).first - values) / width;
-  const Shape strides = row_major_strides(dataset.sizes());
-  const std::int64_t position =
-      dot(box.offset, strides) + dot(unravel(within, box.extent), strides);
-  first_differences_[entry] = std::min(position, first_differences_[entry].value_or(position));
-}
-
-std::vector<std::optional<std::int64_t>> Comparison::first_differences(
-    const Communicator& communicator) const {
-  std::vector<std::int64_t> equal_before(first_differences_.size());
-  const auto count_of = [&](std::size_t e) { return product(contents_.entries[e].sizes); };
-  for (std::size_t e = 0; e < equal_before.size(); ++e)
-    equal_before[e] = first_differences_[e].value_or(count_of(e));
-  communicator.reduce(equal_before, MPI_MIN);
-  std::vector<std::optional<std::int64_t>> firsts(equal_before.size());
-  for (std::size_t e = 0; e < firsts.size(); ++e) {
-    if (equal_before[e] < count_of(e)) firsts[e] = equal_before[e];
-  }
-  return firsts;
-}
 
 /// Decides from a dataset's attributes how far it can be checked.
 std::optional<Recipe> recipe_to_check(const Dataset& dataset, Verdict& verdict,
@@ -148,27 +66,23 @@ std::optional<Recipe> recipe_to_check(const Dataset& dataset, Verdict& verdict,
   return recipe;
 }
 
-std::string describe_difference(hid_t file, const Entry& entry, std::int64_t position) {
-  const Shape index = unravel(position, entry.sizes);
+std::string describe_difference(const Dataset& dataset, const Recipe& recipe,
+                                std::int64_t position) {
+  const Shape index = unravel(position, dataset.sizes());
   const Shape one = Shape::filled(index.size(), 1);
-  const Plan& plan = entry.recipe.value().plan();
   RawElement expected{};
-  materialize_as_stored({}, {&expected, entry.dtype, one, one}, plan, {index, one});
-  return concat("first difference at index ", index, ": the file has ",
-                Dataset(file, entry.name).read_one(index), ", the recipe gives ",
-                load_scalar(entry.dtype, &expected));
+  materialize_as_stored({}, {&expected, dataset.dtype(), one, one}, recipe.plan(), {index, one});
+  return concat("first difference at index ", index, ": the file has ", dataset.read_one(index),
+                ", the recipe gives ", load_scalar(dataset.dtype(), &expected));
 }
 
-void drop_from_caches(const std::string& path, const Communicator& communicator) {
-  communicator.on_root([&] { h5::open_to_read(path); });
-  communicator.with_node([&](const Communicator& node) {
-    communicator.throw_on_all_if_any_fails([&] {
-      if (node.is_root()) PosixFile(path, O_RDONLY).drop_from_cache();
-    });
-  });
-}
+/// Datasets to read. An entry's `item` is the index of its verdict.
+struct DatasetsToRead {
+  Contents contents;
+  std::vector<StoredDataset> stored;
+};
 
-/// In its entries, `item` is the index of the dataset's verdict.
+/// The root rank alone reads the metadata, and tells the others what they need of it.
 class Verifier {
  public:
   Verifier(const VerifyRequest& request, const Communicator& communicator)
@@ -177,31 +91,39 @@ class Verifier {
     require_equal_files(request.path, communicator);
     totals_.creating += totals_.rest();
     const Timed timed(totals_.metadata);
-    communicator.throw_on_all_if_any_fails([&] {
+    std::ostringstream text;
+    text.imbue(std::locale::classic());
+    communicator.on_root([&] {
+      if (h5::text(file_, "kindling_part"))
+        fail(request.path, "is one of the several files of an output; verify that output");
+      if (request.reading.method == Method::mpiio && h5::text(file_, "kindling_parts"))
+        fail(request.path, "has several files, which the method mpiio does not read");
       const Listing listing = list_datasets(file_);
-      for (const std::string& name : listing.numeric) sort_out(name);
+      for (const std::string& name : listing.numeric) sort_out(name, text);
       for (const std::string& name : listing.other_datasets)
         verdicts_.push_back({.name = name, .limit = "it does not hold numbers"});
     });
+    const std::string of_root = communicator.broadcast(text.str());
+    communicator.throw_on_all_if_any_fails([&] { read_descriptions(of_root); });
   }
 
   Verification check() {
     check_values();
-    const StoredDigests stored =
-        stored_digests(file_, by_digest_, communicator_, totals_, request_.reading);
-    check_digests(by_digest_, stored.digests);
-    add_failures(by_digest_, stored.failures);
+    check_digests(by_digest_, reader_of(by_digest_).read());
     for (const auto& [alias, first] : aliases_) {
       const std::string name = verdicts_[alias].name;
       (verdicts_[alias] = verdicts_[first]).name = name;
     }
     WriteReport work;
     totals_.sum_up(communicator_, work);
-    return {std::move(verdicts_), work};
+    return {std::move(verdicts_), work,
+            request_.reading.method == Method::mpiio ? Method::mpiio
+            : is_direct_                             ? Method::direct
+                                                     : Method::posix};
   }
 
  private:
-  void sort_out(const std::string& name) {
+  void sort_out(const std::string& name, std::ostream& text) {
     Verdict& verdict = verdicts_.emplace_back(Verdict{name});
     std::uint64_t& recorded = recorded_digests_.emplace_back();
     try {
@@ -214,63 +136,165 @@ class Verifier {
           return;
         }
       }
-      const auto recipe = recipe_to_check(dataset, verdict, recorded);
+      auto recipe = recipe_to_check(dataset, verdict, recorded);
       if (verdict.check == Verdict::Check::nothing) return;
-      (recipe ? by_values_ : by_digest_)
-          .entries.push_back(
-              {name, verdicts_.size() - 1, dataset.sizes(), dataset.dtype(), recipe});
+      if (recipe && request_.by_digests) {
+        verdict = {name, Verdict::Check::digest, "no more was asked for"};
+        recipe.reset();
+      }
+      // For chunks, is_unwritten would read their whole index.
+      if (product(dataset.sizes()) > 0 && !dataset.chunk() && dataset.is_unwritten() &&
+          (!recipe || recipe->plan().traits().constant))
+        return check_fill_value(dataset, recipe);
+      text << description_of(dataset, name, recipe);
     } catch (const Error& error) {
       verdict.fault = error.what();
     }
   }
 
+  void check_fill_value(const Dataset& dataset, const std::optional<Recipe>& recipe) {
+    const RawElement fill = dataset.first_element();
+    check_digest(verdicts_.size() - 1,
+                 digest_constant(fill, dataset.dtype(), product(dataset.sizes())));
+    if (!recipe) return;
+    const RawElement wanted = recipe->plan().traits().constant.value().value;
+    if (std::memcmp(&fill, &wanted, sizeof fill) != 0)
+      verdicts_.back().fault = describe_difference(dataset, *recipe, 0);
+  }
+
+  std::string description_of(const Dataset& dataset, const std::string& name,
+                             const std::optional<Recipe>& recipe) const {
+    std::ostringstream text;
+    text.imbue(std::locale::classic());
+    text << ' ' << verdicts_.size() - 1 << ' ' << static_cast<int>(dataset.dtype()) << ' '
+         << std::quoted(recipe ? recipe->to_json() : "") << ' '
+         << std::max<std::size_t>(dataset.parts().size(), 1);
+    write_shape(text, dataset.sizes());
+    const auto add = [&](const Dataset& source, const Part& part) {
+      text << ' ' << std::quoted(part.file) << ' ' << std::quoted(part.name) << ' '
+           << source.address().value_or(0);
+      for (const Shape& shape :
+           {part.box.offset, part.box.extent, source.unit_of_reading().value_or(Shape())})
+        write_shape(text, shape);
+    };
+    if (dataset.parts().empty()) add(dataset, {{{}, dataset.sizes()}, "", name});
+    for (const Part& part : dataset.parts()) add(dataset.open(part), part);
+    return text.str();
+  }
+
+  void read_descriptions(const std::string& descriptions) {
+    std::istringstream text(descriptions);
+    text.imbue(std::locale::classic());
+    Entry entry{};
+    int dtype = 0;
+    std::string json;
+    for (std::size_t parts = 0; text >> entry.item >> dtype >> std::quoted(json) >> parts;) {
+      entry.dtype = static_cast<DType>(dtype);
+      entry.recipe = json.empty() ? std::nullopt : std::optional(Recipe::from_json(json));
+      entry.whole = read_shape(text);
+      DatasetsToRead& list = entry.recipe ? by_values_ : by_digest_;
+      for (; parts > 0; --parts) {
+        StoredDataset& stored = list.stored.emplace_back();
+        text >> std::quoted(stored.part) >> std::quoted(entry.name) >> stored.address;
+        for (Shape* shape : {&entry.origin, &entry.sizes, &stored.chunk}) *shape = read_shape(text);
+        list.contents.entries.push_back(entry);
+      }
+    }
+  }
+
+  SlabReader reader_of(const DatasetsToRead& list) {
+    return {request_.path, list.contents, list.stored, request_.reading, communicator_, totals_};
+  }
+
+  /// Gives the row-major position in its tensor of the first element that differs, if any does.
+  static std::int64_t first_difference(const Entry& entry, const MadeSlab& made,
+                                       const std::byte* stored) {
+    const std::int64_t width = element_size(entry.dtype);
+    std::int64_t first = INT64_MAX;
+    for_each_box(made.boxes, made.values, entry.dtype,
+                 [&](const Box& box, const std::byte* values) {
+                   const std::int64_t bytes = product(box.extent) * width;
+                   const std::byte* of_box = stored + (values - made.values);
+                   if (std::memcmp(of_box, values, bytes) == 0) return;
+                   const std::int64_t within =
+                       (std::mismatch(values, values + bytes, of_box).first - values) / width;
+                   const Shape strides = row_major_strides(entry.tensor_sizes());
+                   first = std::min(first, dot(entry.in_tensor(box).offset, strides) +
+                                               dot(unravel(within, box.extent), strides));
+                 });
+    return first;
+  }
+
   void check_values() {
-    Comparison comparison(file_, by_values_, totals_);
-    Schedule schedule;
-    communicator_.throw_on_all_if_any_fails([&] { schedule = comparison.schedule(); });
-    const WriteOptions options{.device = request_.device, .progress = request_.reading.progress};
-    Job job(by_values_, schedule, communicator_, options, totals_);
-    job.run(Share::even(schedule, request_.reading.place(communicator_)), comparison);
-    // Where no value differs, the digest of what was made is that of what is stored.
-    check_digests(by_values_, job.digests());
-    const auto differences = comparison.first_differences(communicator_);
-    const ReadFailures& failures = comparison.failures(communicator_);
-    add_failures(by_values_, failures);
+    const std::vector<Entry>& entries = by_values_.contents.entries;
+    SlabReader reader = reader_of(by_values_);
+    require_node_memory("verify", communicator_,
+                        most_bytes_kept(by_values_.contents, reader.schedule(), reader.share()));
+    std::optional<SlabMaker> maker;
+    communicator_.throw_on_all_if_any_fails(
+        [&] { maker.emplace(by_values_.contents, reader.schedule(), request_.device, true); });
+    Share to_make = reader.share();
+    std::vector<std::int64_t> differences(entries.size(), INT64_MAX);
+    const StoredDigests found = reader.read([&](const Slab& slab, const std::byte* stored) {
+      Stopwatch watch;
+      for (std::optional<Slab> next; maker->has_room() && (next = to_make.next());)
+        maker->ask(*next);
+      const MadeSlab made = maker->take();
+      totals_.generated_bytes += reader.schedule().bytes_in(slab);
+      totals_.generating += watch.lap();
+      const std::size_t e = reader.schedule().tasks()[slab.task].entry;
+      if (stored != nullptr)
+        differences[e] = std::min(differences[e], first_difference(entries[e], made, stored));
+      totals_.digesting += watch.lap();
+    });
+    check_digests(by_values_, found);
+    communicator_.reduce(differences, MPI_MIN);
     communicator_.on_root([&] {
-      for (std::size_t e = 0; e < differences.size(); ++e) {
-        const Entry& entry = by_values_.entries[e];
-        if (differences[e] && !failures.by_entry().contains(e))
-          verdicts_[entry.item].fault = describe_difference(file_, entry, *differences[e]);
+      std::map<std::size_t, std::pair<std::int64_t, std::size_t>> firsts;
+      for (std::size_t e = 0; e < entries.size(); ++e) {
+        auto& first = firsts.try_emplace(entries[e].item, INT64_MAX, e).first->second;
+        first = std::min(first, {differences[e], e});
+      }
+      for (const auto& [item, first] : firsts) {
+        const auto [position, e] = first;
+        if (position == INT64_MAX || found.failures.by_entry().contains(e)) continue;
+        verdicts_[item].fault = describe_difference(Dataset(file_, verdicts_[item].name),
+                                                    entries[e].recipe.value(), position);
       }
     });
   }
 
-  void add_failures(const Contents& contents, const ReadFailures& failures) {
-    for (const auto& [entry, message] : failures.by_entry())
-      verdicts_[contents.entries[entry].item].fault = message;
+  void check_digest(std::size_t item, std::uint64_t found) {
+    if (found == recorded_digests_[item]) return;
+    verdicts_[item].fault = concat("the values have digest ", hex_text(found), ", but ",
+                                   hex_text(recorded_digests_[item]), " is recorded");
   }
 
-  void check_digests(const Contents& contents, const std::vector<std::uint64_t>& found) {
-    for (std::size_t e = 0; e < found.size(); ++e) {
-      const std::size_t place = contents.entries[e].item;
-      if (found[e] == recorded_digests_[place]) continue;
-      verdicts_[place].fault = concat("the values have digest ", hex_text(found[e]), ", but ",
-                                      hex_text(recorded_digests_[place]), " is recorded");
-    }
+  void check_digests(const DatasetsToRead& list, const StoredDigests& found) {
+    is_direct_ |= found.is_direct;
+    if (!communicator_.is_root()) return;
+    std::map<std::size_t, std::uint64_t> sums;
+    for (std::size_t e = 0; e < found.digests.size(); ++e)
+      sums[list.contents.entries[e].item] += found.digests[e];
+    for (const auto& [item, sum] : sums) check_digest(item, sum);
+    for (const auto& [e, message] : found.failures.by_entry())
+      verdicts_[list.contents.entries[e].item].fault = message;
   }
 
   const VerifyRequest& request_;
   const Communicator& communicator_;
   RankTotals totals_;
+  DatasetsToRead by_values_;
+  DatasetsToRead by_digest_;
+  bool is_direct_ = false;
   h5::Handle file_;
+  // Only the root rank has the rest.
   std::vector<Verdict> verdicts_;
   std::vector<std::uint64_t> recorded_digests_;
   /// A dataset is read only under its first name. These give the index of that name's verdict, by
   /// the dataset's identity and by the index of another name's verdict.
   std::map<std::string, std::size_t> first_names_;
   std::map<std::size_t, std::size_t> aliases_;
-  Contents by_values_;
-  Contents by_digest_;
 };
 
 }  // namespace
@@ -278,7 +302,12 @@ class Verifier {
 Verification verify_file(const VerifyRequest& request, const Communicator& communicator) {
   require_kokkos("verify");
   const h5::Quiet quiet;
-  if (request.drops_cache) drop_from_caches(request.path, communicator);
+  if (!request.reading.grid.empty())
+    require_grid_of("--grid", request.reading.grid, communicator.size());
+  if (request.reading.drops_cache) {
+    communicator.throw_on_all_if_any_fails([&] { h5::open_to_read(request.path); });
+    drop_from_caches(request.path, communicator);
+  }
   return Verifier(request, communicator).check();
 }
 
@@ -316,27 +345,41 @@ VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts) {
   return counts;
 }
 
-std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts,
+std::string verdicts_text(const VerifyRequest& request, const Verification& verification,
                           const Timings& timings) {
   TableRows rows;
-  for (const Verdict& verdict : verdicts)
+  for (const Verdict& verdict : verification.verdicts)
     rows.push_back({printable(verdict.name), outcome_of(verdict)});
-  const VerdictCounts counts = count_verdicts(verdicts);
-  return fmt::format("{}{}{} {}: {} regenerated, {} by digest only, {} not checked, {} wrong\n",
-                     table(rows, "ll"), timings.figure_of_merit_text(), printable(path),
-                     counts.wrong == 0 ? "verified" : "FAILED", counts.regenerated,
-                     counts.by_digest, counts.unchecked, counts.wrong);
+  const VerdictCounts counts = count_verdicts(verification.verdicts);
+  return fmt::format(
+      "{}\n{}\nmethod {} on {}, {}\n{}{} {}: {} regenerated, {} by digest only, {} not checked, {} "
+      "wrong\n",
+      table(rows, "ll"), timings.phases_text(), name_of(verification.method),
+      file_system_of(request.path),
+      request.reading.drops_cache ? "with the file dropped from the page cache"
+                                  : "perhaps from the page cache",
+      timings.figure_of_merit_text(), printable(request.path),
+      counts.wrong == 0 ? "verified" : "FAILED", counts.regenerated, counts.by_digest,
+      counts.unchecked, counts.wrong);
 }
 
-std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
+std::string verdicts_json(const VerifyRequest& request, const Verification& verification,
                           const Timings& timings, const RunInfo& run_info) {
   constexpr const char* checks[] = {"nothing", "digest", "values"};
+  const std::vector<Verdict>& verdicts = verification.verdicts;
+  const Reading& reading = request.reading;
   Json json = json_of(run_info);
   json.update({{"input", request.path},
                {"verdict", count_verdicts(verdicts).wrong == 0 ? "passed" : "failed"},
                {"device", request.device.str()},
                {"kernels", name_of_kernels(request.device)},
-               {"io", {{"drop_cache", request.drops_cache}, {"shift", request.reading.shift}}},
+               {"file_system", file_system_of(request.path)},
+               {"io",
+                {{"method", name_of(verification.method)},
+                 {"collective", reading.collective},
+                 {"grid", reading.grid.vec()},
+                 {"drop_cache", reading.drops_cache},
+                 {"shift", reading.shift}}},
                {"generated_bytes", timings.last().generated_bytes},
                {"read_bytes", timings.last().read_bytes}});
   json.update(timings.json());

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "hdf5/format.hpp"
-#include "hdf5/stored_digests.hpp"
+#include "hdf5/slab_reader.hpp"
 #include "inspect/run_info.hpp"
 #include "inspect/timings.hpp"
 
@@ -20,7 +20,7 @@ struct Verdict {
   Check check = Check::nothing;
   /// Why no more could be checked.
   std::string limit{};
-  /// Why the dataset failed, if it did. Only the root rank has the whole text.
+  /// Why the dataset failed, if it did.
   std::optional<std::string> fault{};
 };
 
@@ -29,14 +29,17 @@ struct VerifyRequest {
   /// Where the values are regenerated.
   Device device{};
   Reading reading{};
-  /// Whether each node first drops the file from its page cache, which is not timed.
-  bool drops_cache = false;
+  /// Whether only digests are checked, so that no time goes on making values.
+  bool by_digests = false;
 };
 
 struct Verification {
+  /// Only the root rank has them.
   std::vector<Verdict> verdicts;
   /// Its bytes and times.
   WriteReport work;
+  /// The method that was in effect.
+  Method method;
 };
 
 /// Regenerates and compares every dataset that has a recipe, and checks every digest. Collective.
@@ -53,11 +56,11 @@ struct VerdictCounts {
 void add_differences(std::vector<Verdict>& verdicts, const std::vector<Difference>& differences);
 
 VerdictCounts count_verdicts(const std::vector<Verdict>& verdicts);
-/// A line for each dataset, the figure of merit, and a line for the file.
-std::string verdicts_text(const std::string& path, const std::vector<Verdict>& verdicts,
+/// A line for each dataset, the phases, the figure of merit, and a line for the file.
+std::string verdicts_text(const VerifyRequest& request, const Verification& verification,
                           const Timings& timings);
 /// The report, whose keys docs/mini-app.md lists.
-std::string verdicts_json(const VerifyRequest& request, const std::vector<Verdict>& verdicts,
+std::string verdicts_json(const VerifyRequest& request, const Verification& verification,
                           const Timings& timings, const RunInfo& run_info);
 
 }  // namespace kindling::detail

@@ -24,7 +24,17 @@ struct Entry {
   Box box{};
   /// Whether every rank gave the whole tensor.
   bool is_replicated = false;
+  /// If the dataset is only a box of its tensor, as in one of several files: the tensor's sizes,
+  /// and where the box starts.
+  Shape whole{};
+  Shape origin{};
 
+  const Shape& tensor_sizes() const { return whole.empty() ? sizes : whole; }
+  /// Gives a box of the dataset as a box of the tensor.
+  Box in_tensor(Box part) const {
+    for (std::size_t d = 0; d < origin.size(); ++d) part.offset[d] += origin[d];
+    return part;
+  }
   std::int64_t bytes() const;
   std::optional<Constant> constant() const {
     return recipe ? recipe->plan().traits().constant : std::nullopt;

@@ -22,7 +22,7 @@ WriteReport generate_only(const std::vector<hdf5::Item>& items, const Communicat
   Discard nowhere;
   job.run(share_for(schedule, options, place), nowhere);
   job.rethrow_from_callbacks();
-  WriteReport report = job.report();
+  WriteReport report = report_on(contents, schedule, job.digests());
   totals.sum_up(communicator, report);
   return report;
 }
@@ -35,9 +35,8 @@ std::uint64_t digest_given_values(const hdf5::Content& content, const Communicat
   const WriteOptions options{.device = Device()};
   RankTotals totals;
   Job job(contents, no_slabs, communicator, options, totals);
-  Discard nowhere;
-  job.hand_over_given_values(nowhere);
-  return item_digests(contents, job.digests()).at(0);
+  job.hand_over_given_values([](std::size_t, const Box&, const std::byte*) {});
+  return item_digests(contents, job.digests().value()).at(0);
 }
 
 }  // namespace kindling::detail

@@ -11,6 +11,11 @@
 
 namespace kindling::detail {
 
+/// Hosts that write parts of one page through their caches may undo each other's writes.
+inline constexpr std::int64_t largest_page = 1 << 16;
+/// The largest page size of any rank's system. Collective.
+std::int64_t page_size(const Communicator& communicator);
+
 /// How a dataset is stored.
 struct DatasetStorage {
   bool as_fill_value = false;
@@ -30,8 +35,13 @@ struct Geometry {
   /// The largest slab for a field, or for a tensor whose values do not come in the file's order.
   /// With 0, as in release 1.0.0, the latter is cut like any other tensor.
   std::int64_t reordered_slab_bytes = 0;
-  /// Only the report uses it. It is 0 in a journal of release 1.1.0 or earlier.
+  /// This and the following are not in a journal of release 1.1.0 or earlier.
   std::int64_t alignment = 0;
+  /// Above 0, ranks write whole pages of this size, as PageOutput does. Otherwise a slab's bytes go
+  /// through HDF5. A recorded slab means one or the other, so a resumed job cannot change it.
+  std::int64_t page_bytes = 0;
+  bool is_numbered_by_block = false;
+  std::int64_t files = 1;
 
   /// Collective. `ranks` may be those of a larger job that this communicator stands in for.
   static Geometry choose(const Contents& contents, const WriteOptions& options,
@@ -41,22 +51,24 @@ struct Geometry {
   static std::optional<Geometry> from_text(const std::string& text);
 
   DatasetStorage storage_of(const Entry& entry) const;
-  Slabs slabs_of(const Entry& entry) const;
+  Slabs slabs_of(const Entry& entry) const { return slabs_of(entry, storage_of(entry).chunk); }
+  /// The same for a dataset with these chunks, or with none.
+  Slabs slabs_of(const Entry& entry, const Shape& chunk) const;
+  /// What the addresses of an entry's uncompressed chunks are multiples of, and how far apart they
+  /// lie.
+  std::int64_t chunk_alignment(const Entry& entry) const;
+  std::int64_t chunk_stride(const Entry& entry) const;
+  /// Sets reordered_slab_bytes, if some entry needs it.
+  void allow_larger_slabs(const Contents& contents);
 };
 
 /// Throws if a chunk shape was given that no dataset would have.
 void require_use_of_chunks(const Contents& contents, const Geometry& geometry);
 
-/// The strides in whose order an entry's values come, if that is not row-major.
-const Shape* order_of_values(const Entry& entry);
+/// Gives the largest extent of at most `bytes` in which an entry is cheap to make.
+Shape cheap_box(const Entry& entry, const Shape& block, std::int64_t bytes);
 
-/// Gives such an entry boxes that have no gaps in that order. They grow from `least_bytes` toward
-/// `most_bytes`, until their pieces of a contiguous dataset are long enough to write well.
-Slabs reordered_slabs(const Entry& entry, const Shape& block, std::int64_t least_bytes,
-                      std::int64_t most_bytes);
-inline constexpr std::int64_t usual_reordered_slab_bytes = 32 << 20;
-
-/// A job's grid for a tensor of this many dimensions: padded with ones, or folded into the last.
-Shape grid_for(const Shape& grid, std::size_t dimensions);
+void write_shape(std::ostream& text, const Shape& shape);
+Shape read_shape(std::istream& text);
 
 }  // namespace kindling::detail

@@ -22,7 +22,9 @@ constexpr std::int64_t slot_bytes = 16;
 /// The header ends in these two slots.
 constexpr std::int64_t reserved_slot = -2;
 constexpr std::int64_t durable_slot = -1;
-constexpr std::string_view heading = "kindling-journal 1";
+constexpr std::string_view heading = "kindling-journal 2";
+/// Releases up to 1.1.0 wrote this one. They must not take a slab of whole pages for one of theirs.
+constexpr std::string_view first_heading = "kindling-journal 1";
 
 std::string seal(std::uint64_t nonce, const std::string& geometry) {
   for (const unsigned char byte : geometry) nonce = scalar::mix(nonce + byte);
@@ -72,7 +74,7 @@ void Journal::require_still_held() const {
 
 void Journal::restart(const Header& header, bool sync) {
   nonce_ = Generator().seed();
-  is_compressed_ = header.geometry && header.geometry->compression > 0;
+  geometry_ = header.geometry.value_or(Geometry());
   std::string text = text_of(header);
   text.resize(header_bytes);
   file_.write_at(0, text.data(), text.size());
@@ -87,15 +89,17 @@ std::optional<Journal::Header> Journal::read_header() {
   std::string lines[6];
   for (std::string& line : lines) std::getline(text, line);
   nonce_ = parse_hex(lines[1]).value_or(0);
-  if (lines[0] != heading || lines[3] != seal(nonce_, lines[2])) return std::nullopt;
+  if ((lines[0] != heading && lines[0] != first_heading) || lines[3] != seal(nonce_, lines[2]))
+    return std::nullopt;
   const auto geometry = Geometry::from_text(lines[2]);
-  is_compressed_ = geometry && geometry->compression > 0;
+  geometry_ = geometry.value_or(Geometry());
   return Header{geometry, lines[4], lines[5]};
 }
 
 // Release 1.0.0 recorded no length, and its compressed files could be in any state.
 bool Journal::has_progress() const {
-  return is_compressed_ ? durable_length().has_value() : file_.size() > header_bytes;
+  if (geometry_.files > 1) return true;  // each part has a journal of its own
+  return geometry_.compression > 0 ? durable_length().has_value() : file_.size() > header_bytes;
 }
 
 std::optional<std::int64_t> Journal::length_in(std::int64_t slot) const {
@@ -124,9 +128,7 @@ void Journal::record_reserved_length(std::int64_t length) {
 }
 
 std::int64_t Journal::end_of_slots(std::int64_t slabs) {
-  // No page is shared, since hosts that write parts of one may undo each other's on NFS.
-  constexpr std::int64_t largest_page = 1 << 16;
-  return ceil_div(header_bytes + slabs * slot_bytes, largest_page) * largest_page;
+  return round_up(header_bytes + slabs * slot_bytes, largest_page);
 }
 
 std::uint64_t Journal::check_for(std::int64_t slab, std::uint64_t digest) const {
@@ -145,7 +147,7 @@ std::optional<std::uint64_t> Journal::find(std::int64_t slab) {
 
 void Journal::note(std::int64_t slab, std::uint64_t digest) { noted_.emplace_back(slab, digest); }
 
-void Journal::commit(Durability durability) {
+void Journal::commit() {
   std::ranges::sort(noted_);
   std::vector<Slot> run;
   for (std::size_t i = 0; i < noted(); ++i) {
@@ -156,7 +158,7 @@ void Journal::commit(Durability durability) {
                    run.size() * slot_bytes);
     run.clear();
   }
-  if (noted() > 0 && durability == Durability::synced) file_.sync();
+  if (noted() > 0) file_.flush();
   noted_.clear();
 }
 

@@ -19,6 +19,9 @@ class Journal {
   explicit Journal(PosixFile file) : file_(std::move(file)) {}
   const PosixFile& file() const { return file_; }
 
+  /// Eight bytes of the header that hold nothing.
+  static constexpr std::int64_t unused_offset = 4048;
+
   struct Header {
     /// It is empty while the file is still being created.
     std::optional<Geometry> geometry{};
@@ -43,7 +46,7 @@ class Journal {
 
   /// The length of a compressed file at its last checkpoint, if it has had one.
   std::optional<std::int64_t> durable_length() const;
-  /// It also syncs, so that no slab's slot can be durable before the places of its chunks are.
+  /// It also syncs, so that no slab's slot can be durable before this is.
   void record_durable_length(std::int64_t length);
   /// The address up to which a compressed job may be writing. The job records it before it writes.
   std::optional<std::int64_t> reserved_length() const;
@@ -53,11 +56,11 @@ class Journal {
 
   /// The digest of a finished slab. Fast for ascending numbers.
   std::optional<std::uint64_t> find(std::int64_t slab);
-  enum class Durability : std::uint8_t { synced, unsynced };
   /// Holds a slab back until commit, which the caller makes once the data is durable.
   void note(std::int64_t slab, std::uint64_t digest);
   std::size_t noted() const { return noted_.size(); }
-  void commit(Durability durability);
+  /// It does not sync, since a record that is lost costs only the making of its slab.
+  void commit();
 
  private:
   struct Slot {
@@ -71,7 +74,7 @@ class Journal {
 
   PosixFile file_;
   std::uint64_t nonce_ = 0;
-  bool is_compressed_ = false;
+  Geometry geometry_;
   std::vector<Slot> window_;
   std::int64_t window_start_ = 0;
   std::vector<std::pair<std::int64_t, std::uint64_t>> noted_;

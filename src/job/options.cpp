@@ -23,6 +23,16 @@ void check_options(const WriteOptions& options) {
   if (checked_numel("chunks", options.chunks) == 0)
     fail("chunks", "expected sizes above 0, got ", options.chunks);
   if (options.grid.size() > max_rank) fail("grid", "expected at most ", max_rank, " entries");
+  if (options.files < hdf5::file_per_rank || options.files == 0 || options.files > most_files)
+    fail("files", "expected 1 to ", most_files, ", or one for each node or rank, got ",
+         options.files);
+  if (options.files != 1 && !options.grid.empty())
+    fail("files", "several files and a grid would each divide the tensors; choose one of them");
+  if ((options.method == Method::direct || options.method == Method::posix) &&
+      (options.collective || !options.hints.empty())) {
+    fail("method", name_of(options.method), " does not use MPI-IO, so it takes no ",
+         options.collective ? "collective writes" : "hints");
+  }
 }
 
 }  // namespace kindling::detail

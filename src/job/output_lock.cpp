@@ -3,7 +3,6 @@
 #include "job/output_lock.hpp"
 
 #include <fcntl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -23,12 +22,6 @@ std::string stamp_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
   return concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
-}
-
-std::string host_name() {
-  utsname system{};
-  uname(&system);
-  return system.nodename;
 }
 
 void require_usable_names(const std::string& path) {
@@ -180,8 +173,8 @@ void OutputLock::start(const Geometry& geometry, FunctionRef<void()> create,
   const Stopwatch watch;
   partial.sync();
   sync_seconds_ = watch.seconds();
-  // The first checkpoint syncs this header. Before that, there is no progress to lose.
-  journal_.restart(header_for(geometry), false);
+  // Without this header a job starts over, which would also remove its finished parts.
+  journal_.restart(header_for(geometry), options_.sync && geometry.files > 1);
   journal_.file().flush();
 }
 

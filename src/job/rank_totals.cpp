@@ -17,10 +17,12 @@ hdf5::OverRanks over_ranks(const Communicator& communicator, double value, bool 
   return {-extremes[0], std::clamp(sums[0] / sums[1], -extremes[0], extremes[1]), extremes[1]};
 }
 
-hdf5::Phase phase_over(const Communicator& communicator, double seconds, std::int64_t bytes = 0) {
-  const bool worked = bytes > 0 && seconds > 0;
+hdf5::Phase phase_over(const Communicator& communicator, double seconds, std::int64_t bytes = 0,
+                       double in_background = 0) {
+  const double busy = std::max(seconds, in_background);
+  const bool worked = bytes > 0 && busy > 0;
   return {over_ranks(communicator, seconds),
-          over_ranks(communicator, worked ? static_cast<double>(bytes) / seconds : 0, worked)};
+          over_ranks(communicator, worked ? static_cast<double>(bytes) / busy : 0, worked)};
 }
 
 }  // namespace
@@ -47,12 +49,21 @@ void RankTotals::sum_up(const Communicator& communicator, WriteReport& report) {
   report.create = phase_over(communicator, creating);
   report.metadata = phase_over(communicator, metadata);
   report.generate = phase_over(communicator, generating, generated_bytes);
-  report.digest = phase_over(communicator, digesting, generated_bytes);
-  report.write = phase_over(communicator, writing, written_bytes);
-  report.read = phase_over(communicator, reading, read_bytes);
+  report.digest = phase_over(
+      communicator, digesting,
+      written_bytes > 0 ? generated_bytes + read_bytes : std::max(generated_bytes, read_bytes));
+  report.write = phase_over(communicator, writing, written_bytes, in_background);
+  report.read =
+      phase_over(communicator, reading, read_bytes, written_bytes > 0 ? 0 : in_background);
   report.sync = phase_over(communicator, syncing, written_bytes);
   report.close = phase_over(communicator, closing);
   report.wait = phase_over(communicator, waiting);
+
+  const double busy = generating + digesting + writing + reading + syncing;
+  report.slowest_seconds = communicator.reduced(busy, MPI_MAX);
+  report.slowest_rank = static_cast<int>(communicator.reduced<std::int64_t>(
+      busy == report.slowest_seconds ? communicator.rank() : communicator.size(), MPI_MIN));
+  report.slowest_host = communicator.broadcast(host_name(), report.slowest_rank);
 }
 
 }  // namespace kindling::detail

@@ -23,6 +23,9 @@ struct RankTotals {
   double syncing = 0;
   double closing = 0;
   double waiting = 0;
+  /// The seconds that a second thread spent writing or reading. They are no phase, since other work
+  /// overlaps them.
+  double in_background = 0;
   Stopwatch since_start{};
 
   /// The seconds so far that belong to no phase yet.

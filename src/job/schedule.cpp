@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/shape.hpp"
+#include "core/text.hpp"
 
 namespace kindling::detail {
 
@@ -34,8 +35,11 @@ void Schedule::find_chains(const Contents& contents) {
   if (users.empty()) return;
   // Recipes are matched by their JSON, since those that were read from a file do not share their
   // inputs.
+  const auto key_of = [&](const Recipe& recipe, std::size_t task) {
+    return concat(recipe.to_json(), contents.entries[tasks_[task].entry].origin);
+  };
   std::map<std::string, std::size_t> unfollowed;
-  for (std::size_t t = 0; t < tasks_.size(); ++t) unfollowed.emplace(recipe_of(t).to_json(), t);
+  for (std::size_t t = 0; t < tasks_.size(); ++t) unfollowed.emplace(key_of(recipe_of(t), t), t);
 
   // The costliest inputs are the most worth keeping, and a longer chain comes before its branches.
   const auto cost = [](const Recipe& recipe) { return recipe.plan().recipes; };
@@ -48,7 +52,7 @@ void Schedule::find_chains(const Contents& contents) {
     }
     std::ranges::sort(inputs, std::greater(), [&](const Recipe* each) { return cost(*each); });
     for (const Recipe* input : inputs) {
-      const auto found = unfollowed.find(input->to_json());
+      const auto found = unfollowed.find(key_of(*input, t));
       if (found == unfollowed.end() || tasks_[found->second].slabs != tasks_[t].slabs) continue;
       tasks_[t].previous = found->second;
       tasks_[t].input = input;

@@ -5,13 +5,12 @@
 #include <numeric>
 
 #include "core/shape.hpp"
-#include "distributed/partition.hpp"
 
 namespace kindling::detail {
 
-void Share::add(const Schedule& schedule, std::size_t task, const Shape& counts, const Box& box) {
-  if (product(box.extent) == 0 || schedule.tasks()[task].previous) return;
-  Portion& portion = portions_.emplace_back(Portion{{}, counts, box});
+void Share::add(const Schedule& schedule, std::size_t task, std::int64_t first, std::int64_t end) {
+  if (first == end || schedule.tasks()[task].previous) return;
+  Portion& portion = portions_.emplace_back(Portion{{}, first, end});
   for (std::optional t = task; t; t = schedule.tasks()[*t].next) portion.tasks.push_back(*t);
 }
 
@@ -23,8 +22,7 @@ Share Share::of_bytes(const Schedule& schedule, std::int64_t begin, std::int64_t
       return task.slabs.slabs_within(std::max<std::int64_t>(byte - task.first_byte, 0) /
                                      task.chain_element_bytes);
     };
-    share.add(schedule, t, {task.slabs.count()},
-              {{slabs_before(begin)}, {slabs_before(end) - slabs_before(begin)}});
+    share.add(schedule, t, slabs_before(begin), slabs_before(end));
   }
   return share;
 }
@@ -40,19 +38,19 @@ Share Share::of_each_tensor(const Schedule& schedule, RankAndSize place) {
   Share share;
   for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
     const Task& task = schedule.tasks()[t];
-    const Shape count{task.slabs.count()};
     // Rotating the ranks keeps the first ones from taking every left-over slab.
-    share.add(schedule, t, count,
-              block_of(count, {ranks}, (rank + ranks - task.first_slab % ranks) % ranks));
+    const std::int64_t turn = (rank + ranks - task.first_slab % ranks) % ranks;
+    share.add(schedule, t, share_start(task.slabs.count(), ranks, turn),
+              share_start(task.slabs.count(), ranks, turn + 1));
   }
   return share;
 }
 
-Share Share::block(const Schedule& schedule, std::int64_t rank, const Shape& grid) {
+Share Share::block(const Schedule& schedule, std::int64_t rank) {
   Share share;
   for (std::size_t t = 0; t < schedule.tasks().size(); ++t) {
-    const Shape counts = schedule.tasks()[t].slabs.counts();
-    share.add(schedule, t, counts, block_of(counts, grid_for(grid, counts.size()), rank));
+    const auto [first, end] = schedule.tasks()[t].slabs.range_of_block(rank);
+    share.add(schedule, t, first, end);
   }
   return share;
 }
@@ -60,12 +58,9 @@ Share Share::block(const Schedule& schedule, std::int64_t rank, const Shape& gri
 std::optional<Slab> Share::next() {
   if (current_ == portions_.size()) return std::nullopt;
   const Portion& portion = portions_[current_];
-  const Shape strides = row_major_strides(portion.counts);
   const std::int64_t tasks = std::ssize(portion.tasks);
-  const Slab slab{
-      portion.tasks[taken_ % tasks],
-      dot(portion.box.offset, strides) + dot(unravel(taken_ / tasks, portion.box.extent), strides)};
-  if (++taken_ == tasks * product(portion.box.extent)) {
+  const Slab slab{portion.tasks[taken_ % tasks], portion.first + taken_ / tasks};
+  if (++taken_ == tasks * (portion.end - portion.first)) {
     ++current_;
     taken_ = 0;
   }
@@ -73,7 +68,7 @@ std::optional<Slab> Share::next() {
 }
 
 Share share_for(const Schedule& schedule, const WriteOptions& options, RankAndSize place) {
-  if (!options.grid.empty()) return Share::block(schedule, place.rank, options.grid);
+  if (!options.grid.empty()) return Share::block(schedule, place.rank);
   return is_collective(options) ? Share::of_each_tensor(schedule, place)
                                 : Share::even(schedule, place);
 }

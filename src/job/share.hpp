@@ -25,22 +25,24 @@ class Share {
   static Share even(const Schedule& schedule, RankAndSize place);
   /// An even part of every tensor, for writes in which all ranks take part.
   static Share of_each_tensor(const Schedule& schedule, RankAndSize place);
-  static Share block(const Schedule& schedule, std::int64_t rank, const Shape& grid);
+  /// A rank's block of the process grid that the slabs were made for.
+  static Share block(const Schedule& schedule, std::int64_t rank);
 
   std::optional<Slab> next();
   /// The tasks in which it has a slab.
   std::vector<std::size_t> tasks() const;
 
- private:
-  /// A box of slabs, numbered within `counts`, of one task or of each in a chain.
+  /// A range of the slabs of one task, or of each task in a chain.
   struct Portion {
     std::vector<std::size_t> tasks;
-    Shape counts;
-    Box box;
+    std::int64_t first;
+    std::int64_t end;
   };
+  const std::vector<Portion>& portions() const { return portions_; }
 
+ private:
   /// A chain is added with its first task.
-  void add(const Schedule& schedule, std::size_t task, const Shape& counts, const Box& box);
+  void add(const Schedule& schedule, std::size_t task, std::int64_t first, std::int64_t end);
 
   std::vector<Portion> portions_;
   std::size_t current_ = 0;

@@ -5,25 +5,32 @@
 #include <utility>
 
 #include "backend/memory.hpp"
+#include "job/digest.hpp"
 
 namespace kindling::detail {
-namespace {
 
-/// `input` is a parameter of the recipe whose values for the same boxes are in `of_input`.
-void materialize_boxes(const std::vector<Box>& boxes, const Recipe& recipe, ExecSpace exec_space,
-                       std::byte* buffer, const Recipe* input = nullptr,
-                       std::byte* of_input = nullptr) {
-  for_each_box(boxes, buffer, recipe.dtype(), [&](const Box& box, std::byte* values) {
-    const Memory memory{values, recipe.dtype(), box.extent, row_major_strides(box.extent)};
-    if (input == nullptr) return materialize_as_stored(exec_space, memory, recipe.plan(), box);
+void materialize_boxes(const std::vector<Box>& boxes, const Entry& entry, ExecSpace exec_space,
+                       std::byte* buffer, const Recipe* input, std::byte* of_input) {
+  const Plan& plan = entry.recipe.value().plan();
+  for_each_box(boxes, buffer, entry.dtype, [&](const Box& in_dataset, std::byte* values) {
+    const Box box = entry.in_tensor(in_dataset);
+    const Memory memory{values, entry.dtype, box.extent, row_major_strides(box.extent)};
+    if (input == nullptr) return materialize_as_stored(exec_space, memory, plan, box);
     const ReadyInput made{
         &input->plan(), box.offset, {of_input, input->dtype(), memory.sizes, memory.strides}};
-    materialize_as_stored(exec_space, memory, recipe.plan(), box, &made);
+    materialize_as_stored(exec_space, memory, plan, box, &made);
     of_input += product(box.extent) * element_size(input->dtype());
   });
 }
 
-}  // namespace
+std::uint64_t digest_boxes(const std::vector<Box>& boxes, const Entry& entry,
+                           const std::byte* values) {
+  std::uint64_t digest = 0;
+  for_each_box(boxes, values, entry.dtype, [&](const Box& box, const std::byte* of_box) {
+    digest += digest_box(of_box, entry.dtype, entry.tensor_sizes(), entry.in_tensor(box));
+  });
+  return digest;
+}
 
 SlabMaker::SlabMaker(const Contents& contents, const Schedule& schedule, Device device,
                      bool wants_values)
@@ -49,10 +56,10 @@ void SlabMaker::make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot) {
     slot.digest.emplace(exec_space);
   }
   slot.digest->begin();
-  materialize_boxes(made.boxes, entry.recipe.value(), exec_space, slot.device.data);
+  materialize_boxes(made.boxes, entry, exec_space, slot.device.data);
   for_each_box(made.boxes, slot.device.data, entry.dtype,
                [&](const Box& box, const std::byte* values) {
-                 slot.digest->add(values, entry.dtype, entry.sizes, box);
+                 slot.digest->add(values, entry.dtype, entry.tensor_sizes(), entry.in_tensor(box));
                });
   slot.digest->end();
   made.digest = 0;
@@ -61,7 +68,11 @@ void SlabMaker::make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot) {
   queue_gpu_copy(exec_space, slot.host.data, slot.device.data, schedule_.bytes_in(made.slab));
 }
 
-void SlabMaker::ask(const Slab& slab) {
+bool SlabMaker::can_make_in_place(const Slab& slab) const {
+  return !device_.is_gpu() && !schedule_.tasks()[slab.task].next;
+}
+
+void SlabMaker::ask(const Slab& slab, std::byte* place) {
   Slot& slot = slots_[(taken_ + asked_.size()) % slots_.size()];
   const Task& task = schedule_.tasks()[slab.task];
   const Entry& entry = contents_.entries[task.entry];
@@ -73,9 +84,9 @@ void SlabMaker::ask(const Slab& slab) {
   const bool has_input =
       !device_.is_gpu() && last && last->task == task.previous && last->index == slab.index;
   if (has_input) std::swap(slot.host, input_);
-  made.values = host_buffer(slot);
-  materialize_boxes(made.boxes, *entry.recipe, {}, slot.host.data, has_input ? task.input : nullptr,
-                    input_.data);
+  if (place == nullptr) place = host_buffer(slot);
+  made.values = place;
+  materialize_boxes(made.boxes, entry, {}, place, has_input ? task.input : nullptr, input_.data);
 }
 
 MadeSlab SlabMaker::take() {

@@ -37,7 +37,10 @@ class SlabMaker {
   static int buffers_on(Device device) { return device.is_gpu() ? 3 : 1; }
 
   bool has_room() const { return asked_.size() < slots_.size(); }
-  void ask(const Slab& slab);
+  /// Whether ask() would make this slab at once, and need not keep it.
+  bool can_make_in_place(const Slab& slab) const;
+  /// If that is so, `place` may say where its values go.
+  void ask(const Slab& slab, std::byte* place = nullptr);
   /// The slab that take() would give.
   const Slab* next() const { return asked_.empty() ? nullptr : &asked_.front().slab; }
   MadeSlab take();
@@ -74,5 +77,15 @@ void for_each_box(const std::vector<Box>& boxes, Byte* values, DType dtype, cons
     values += product(box.extent) * element_size(dtype);
   }
 }
+
+/// Makes boxes of an entry one after another in `buffer`. `input` is a parameter of its recipe
+/// whose values for the same boxes are in `of_input`.
+void materialize_boxes(const std::vector<Box>& boxes, const Entry& entry, ExecSpace exec_space,
+                       std::byte* buffer, const Recipe* input = nullptr,
+                       std::byte* of_input = nullptr);
+
+/// Digests such boxes in host memory.
+std::uint64_t digest_boxes(const std::vector<Box>& boxes, const Entry& entry,
+                           const std::byte* values);
 
 }  // namespace kindling::detail

@@ -2,7 +2,11 @@
 
 #include "job/slabs.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/shape.hpp"
+#include "distributed/partition.hpp"
 
 namespace kindling::detail {
 
@@ -14,8 +18,8 @@ Shape box_of_chunks(const Shape& region, const Shape& chunk, std::int64_t most) 
   return extent;
 }
 
-Slabs Slabs::boxes(const Shape& sizes, const Shape& extent) {
-  return {sizes, extent, product(extent)};
+Slabs Slabs::boxes(const Shape& sizes, const Shape& extent, const Shape& grid) {
+  return {sizes, extent, product(extent), grid};
 }
 
 Shape Slabs::counts() const {
@@ -26,24 +30,63 @@ Shape Slabs::counts() const {
 std::int64_t Slabs::count() const { return product(counts()); }
 std::int64_t Slabs::most_elements() const { return std::min(length_, product(sizes_)); }
 
-std::vector<Box> Slabs::slab(std::int64_t index) const {
-  if (sizes_.empty()) return {Box{}};
-  if (!extent_.empty()) return {Tiling(sizes_, extent_).tile(index)};
-  // A run is the rest of a row, then the rest of a plane, and so on, followed by whole planes,
-  // whole rows and the start of a row.
-  const Shape strides = row_major_strides(sizes_);
-  std::vector<Box> pieces;
-  std::int64_t position = index * length_;
-  for (std::int64_t left = std::min(length_, product(sizes_) - position); left > 0;) {
-    Box box{unravel(position, sizes_), sizes_};
-    std::size_t d = 0;
-    for (; position % strides[d] != 0 || left < strides[d]; ++d) box.extent[d] = 1;
-    box.extent[d] = std::min(sizes_[d] - box.offset[d], left / strides[d]);
-    position += box.extent[d] * strides[d];
-    left -= box.extent[d] * strides[d];
-    pieces.push_back(std::move(box));
+Box Slabs::in_elements(Box tiles) const {
+  for (std::size_t d = 0; d < sizes_.size(); ++d) {
+    tiles.offset[d] *= extent_[d];
+    tiles.extent[d] = std::min(tiles.extent[d] * extent_[d], sizes_[d] - tiles.offset[d]);
   }
-  return pieces;
+  return tiles;
+}
+
+Shape Slabs::tile_of(std::int64_t index) const {
+  const Shape all = counts();
+  if (grid_.empty()) return unravel(index, all);
+  // Each step narrows the block along one dimension, and counts from its first slab.
+  Box block{all, all};
+  for (std::size_t d = 0; d < all.size(); ++d) {
+    const std::int64_t layer = product(block.extent) / all[d];
+    const auto start_of = [&](std::int64_t place) { return share_start(all[d], grid_[d], place); };
+    const auto places = std::views::iota(std::int64_t{1}, grid_[d] + 1);
+    const std::int64_t next = *std::ranges::upper_bound(places, index / layer, {}, start_of);
+    block.offset[d] = start_of(next - 1);
+    block.extent[d] = start_of(next) - block.offset[d];
+    index -= block.offset[d] * layer;
+  }
+  Shape tile = unravel(index, block.extent);
+  for (std::size_t d = 0; d < all.size(); ++d) tile[d] += block.offset[d];
+  return tile;
+}
+
+std::pair<std::int64_t, std::int64_t> Slabs::range_of_block(std::int64_t rank) const {
+  if (grid_.empty()) return {0, rank == 0 ? count() : 0};
+  Shape extent = counts();
+  const Box block = block_of(extent, grid_, rank);
+  if (product(block.extent) == 0) return {0, 0};
+  std::int64_t first = 0;
+  for (std::size_t d = 0; d < extent.size(); ++d) {
+    first += block.offset[d] * (product(extent) / extent[d]);
+    extent[d] = block.extent[d];
+  }
+  return {first, first + product(extent)};
+}
+
+std::vector<Box> Slabs::slab(std::int64_t index) const {
+  if (extent_.empty()) return boxes_of_run(sizes_, index * length_, elements_in(index));
+  return {in_elements({tile_of(index), Shape::filled(sizes_.size(), 1)})};
+}
+
+std::vector<Box> Slabs::slab_around(std::int64_t position) const {
+  if (extent_.empty()) return slab(position / length_);
+  Shape tile = unravel(position, sizes_);
+  for (std::size_t d = 0; d < tile.size(); ++d) tile[d] /= extent_[d];
+  return {in_elements({tile, Shape::filled(tile.size(), 1)})};
+}
+
+std::vector<Box> Slabs::boxes_of(std::int64_t first, std::int64_t end) const {
+  if (sizes_.empty()) return {Box{}};
+  std::vector<Box> boxes = boxes_of_run(counts(), first, end - first);
+  for (Box& box : boxes) box = in_elements(box);
+  return boxes;
 }
 
 std::int64_t Slabs::elements_in(std::int64_t index) const {

@@ -159,6 +159,24 @@ TEST(Hdf5, ACallbackThatThrowsOnOneRankStopsAllAndLosesNothing) {
                       end_of_write(Scratch().path, recipe, options));
 }
 
+TEST(Hdf5, SeveralFilesReadAsOneAndAMissingPartIsAnError) {
+  const Scratch file("several_test");
+  const kd::Recipe recipe = kd::recipe::randn({5, 90, 70}, {.generator = kd::Generator(2)});
+  const auto report = hdf5::write(file.path, {{"x", recipe}}, MPI_COMM_WORLD, {.files = 4});
+  EXPECT_EQ(report.digests.at(0), hdf5::digest(recipe.materialize()));
+  const kd::Partition partition({5, 90, 70}, MPI_COMM_WORLD);
+  EXPECT_TRUE(same_bits(hdf5::read(file.path, "x", partition).local(),
+                        recipe.materialize(partition.box())));
+  EXPECT_ERROR(hdf5::write(file.path, {{"x", kd::ones(3)}}, MPI_COMM_WORLD, {.files = 4}),
+               "only recipes");
+  for (const auto& each : std::filesystem::directory_iterator(".")) {
+    const std::string stem = each.path().stem().stem().stem();
+    if (rank_in() == 0 && stem + ".h5" == file.path && each.path().filename() != file.path)
+      std::filesystem::remove(each);
+  }
+  EXPECT_ERROR(hdf5::read(file.path, "x", partition), "cannot read a part of 'x'");
+}
+
 TEST(Hdf5, RanksThatSeeDifferentFilesUnderOneNameReadNeither) {
   if (world_size() == 1) GTEST_SKIP() << "it takes two ranks";
   const Scratch one;

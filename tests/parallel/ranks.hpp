@@ -33,7 +33,9 @@ struct Scratch {
   ~Scratch() { remove(); }
   void remove() const {
     MPI_Barrier(MPI_COMM_WORLD);
-    if (rank_in() == 0) std::remove(path.c_str());
+    for (const char* ending : {"", ".partial", ".journal"}) {
+      if (rank_in() == 0) std::remove((path + ending).c_str());
+    }
     MPI_Barrier(MPI_COMM_WORLD);
   }
 };

@@ -9,7 +9,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from driver import IS_OPEN_MPI, MPIEXEC, kill_all
+from driver import BUILD, IS_OPEN_MPI, MPIEXEC, kill_all, wait_until
 
 HOSTS = ["host1", "host2", "host3"]
 
@@ -29,6 +29,7 @@ class Cluster:
         self.folder = Path(folder)
         self.local = self.folder / "local"
         self.holders = {}
+        self.servers = []
         self.ip = shutil.which("ip", path=os.environ["PATH"] + ":/usr/sbin:/sbin")
 
     def disk_of(self, host):
@@ -47,6 +48,9 @@ class Cluster:
 
     def __exit__(self, *_):
         self.kill_jobs()
+        for server in self.servers:
+            server.kill()
+            server.wait()
         for holder in self.holders.values():
             holder.communicate()
 
@@ -91,6 +95,33 @@ class Cluster:
             do(self.inside(host), "mount", "--bind", self.disk_of(host), self.local)
             do(self.inside(host), "mount", "-t", "tmpfs", "none", "/dev/shm")
         self.write_remote_shell()
+
+    def mount_with_caches(self, folder):
+        """Returns a path at which each host sees the folder through a write-back cache of its own."""
+        program, point = (
+            BUILD / "tests/write_back_cache",
+            self.folder / f"cached-{len(self.servers)}",
+        )
+        if not program.exists():
+            raise NotPermittedError("separate caches need libfuse 3")
+        point.mkdir()
+        for host in HOSTS:
+            # It is outside the host's network, so that it outlives the jobs that are killed.
+            command = [*self.entering(host, "user", "mount"), program, folder, point]
+            server = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+            self.servers.append(server)
+            mounts = Path(f"/proc/{self.holders[host].pid}/mounts")
+            wait_until(
+                lambda s=server, m=mounts: s.poll() is not None or point.name in m.read_text()
+            )
+            if server.poll() is not None:
+                raise NotPermittedError("cannot mount a FUSE file system here")
+        return point
+
+    def forget_sizes(self, point):
+        """The kernel keeps a cached file's size until it evicts the file, which this makes it do."""
+        for host in HOSTS:
+            subprocess.run([*self.inside(host), "mount", "-i", "-o", "remount", point], check=True)
 
     def write_remote_shell(self):
         cases = "".join(

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import h5py
 import pytest
@@ -145,6 +146,24 @@ def report(arguments, **options):
     words = arguments.split() if isinstance(arguments, str) else arguments
     run([*words, "--report", "report.json"], **options)
     return json.loads(Path("report.json").read_text())
+
+
+class Call(NamedTuple):
+    process: str
+    name: str
+    offset: int
+    bytes: int
+    file: str
+
+
+def logged_calls():
+    """What file_faults.cpp has written to calls.log, which is then removed."""
+    lines = [line.split(" ", 4) for line in Path("calls.log").read_text().splitlines()]
+    Path("calls.log").unlink()
+    return [
+        Call(process, name, int(offset), int(count), Path(path).name)
+        for process, name, offset, count, path in lines
+    ]
 
 
 def digests(arguments, **options):

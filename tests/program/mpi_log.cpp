@@ -1,6 +1,7 @@
 // Preloaded into the program, to append what it asks of MPI to the file that MPI_LOG names:
 //   init
 //   open new|old KEY=VALUE...    of a file on disk, with its hints and Open MPI's components
+//   collective PID              for each collective call, if MPI_LOG_ALL is set
 // With MPI_CREATES_FIRST set, a new file exists before it is opened, as under OMPIO on Lustre.
 
 #include <mpi.h>
@@ -16,6 +17,10 @@ namespace {
 
 void append(const std::string& line) {
   std::ofstream(std::getenv("MPI_LOG"), std::ios::app) << line + '\n';
+}
+
+void note_collective() {
+  if (std::getenv("MPI_LOG_ALL") != nullptr) append("collective " + std::to_string(getpid()));
 }
 
 std::string hints_in(MPI_Info info) {
@@ -62,5 +67,27 @@ int MPI_File_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_
   if ((mode & MPI_MODE_CREATE) != 0 && std::getenv("MPI_CREATES_FIRST") != nullptr)
     std::ofstream(path, std::ios::app).flush();
   return PMPI_File_open(comm, path, mode, info, file);
+}
+
+int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+  note_collective();
+  return PMPI_Allreduce(in, out, count, type, op, comm);
+}
+
+int MPI_Iallreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
+                   MPI_Comm comm, MPI_Request* request) {
+  note_collective();
+  return PMPI_Iallreduce(in, out, count, type, op, comm, request);
+}
+
+int MPI_Scan(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  note_collective();
+  return PMPI_Scan(in, out, count, type, op, comm);
+}
+
+int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
+  note_collective();
+  return PMPI_Bcast(data, count, type, root, comm);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -25,23 +25,32 @@ ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
 LAYERS = list(io_layers().values())
-MODES = {"plain": "", "collective": "--set io.collective=true", "compressed": "--compress"}
+MODES = {
+    "direct": "",
+    "posix": "--method posix",
+    "mpiio": "--method mpiio",
+    "collective": "--set io.collective=true",
+    "compressed": "--compress",
+}
 BLOWS = ["all hosts killed", "one host killed", "rank killed in a call", "call fails", "disk fills"]
 PATIENCE = 60
 
 
-def new_job(dice, mode):
+def new_job(dice):
     """Returns its arguments, and leaves its right result in clean.h5."""
     large = {"name": "a", "factory": "randn", "size": [dice.randint(600, 1200), 1000]}
     small = {"name": f"b{{0..{dice.randint(1, 30)}}}", "factory": "randint", "high": 9, "size": 999}
-    deck(large, small, {"name": "c", "factory": "ones", "size": 7}, top="io.slab_size = '256KiB'")
+    field = {"name": "f", "factory": "gaussian_field", "size": [dice.randint(20, 70), 50, 41]}
+    ones = {"name": "c", "factory": "ones", "size": 7}
+    deck(large, small, field, ones, top=f"io.slab_size = {dice.choice([1 << 18, 100_000])}")
     job = f"run deck.toml --seed {dice.getrandbits(32)}"
     run(f"{job} -o clean.h5 --force --no-sync")
-    return f"{job} -o x.h5 --resume {MODES[mode]}"
+    return f"{job} --resume"
 
 
 def faults_for(dice, blow, ranks):
     faults = {"delay": dice.randint(0, 80_000 * ranks), "rank": dice.randrange(ranks)}
+    faults |= dice.choice([{}, {"stall": 300_000, "stall_every": 6}])
     error = dice.choice([errno.ENOSPC, errno.EDQUOT, errno.EIO])
     call = int(2 ** dice.uniform(0, 7))
     return faults | {
@@ -55,6 +64,7 @@ def attempt(dice, cluster, job, blow):
     """Runs the job under one blow, and returns its status once none of its processes is left."""
     hosts = dice.sample(HOSTS, dice.randint(1, 3))
     hosts += dice.choices(hosts, k=dice.randint(0, 1))
+    job = job.replace("RANKS", str(len(hosts)))
     faults, layer = faults_for(dice, blow, len(hosts)), dice.choice(LAYERS)
     victims = HOSTS if blow == "all hosts killed" else [dice.choice(hosts)]
     moment = dice.uniform(0, 1.2)
@@ -82,10 +92,15 @@ def attempt(dice, cluster, job, blow):
     return process.returncode
 
 
-def finish_one_job(dice, cluster, tally):
-    mode = dice.choice(["plain", "plain", "compressed", "compressed", "collective"])
-    job = new_job(dice, mode)
+def finish_one_job(dice, cluster, cached, tally):
+    mode = dice.choice(list(MODES))
+    layout = dice.choice(["", "", "--files 2", "--files node", "--files 5", "--grid 1xRANKS"])
+    # MPI-IO's writes share pages, so on such hosts it can only report its failure.
+    has_caches = mode not in ("mpiio", "collective") and dice.random() < 0.5
+    job = f"{new_job(dice)} -o {cached if has_caches else '.'}/x.h5 {MODES[mode]} {layout}"
     for _ in range(100):
+        if has_caches:
+            cluster.forget_sizes(cached)
         blow = dice.choice(BLOWS)
         status = attempt(dice, cluster, job, blow)
         # A file under the final name is whole, whatever became of the job.
@@ -93,7 +108,11 @@ def finish_one_job(dice, cluster, tally):
             assert contents("x.h5") == contents("clean.h5")
         if status == 0:
             tally[f"finished: {mode}"] += 1
-            return os.remove("x.h5")
+            tally["finished with several files"] += "files" in layout
+            tally["finished through separate caches"] += has_caches
+            for path in Path().glob("x.*"):
+                path.unlink()
+            return
         tally[f"blows: {blow}"] += 1
         tally["blows"] += 1
     raise AssertionError("the job never finished")
@@ -105,9 +124,10 @@ def soak(seed, blows):
     os.chdir(folder / "shared")
     dice, tally = random.Random(seed), Counter()
     with Cluster(folder) as cluster:
+        cached = cluster.mount_with_caches(folder / "shared")
         while tally["blows"] < blows:
             try:
-                finish_one_job(dice, cluster, tally)
+                finish_one_job(dice, cluster, cached, tally)
             except (AssertionError, subprocess.TimeoutExpired) as error:
                 raise RuntimeError(f"seed {seed} failed; its files are in {folder}") from error
     shutil.rmtree(folder)
@@ -116,7 +136,7 @@ def soak(seed, blows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--blows", type=int, default=1000, help="that end a run, in all")
+    parser.add_argument("--blows", type=int, default=2000, help="that end a run, in all")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4], help="one a cluster")
     options = parser.parse_args()
     os.environ.update(ENVIRONMENT)

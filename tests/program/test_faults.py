@@ -16,8 +16,13 @@ def on_mounted(options):
     return mounting(f"-t tmpfs -o {options} none disk")
 
 
-@pytest.mark.parametrize("flags", ["", "--compress"])
-@pytest.mark.parametrize("layer", LAYERS)
+@pytest.mark.parametrize(
+    ("flags", "layer"),
+    [
+        *((flags, next(iter(LAYERS))) for flags in ["", "--compress"]),
+        *(("--method mpiio", layer) for layer in LAYERS),
+    ],
+)
 @pytest.mark.parametrize("ranks", [1, 2, 4])
 class TestOnEveryPath:
     def test_full_disk(self, ranks, layer, flags):
@@ -70,14 +75,15 @@ def test_a_disk_that_fills_on_every_rank_harms_no_earlier_file(layer):
     assert "1 regenerated" in run("verify x.h5").stdout
 
 
-@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true"])
-def test_a_write_that_silently_loses_data_is_caught(flags):
+# Collective writes are all made by their aggregator, which is the first rank.
+@pytest.mark.parametrize(("flags", "rank"), [("--compress", 2), ("--set io.collective=true", 0)])
+def test_a_write_that_silently_loses_data_is_caught(flags, rank):
     deck({"name": "x", "factory": "randn", "size": [4096, 2048]})
     message = refusal(
         f"run deck.toml -o x.h5 {flags}",
         status=1,
         ranks=4,
-        faults={"after": 5 << 20, "errno": 0, "rank": 2},
+        faults={"after": 5 << 20, "errno": 0, "rank": rank},
     )
     assert "does not hold what was written" in message
     assert files() == ["deck.toml"]
@@ -86,21 +92,23 @@ def test_a_write_that_silently_loses_data_is_caught(flags):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_colon_in_the_path_is_no_fault(layer):
     os.mkdir("12:30")
-    run("randn 640 640 -o 12:30/x.h5", ranks=2, env=LAYERS[layer])
+    run("randn 640 640 -o 12:30/x.h5 --method mpiio", ranks=2, env=LAYERS[layer])
     assert "1 regenerated" in run("verify 12:30/x.h5").stdout
 
 
-@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true", ""])
+@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true", "--method mpiio", ""])
 @pytest.mark.parametrize("layer", LAYERS)
 def test_every_write_of_one_rank_failing_ends_a_job_of_many_tensors(layer, flags):
     deck({"name": "t{1..700}", "factory": "randn", "size": 64})
     faults = {"after": 0, "errno": errno.EIO, "rank": 1}
     job = f"run deck.toml -o x.h5 {flags}"
-    assert "Input/output error" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
+    # With this component, each rank makes its own part of a collective write.
+    env = LAYERS[layer] | {"OMPI_MCA_fcoll": "individual"}
+    assert "Input/output error" in refusal(job, status=1, ranks=2, env=env, faults=faults)
     assert "x.h5" not in files()
 
 
-@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true", ""])
+@pytest.mark.parametrize("flags", ["--compress", "--set io.collective=true", "--method mpiio", ""])
 @pytest.mark.parametrize("layer", LAYERS)
 def test_writes_with_gaps_need_no_locks(layer, flags):
     deck({"name": "x", "factory": "randn", "size": [300, 400]})

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -9,6 +10,7 @@ import pytest
 from cluster import HOSTS, Cluster, NotPermittedError
 from driver import (
     contents,
+    deck,
     files,
     has_progress,
     io_layers,
@@ -117,3 +119,56 @@ def test_readers_take_exact_copies_and_refuse_different_files(cluster, reading):
     assert "different files" in refusal(job, ranks=ranks)
     changed.unlink()
     assert "rank 2: " in refusal(job, ranks=ranks)
+
+
+@pytest.fixture
+def cached(cluster, tmp_path):
+    """This test's folder, as hosts with caches of their own see it."""
+    try:
+        return cluster.mount_with_caches(tmp_path)
+    except NotPermittedError as reason:
+        pytest.skip(str(reason))
+
+
+def test_hosts_with_caches_of_their_own_undo_each_others_parts_of_a_page(cluster, cached):
+    Path("page").write_bytes(bytes(4096))
+    script = "import os, sys; f = os.open(sys.argv[1], os.O_RDWR); os.pwrite(f, b'x', int(sys.argv[2])); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    writers = [
+        subprocess.Popen(
+            [*cluster.inside(host), sys.executable, "-c", script, cached / "page", str(n)], **pipes
+        )
+        for n, host in enumerate(HOSTS[:2])
+    ]
+    for writer in writers:
+        writer.stdout.readline()
+    for writer in writers:
+        writer.communicate(b"\n")
+    assert Path("page").read_bytes().count(b"x") == 1
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--no-sync", "--grid 1x3", "--compress", "--files 2", "--files node"]
+)
+def test_hosts_with_caches_of_their_own_lose_no_byte(cluster, cached, flags):
+    deck(
+        {"name": "a", "factory": "randn", "size": [300, 300]},
+        {"name": "b{0..40}", "factory": "rand", "size": [9, 99]},
+        {"name": "c", "factory": "gaussian_field", "size": [70, 50, 30]},
+        top="io.slab_size = 9000",
+    )
+    found = report(f"run deck.toml -o {cached}/x.h5 {flags}", ranks=cluster.launcher(*HOSTS))
+    assert found["file_system"].startswith("fuse")
+    assert found["io"]["files"] == {"--files 2": 2, "--files node": 3}.get(flags, 1)
+    run("run deck.toml -o clean.h5")
+    assert contents("x.h5") == contents("clean.h5")
+    run("verify x.h5")
+
+
+def test_mpi_io_on_such_hosts_gives_the_right_file_or_an_error(cluster, cached):
+    job = start(f"randn 300 300 -o {cached}/x.h5 --method mpiio", cluster.launcher(*HOSTS))
+    messages = job.communicate()[1]
+    if job.returncode == 0:
+        run("verify x.h5")
+    else:
+        assert "caches may undo" in messages and "x.h5" not in files()

@@ -120,21 +120,23 @@ def test_hints_work_where_mpi_io_creates_a_file_before_it_opens_it(ranks):
 
 
 def test_romios_hints_are_the_sites_or_the_decks_before_ours():
-    Path("hints").write_text("# ours\nromio_cb_write enable\n")
-    collective = " --set io.collective=true"
-    ours = {"romio_cb_write=disable", "romio_ds_write=disable"}
-    assert ours <= set(asked_of_mpi(job_with() + collective, ranks=2)[-1])
-    job = job_with('romio_ds_write = "enable"') + collective
-    given = asked_of_mpi(job, ranks=2, env={"ROMIO_HINTS": "hints"})[-1]
-    assert [hint for hint in given if hint.startswith("romio")] == ["romio_ds_write=enable"]
+    Path("hints").write_text("# ours\nromio_ds_write enable\n")
+
+    def romio_hints(*hints, env=None):
+        given = asked_of_mpi(job_with(*hints) + " --method mpiio", ranks=2, env=env)[-1]
+        return [hint for hint in given if hint.startswith("romio")]
+
+    assert romio_hints() == ["romio_ds_write=disable"]
+    assert romio_hints(env={"ROMIO_HINTS": "hints"}) == []
+    assert romio_hints('romio_ds_write = "enable"') == ["romio_ds_write=enable"]
 
 
 @open_mpi_only
 def test_open_mpis_components_are_the_sites_before_ours():
-    assert {"fcoll=individual", "sharedfp=^lockedfile,individual"} < set(
-        asked_of_mpi(job_with(), ranks=2)[-1]
-    )
+    job = job_with() + " --method mpiio"
+    ours = {"fcoll=vulcan", "sharedfp=^lockedfile,individual"}
+    assert ours < set(asked_of_mpi(job, ranks=2)[-1])
     site = ["pml=^ucx,cm", "fcoll=dynamic", "sharedfp=lockedfile"]
     Path(".openmpi").mkdir()
     Path(".openmpi/mca-params.conf").write_text("\n".join(site) + "\n")
-    assert asked_of_mpi(job_with(), ranks=2, env={"HOME": os.getcwd()})[-1][-3:] == site
+    assert asked_of_mpi(job, ranks=2, env={"HOME": os.getcwd()})[-1][-3:] == site

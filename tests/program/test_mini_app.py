@@ -207,7 +207,7 @@ def test_the_report_tells_the_circumstances():
     ]
     age = datetime.datetime.now(datetime.UTC) - datetime.datetime.fromisoformat(found["date"])
     assert abs(age.total_seconds()) < 120
-    assert found["io"]["compression"] > 0 and found["io"]["hints"] == {"striping_factor": "4"}
+    assert found["io"]["compression"] > 0 and found["io"]["hints"]["striping_factor"] == "4"
     about = run("info").stdout
     assert all(
         text in about for text in [found["compiler"].split()[-1], *found["libraries"].values()]
@@ -224,7 +224,7 @@ def test_verify_is_a_timed_read_on_any_rank(engine):
     assert (found["verdict"], found["read_bytes"], found["figure_of_merit"]["kind"]) == (
         "passed",
         12_000_000,
-        "read",
+        "read" if "pool" in engine else "read and regenerated",
     )
     assert sum(phase["seconds"]["mean"] for phase in found["phases"].values()) == pytest.approx(
         found["job_seconds"], rel=1e-3

@@ -24,9 +24,11 @@ def test_a_link_is_written_through_dangling_or_not(ranks):
     run("ones 3 -o link.h5", ranks=ranks)
     os.chmod("scratch/real.h5", 0o400)
     assert "--force" in refusal("randn 9999 -o link.h5")
-    run("randn 9999 -o link.h5 --seed random --force --time-limit 0s", ranks=ranks, status=75)
+    run("randn 999999 -o link.h5 --seed random --force --time-limit 0s", ranks=ranks, status=75)
     assert mode_of("scratch/real.h5.partial") == 0o600
-    assert report("randn 9999 -o link.h5 --seed random --resume", ranks=ranks)["resumed_bytes"] > 0
+    assert (
+        report("randn 999999 -o link.h5 --seed random --resume", ranks=ranks)["resumed_bytes"] > 0
+    )
     assert os.path.islink("link.h5") and os.listdir("scratch") == ["real.h5"]
     assert mode_of("scratch/real.h5") == 0o400
     assert "1 regenerated" in run("verify scratch/real.h5").stdout
@@ -83,7 +85,7 @@ def test_long_paths_work_with_the_components_that_an_application_would_have(laye
     folder.mkdir(parents=True)
     deck({"name": "x", "factory": "randn", "size": 999})
     env = LAYERS[layer] | {"OMPI_MCA_sharedfp": "lockedfile,sm,individual"}
-    run(f"run deck.toml -o {'x' * 244}.h5", ranks=2, env=env)
+    run(f"run deck.toml -o {'x' * 244}.h5 --method mpiio", ranks=2, env=env)
     run(f"run deck.toml -o {folder}/x.h5 --set io.hints.striping_factor=2", ranks=2, env=env)
     assert (folder / "x.h5").read_bytes() == Path(f"{'x' * 244}.h5").read_bytes()
     assert "File name too long" in refusal(f"ones 3 -o {'y' * 250}", status=1)

@@ -153,8 +153,10 @@ def test_a_job_with_no_time_at_all_gets_further_on_each_run(flags):
 
 
 @pytest.mark.parametrize("fault", [{"kill": 1}, {"errno": errno.EIO}], ids=["killed", "failed"])
-@pytest.mark.parametrize("flags", ["--no-sync", "--compress"])
-def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(flags, fault):
+@pytest.mark.parametrize(
+    ("flags", "calls"), [("--no-sync", 7), ("--no-sync --method mpiio", 10), ("--compress", 10)]
+)
+def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(flags, calls, fault):
     run(f"run {small_deck()} -o clean.h5")
     run("ones 3 -o old.h5")
     for call in itertools.count(1):
@@ -168,7 +170,7 @@ def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(fl
         assert contents("x.h5") == contents("old.h5")
         assert report(f"{SMALL} {flags} --resume")["resumed_bytes"] > 0
         assert contents("x.h5") == contents("clean.h5"), call
-    assert call > 10
+    assert call > calls
 
 
 @pytest.mark.parametrize("seed", ["3", "random"])

@@ -149,3 +149,20 @@ def test_points_that_no_digest_has_checked_are_marked():
     deck(tensor, top=f'seed = 1\ndigest = "{digest}"')
     study("weak --work generate")
     assert column("weak", "verdict") == ["passed", "unchecked"]
+
+
+@pytest.mark.parametrize("through_jobs", [False, True])
+def test_a_study_varies_the_method_and_the_files_and_times_reads(through_jobs):
+    arguments = "strong --ranks 1 --work write read --method auto posix --files 2"
+    if through_jobs:
+        study(f"{arguments} --write-jobs")
+        run_jobs()
+    study(arguments + " --collect" * through_jobs)
+    series = [
+        f"{work}-{method}-files-2" for work in ["read", "write"] for method in ["auto", "posix"]
+    ]
+    assert column("strong", "work") == series and column("strong", "bytes") == ["32000"] * 4
+    found = {name: json.loads(text) for name, text in reports().items()}
+    io = found["strong-write-posix-files-2-1x1-0.json"]["io"]
+    assert (io["method"], io["files"]) == ("posix", 2) and not list(FOLDER.glob("*.h5*"))
+    assert found["strong-read-auto-files-2-1x1-0.json"]["figure_of_merit"]["kind"] == "read"

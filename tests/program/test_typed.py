@@ -116,7 +116,7 @@ def test_other_spellings(typed, plain):
     [("00:55:00", 0), ("1-0", 0), ("0-00:01", 0), ("2hours", 0), ("00:00:00", 75), ("0-0:0:0", 75)],
 )
 def test_times(limit, status):
-    assert run(f"randn 9999 -o x.h5 --time-limit {limit}", status=status).stdout
+    assert run(f"randn 999999 -o x.h5 --time-limit {limit}", status=status).stdout
 
 
 def test_bytes():

@@ -38,7 +38,7 @@ def listed(path):
     return [element.get("Name") for element in ElementTree.parse(path).iter("Attribute")]
 
 
-@pytest.mark.parametrize("flags", ["", "--compress"])
+@pytest.mark.parametrize("flags", ["", "--compress", "--files 3"])
 def test_vtk_reads_every_real_dtype_and_shape(flags):
     shapes = [[7], [1], [3, 5], [5, 1], [2, 3, 4], [1, 1, 6], [4, 1, 2]]
     reals = [

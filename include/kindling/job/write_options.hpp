@@ -13,6 +13,14 @@
 
 namespace kindling::hdf5 {
 
+/// How values get into a file. `direct` goes past the page cache, `posix` through it, and `mpiio`
+/// through parallel HDF5.
+enum class Method : std::uint8_t { automatic, direct, posix, mpiio };
+
+/// Two values for WriteOptions::files.
+inline constexpr std::int64_t file_per_node = -1;
+inline constexpr std::int64_t file_per_rank = -2;
+
 /// None of these changes a value or a digest.
 struct WriteOptions {
   bool force = false;       ///< Replace an existing file, or an unfinished one.
@@ -35,6 +43,10 @@ struct WriteOptions {
   std::function<bool()> should_stop{};
   /// Told, a few times a second, the bytes that the whole job has done and has in all.
   std::function<void(std::int64_t done, std::int64_t total)> progress{};
+  Method method = Method::automatic;  ///< Of no effect with compression.
+  /// Above 1, the values go into this many files beside the output, which shows them as virtual
+  /// datasets. For recipes only.
+  std::int64_t files = 1;
 };
 
 /// The least, mean and greatest of what the ranks found.
@@ -71,10 +83,14 @@ struct WriteReport {
   double seconds = 0;
   Phase create{};    ///< Planning, and creating and opening the file.
   Phase metadata{};  ///< Datasets, attributes and the index of chunks.
-  Phase read{};      ///< Reading back a compressed or collectively written file.
+  Phase read{};      ///< Reading back what was written, where that is needed.
   Phase close{};     ///< Closing and renaming the file.
   Phase wait{};      ///< For other ranks, and in the callbacks.
   std::int64_t read_bytes = 0;
+  /// The rank that spent the longest on its own slabs, its host, and those seconds.
+  int slowest_rank = 0;
+  std::string slowest_host{};
+  double slowest_seconds = 0;
 };
 
 }  // namespace kindling::hdf5

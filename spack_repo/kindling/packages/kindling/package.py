@@ -48,7 +48,7 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("mpi", when="+io")
     depends_on("hdf5@1.10.7:1.10,1.12.1: +mpi", when="+io")
-    depends_on("zlib-api", when="+io")
+    depends_on("libdeflate", when="+io")
     depends_on("cli11", type="build", when="+io")
     depends_on("tomlplusplus@3.3:", when="+io")
     depends_on("fmt@9:", when="+io")
