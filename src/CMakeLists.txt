@@ -137,6 +137,7 @@ kindling_library(kindling_io kindling
   hdf5/compressed_output.cpp
   hdf5/dataset.cpp
   hdf5/dataset_points.cpp
+  hdf5/fill_file.cpp
   hdf5/format.cpp
   hdf5/handle.cpp
   hdf5/links.cpp

@@ -45,10 +45,15 @@ detail::JobRuns run_until_stopped(const detail::DeckJob& job) {
   const auto& limit = job.request().time_limit;
   Progress progress(job.communicator().is_root() && !job.request().quiet);
   stop_in_order_on_termination();
+  const CollectiveTimeout timeout(
+      job.request().output && detail::is_collective(job.request().deck.io), job.communicator());
   return detail::run_repeatedly(
       job, spellings,
       [&] { return stop_was_signalled() || (limit && seconds_since_start() >= *limit); },
-      std::ref(progress));
+      [&](std::int64_t done, std::int64_t total) {
+        timeout.note_progress(done, total);
+        progress(done, total);
+      });
 }
 
 std::string how_to_continue(const detail::JobRequest& request) {

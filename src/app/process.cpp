@@ -3,8 +3,11 @@
 #include "app/process.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <tuple>
 #include <vector>
 
 #include "app/mpi_session.hpp"
@@ -15,6 +18,10 @@
 #include "core/text.hpp"
 #include "deck/value.hpp"
 #include "distributed/communicator.hpp"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 namespace kindling::app {
 
@@ -95,15 +102,32 @@ void stop_in_order_on_termination() {
 bool stop_was_signalled() { return signalled != 0; }
 double seconds_since_start() { return since_start.seconds(); }
 
-}  // namespace kindling::app
+CollectiveTimeout::CollectiveTimeout(bool is_wanted, const detail::Communicator& communicator) {
+  if (!is_wanted || communicator.size() == 1) return;
+  communicator.throw_on_all_if_any_fails([&] {
+    constexpr const char* name = "KINDLING_COLLECTIVE_TIMEOUT";
+    const std::string given = environment(name);
+    const double seconds =
+        given.empty() ? 1800 : detail::located(name, [&] { return detail::parse_duration(given); });
+    // The first rank is the one that tells the cause.
+    seconds_ =
+        static_cast<unsigned>(std::clamp(seconds, 1.0, 1e9)) + (communicator.is_root() ? 0 : 10);
+  });
+  std::signal(SIGALRM, [](int) {
+    constexpr std::string_view message =
+        "kindling: a collective write has not returned within KINDLING_COLLECTIVE_TIMEOUT; the "
+        "disk "
+        "or a quota may be full. --resume continues the job\n";
+    std::ignore = write(STDERR_FILENO, message.data(), message.size());
+    _exit(1);
+  });
+}
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
+void CollectiveTimeout::note_progress(std::int64_t done, std::int64_t total) const {
+  if (seconds_ > 0) alarm(done < total ? seconds_ : 0);
+}
 
-#include "core/system.hpp"
-
-namespace kindling::app {
+namespace {
 
 /// Has a 1 for each processor that this rank may use.
 std::vector<std::int64_t> usable_processors() {
@@ -137,8 +161,7 @@ int fair_threads(const detail::Communicator& node) {
   return std::max(static_cast<int>(share + 1e-6), 1);
 }
 
-using detail::concat;
-using detail::fail;
+}  // namespace
 
 Process::Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> command_line,
                  std::vector<std::string> kokkos_arguments)

@@ -31,6 +31,23 @@ void stop_in_order_on_termination();
 bool stop_was_signalled();
 double seconds_since_start();
 
+/// Ends the process if a collective job makes no progress for a long time. When one of ROMIO's
+/// aggregators fails to write, all ranks wait inside MPI for ever, and none learns of the error.
+class CollectiveTimeout {
+ public:
+  /// Collective.
+  CollectiveTimeout(bool is_wanted, const detail::Communicator& communicator);
+  CollectiveTimeout(const CollectiveTimeout&) = delete;
+  CollectiveTimeout& operator=(const CollectiveTimeout&) = delete;
+  ~CollectiveTimeout() { note_progress(0, 0); }
+
+  /// Starts the time anew, or stops it if the work is done.
+  void note_progress(std::int64_t done, std::int64_t total) const;
+
+ private:
+  unsigned seconds_ = 0;
+};
+
 class Process {
  public:
   Process(const Launch& launch, MpiSession& mpi, std::vector<std::string> command_line,

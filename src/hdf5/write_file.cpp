@@ -16,17 +16,14 @@
 #include "core/text.hpp"
 #include "distributed/same_file.hpp"
 #include "factories/recipe.hpp"
-#include "hdf5/compressed_output.hpp"
+#include "hdf5/fill_file.hpp"
 #include "hdf5/format.hpp"
 #include "hdf5/mpi_io.hpp"
-#include "hdf5/outputs.hpp"
 #include "hdf5/partial_file.hpp"
 #include "hdf5/parts.hpp"
-#include "hdf5/slab_reader.hpp"
 #include "hdf5/xdmf.hpp"
 #include "job/job.hpp"
 #include "job/output_lock.hpp"
-#include "job/page_output.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -70,8 +67,6 @@ Contents contents_to_write(const std::string& path, const std::vector<hdf5::Item
       [&] { std::ranges::transform(given, std::back_inserter(items), with_spacing_of_field); });
   return contents_of(items, communicator);
 }
-
-using Digests = std::vector<std::uint64_t>;
 
 /// Gives Method::automatic for direct I/O that may give way to the page cache.
 Method method_for(const Contents& contents, const WriteOptions& options) {
@@ -123,7 +118,7 @@ class FileWriter {
 
     schedule_ = schedule_of(contents_, geometry_);
     require_shared_file(journal_path(path_), Journal::unused_offset, communicator_);
-    const auto digests = has_parts() ? fill_parts() : fill_file();
+    const auto digests = has_parts() ? fill_parts() : fill_single_file();
     if (digests) finish(*digests, accepts);
     return digests;
   }
@@ -359,196 +354,14 @@ class FileWriter {
     return true;
   }
 
-  Share own_share(Journal& journal) const {
-    if (start_ == Start::fresh)
-      return share_for(schedule_, options_, rank_and_size_of(communicator_));
-    return writes_together() ? Share::of_each_tensor(schedule_, rank_and_size_of(communicator_))
-                             : share_of_missing(schedule_, journal, communicator_);
-  }
-
-  /// Each rank reserves an even part of a new file, since one rank would take long over all of it.
-  void reserve_own_part(const PosixFile& data) const {
-    constexpr std::int64_t unit = 1 << 20;
-    const std::int64_t size = data.size();
-    const auto start_of = [&](std::int64_t rank) {
-      return std::min(share_start(ceil_div(size, unit), communicator_.size(), rank) * unit, size);
-    };
-    data.reserve(start_of(communicator_.rank()),
-                 start_of(communicator_.rank() + 1) - start_of(communicator_.rank()));
-  }
-
-  std::optional<Digests> fill_file() {
-    Job job(contents_, schedule_, communicator_, options_, totals_);
-    // Each rank first opens the file alone, since a collective open cannot recover from a failure
-    // on one rank.
-    std::optional<DataFile> data;
-    std::optional<Journal> journal;
-    communicator_.throw_on_all_if_any_fails([&] {
-      const PosixFile& file = data.emplace(partial_, O_RDWR, method_).buffered();
-      file.require_room(0, file.size());
-      if (has_separate_caches_) file.drop_from_cache();
-      if (start_ == Start::fresh && !is_compressed()) reserve_own_part(file);
-      journal.emplace(PosixFile(journal_path(path_), O_RDWR)).read_header();
-    });
-    if (!communicator_.all_same(journal.value().nonce())) {
-      fail<SystemError>(
-          journal_path(path_),
-          "is not the journal that the first rank made; do all ranks see one file system?");
-    }
-    const Job::Record record{&journal.value(), start_ == Start::resumed,
-                             output_lock_ ? output_lock_->sync_seconds() : 0};
-    if (is_compressed()) {
-      fill_compressed(job, data.value().buffered(), record);
-    } else if (method_ == Method::mpiio) {
-      fill_through_hdf5(job, data.value().buffered(), record);
-    } else {
-      fill_pages(job, data.value(), record);
-    }
-    communicator_.on_root([&] { output_lock_.value().require_still_held(); });
-    job.rethrow_from_callbacks();
-    return job.digests();
-  }
-
-  /// An older copy of the file would lack the slabs that the journal recorded last. So this checks
-  /// the slab before each gap.
-  void require_file_of_journal(
-      Journal& journal, FunctionRef<bool(const Slab&, std::uint64_t digest)> is_in_file) const {
-    if (start_ != Start::resumed) return;
-    bool holds = true;
-    communicator_.throw_on_all_if_any_fails([&] {
-      Share share = Share::even(schedule_, rank_and_size_of(communicator_));
-      for (auto slab = share.next(); slab && holds; slab = share.next()) {
-        const auto recorded = journal.find(schedule_.number_of(*slab));
-        if (recorded && !journal.find(schedule_.number_of(*slab) + 1))
-          holds = is_in_file(*slab, *recorded);
-      }
-    });
-    if (communicator_.reduced<std::int64_t>(holds, MPI_MIN) != 0) return;
-    fail_in_the_way(partial_,
-                    "lacks values that its journal records, and may be an older copy; use ",
-                    spellings_.force, " to start again");
-  }
-
-  void fill_pages(Job& job, const DataFile& data, Job::Record record) {
-    std::vector<std::int64_t> addresses(contents_.entries.size());
-    const Stopwatch watch;
-    communicator_.on_root([&] { addresses = addresses_in(partial_, contents_, geometry_); });
-    communicator_.reduce(addresses, MPI_MAX);
-    totals_.metadata += watch.seconds();
-    PageOutput output(data, contents_, geometry_, schedule_, addresses, options_.sync, totals_);
-    require_file_of_journal(
-        *record.journal, [&](const Slab& slab, std::uint64_t) { return output.is_in_file(slab); });
-    job.run(own_share(*record.journal), output, record);
-    const bool is_direct = communicator_.reduced<std::int64_t>(data.is_direct(), MPI_MIN) != 0;
-    method_ = is_direct ? Method::direct : Method::posix;
-  }
-
-  void fill_through_hdf5(Job& job, const PosixFile& data, Job::Record record) {
-    require_file_of_journal(*record.journal, [&](const Slab& slab, std::uint64_t digest) {
-      const Task& task = schedule_.tasks()[slab.task];
-      const Entry& entry = contents_.entries[task.entry];
-      return has_digest(Dataset(h5::open_to_read(partial_), entry.name), entry,
-                        task.slabs.slab(slab.index), digest);
-    });
-    Share share = own_share(*record.journal);
-    needs_reading_back_ = has_separate_caches_;
-    h5::Handle file;
-    try {
-      communicator_.throw_on_all_if_collective_fails(
-          [&] { file = open_together(partial_, H5F_ACC_RDWR, options_.hints, communicator_); });
-      if (communicator_.uses_mpi()) mpi_io_ = settings_of(file, options_.hints);
-      if (writes_together()) {
-        CollectiveOutput output(file, partial_, contents_, communicator_, !geometry_.grid.empty());
-        output.write_given_values(job);
-        job.run(std::move(share), output, record);
-        needs_reading_back_ |= record.resumed || output.has_unread_slabs();
-      } else {
-        DatasetOutput output(file, contents_, &data);
-        output.write_given_values(job);
-        job.run(std::move(share), output, record);
-      }
-      close_together(file, communicator_);
-    } catch (const SystemError&) {
-      // Closing is collective and writes too: where it failed on one rank, the others would hang in
-      // it.
-      if (communicator_.size() > 1) file.abandon();
-      throw;
-    }
-  }
-
-  void fill_compressed(Job& job, const PosixFile& data, Job::Record record) {
-    needs_reading_back_ = true;
-    Share share = own_share(*record.journal);
-    CompressedOutput output(data, *record.journal, contents_, geometry_, schedule_, share,
-                            communicator_, options_.sync);
-    job.run(std::move(share), output, record);
-    const bool is_complete = job.digests().has_value();
-    const Timed timed(totals_.metadata);
-    communicator_.on_root([&] {
-      output_lock_.value().require_still_held();
-      if (is_complete) output.make_readable(options_.sync);
-    });
-  }
-
-  struct Loss {
-    std::string sign;
-    /// Whether the file may be whole, and only the reading have failed.
-    bool may_pass;
-  };
-
-  /// A host with a write-back cache also keeps its own idea of the file's size.
-  void refresh_caches() const {
-    std::int64_t size = 0;
-    communicator_.on_root([&] { size = PosixFile(partial_, O_RDONLY).size(); });
-    size = communicator_.reduced(size, MPI_MAX);
-    communicator_.throw_on_all_if_any_fails([&] {
-      if (const PosixFile file(partial_, O_WRONLY); file.size() < size) file.truncate(size);
-    });
-    drop_from_caches(partial_, communicator_);
-  }
-
-  std::optional<Loss> find_loss(const Digests& digests) {
-    Contents written;
-    std::vector<StoredDataset> datasets;
-    Digests expected;
-    for (std::size_t e = 0; e < digests.size(); ++e) {
-      const Entry& entry = contents_.entries[e];
-      const DatasetStorage storage = geometry_.storage_of(entry);
-      if (storage.as_fill_value) continue;
-      written.entries.emplace_back(entry).recipe.reset();
-      datasets.push_back({.chunk = storage.chunk});
-      expected.push_back(digests[e]);
-    }
-    std::optional<Loss> loss;
-    try {
-      if (has_separate_caches_) refresh_caches();
-      const StoredDigests stored =
-          SlabReader(partial_, written, datasets, {}, communicator_, totals_).read();
-      if (const auto& messages = stored.failures.by_entry(); !messages.empty()) {
-        loss = {messages.begin()->second, stored.failures.may_pass()};
-      } else if (stored.digests != expected) {
-        loss = {"its digests differ", false};
-      }
-    } catch (const Error& error) {
-      loss = {error.what(), error.kind() == Error::Kind::system};
-    }
-    // HDF5's locks, where the environment demands them, keep out a writer until all have closed it.
-    communicator_.throw_on_all_if_any_fails([] {});
-    return loss;
-  }
-
-  /// It reads twice before it discards the progress, since hours of work may depend on it.
-  void read_back(const Digests& digests) {
-    if (!find_loss(digests)) return;
-    const auto loss = find_loss(digests);
-    if (!loss) return;
-    if (loss->may_pass) {
-      fail<SystemError>(partial_, "could not be read back (", loss->sign, "); use ",
-                        spellings_.resume, " to try again, or ", spellings_.force,
-                        " to start again");
-    }
-    if (output_lock_) output_lock_->forget_progress();
-    fail_for_lost_values(partial_, loss->sign);
+  std::optional<Digests> fill_single_file() {
+    const FilledFile filled =
+        fill_file({path_, contents_, geometry_, schedule_, output_lock_, method_, writes_together(),
+                   start_ == Start::resumed, has_separate_caches_},
+                  communicator_, options_, spellings_, totals_);
+    method_ = filled.method;
+    if (filled.mpi_io) mpi_io_ = filled.mpi_io;
+    return filled.digests;
   }
 
   void give_name(const Digests& digests, const Acceptance& accepts) {
@@ -565,7 +378,6 @@ class FileWriter {
   }
 
   void finish(const Digests& digests, const Acceptance& accepts) {
-    if (needs_reading_back_) read_back(digests);
     Stopwatch watch;
     communicator_.on_root([&] {
       output_lock_.value().require_still_held();
@@ -590,15 +402,12 @@ class FileWriter {
   const FileWriter* of_parts_;
   std::int64_t node_ = 0;
   std::int64_t nodes_ = 1;
-  /// Whether the ranks are on several hosts whose page caches may not agree, as on NFS.
   bool has_separate_caches_ = false;
   Method method_ = Method::automatic;
   Geometry geometry_;
   Schedule schedule_;
   std::optional<OutputLock> output_lock_;
   Start start_ = Start::fresh;
-  /// Compressed chunks are written without HDF5, and MPI-IO's writes may share pages.
-  bool needs_reading_back_ = false;
   std::int64_t slab_bytes_of_parts_ = 0;
   std::optional<MpiIoSettings> mpi_io_;
   std::optional<std::string> set_aside_;

@@ -18,6 +18,7 @@ from cluster import HOSTS, Cluster
 from driver import contents, deck, files, io_layers, run, start
 
 ENVIRONMENT = {
+    "KINDLING_COLLECTIVE_TIMEOUT": "10s",
     "OMP_PROC_BIND": "false",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",

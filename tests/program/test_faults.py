@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from driver import IS_OPEN_MPI, deck, files, io_layers, mounting, refusal, report, run
+from driver import IS_OPEN_MPI, deck, files, io_layers, mounting, refusal, report, run, start
 
 JOB = "randn 4096 2048 -o x.h5"
 LAYERS = io_layers()
@@ -146,3 +146,21 @@ def test_a_failure_to_read_the_file_back_costs_no_work(flags):
 def test_hdf5s_own_locks_stop_no_compressed_job():
     for _ in range(8):
         run("randn 999 -o x.h5 --force --compress", ranks=4, env={"HDF5_USE_FILE_LOCKING": "TRUE"})
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("layer", LAYERS)
+def test_an_aggregator_that_fails_leaves_no_rank_waiting_and_records_nothing_false(layer, rank):
+    # ROMIO then has two aggregators and many rounds, and never returns.
+    hints = 'cb_nodes = 2, cb_config_list = "*:2", cb_buffer_size = 65536'
+    top = f"io = {{ chunks = false, collective = true, hints = {{ {hints} }} }}"
+    deck({"name": "x", "factory": "randn", "size": [128, 64, 256]}, top=top)
+    env = LAYERS[layer] | {
+        "KINDLING_COLLECTIVE_TIMEOUT": "3s",
+        "OMPI_MCA_fcoll_vulcan_async_io": "2",
+    }
+    job = start("run deck.toml -o x.h5 --grid 1x1x4", 4, {"after": 1_200_000, "rank": rank}, env)
+    job.communicate(timeout=60)
+    assert job.returncode == 1 or (rank, layer) == (1, "ompio")  # which has other aggregators
+    run("run deck.toml -o x.h5 --resume", ranks=2)
+    run("verify x.h5")
