@@ -51,7 +51,7 @@ void Progress::operator()(std::int64_t done, std::int64_t total) {
   }
   done_ = done;
   const double seconds = elapsed_.seconds();
-  if (!wanted_ || seconds < next_time_ || done == done_at_start_) return;
+  if (!wanted_ || seconds < next_time_ || done == done_at_start_ || done == total) return;
   // A log gets a line early, to show that the job is alive, and then one a minute.
   next_time_ = seconds + (on_terminal_ ? 0.1 : std::min(2 * seconds, 60.0));
   const double fraction = static_cast<double>(done) / static_cast<double>(total);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <thread>
 
 #include "core/error.hpp"
 #include "core/shape.hpp"
@@ -72,6 +73,8 @@ void DoubleBuffer::exchange(std::function<void(std::byte*)> work) {
                        work(buffer);
                        return watch.seconds();
                      });
+  // On a rank that is bound to one core, the thread would otherwise start only after a time slice.
+  std::this_thread::yield();
   std::swap(own_, other_);
 }
 
