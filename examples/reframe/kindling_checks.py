@@ -45,7 +45,7 @@ class KindlingCheck(RunOnlyRegressionTest):
             self.job.num_cpus_per_task = self.num_cpus_per_task
             launch = self.job.launcher.run_command(self.job)
             self.postrun_cmds = [
-                f"{launch} {self.executable} verify out.h5 --drop-cache",
+                f"{launch} {self.executable} verify out.h5 --digests",
                 "rm -f out.h5",
             ]
 

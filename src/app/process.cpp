@@ -18,6 +18,7 @@
 #include "core/text.hpp"
 #include "deck/value.hpp"
 #include "distributed/communicator.hpp"
+#include "hdf5/mpi_io.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -113,6 +114,7 @@ CollectiveTimeout::CollectiveTimeout(bool is_wanted, const detail::Communicator&
     seconds_ =
         static_cast<unsigned>(std::clamp(seconds, 1.0, 1e9)) + (communicator.is_root() ? 0 : 10);
   });
+  detail::allow_romio_aggregators();
   std::signal(SIGALRM, [](int) {
     constexpr std::string_view message =
         "kindling: a collective write has not returned within KINDLING_COLLECTIVE_TIMEOUT; the "

@@ -37,6 +37,7 @@ RawValue RawValue::item(std::size_t index) const {
 std::vector<RawValue> RawValue::items() const {
   if (!is_list()) return {*this};
   std::vector<RawValue> each;
+  each.reserve(node_->as_array()->size());
   for (std::size_t i = 0; i < node_->as_array()->size(); ++i) each.push_back(item(i));
   return each;
 }

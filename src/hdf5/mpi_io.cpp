@@ -51,12 +51,17 @@ bool site_gives_hint(const std::string& key) {
   return false;
 }
 
-/// ROMIO's data sieving aborts without fcntl locks, and corrupts where they are node-local.
+bool has_timeout = false;
+
 Hints with_safe_defaults(Hints hints, const Communicator& communicator) {
-  const std::string key = "romio_ds_write";
-  if (communicator.reduced<std::int64_t>(communicator.is_root() && site_gives_hint(key), MPI_MAX) ==
-      0)
-    hints.try_emplace(key, "disable");
+  const auto disable = [&](const std::string& key) {
+    if (communicator.reduced<std::int64_t>(communicator.is_root() && site_gives_hint(key),
+                                           MPI_MAX) == 0)
+      hints.try_emplace(key, "disable");
+  };
+  // ROMIO's data sieving aborts without fcntl locks, and corrupts where they are node-local.
+  disable("romio_ds_write");
+  if (!has_timeout) disable("romio_cb_write");
   return hints;
 }
 
@@ -244,6 +249,8 @@ h5::Handle open_together(const std::string& path, unsigned flags, const Hints& h
   });
   return {file, "open " + path};
 }
+
+void allow_romio_aggregators() { has_timeout = true; }
 
 std::optional<std::string> open_mpi_parameter(const char* name) {
   int index = 0;

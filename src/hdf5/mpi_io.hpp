@@ -28,6 +28,10 @@ std::optional<MpiIoSettings> create_empty_file(const std::string& path, const Wr
 h5::Handle open_together(const std::string& path, unsigned flags, const Hints& hints,
                          const Communicator& communicator);
 
+/// They hang when a write fails, so they are off unless the process has said that it would then
+/// end.
+void allow_romio_aggregators();
+
 /// The value of one of Open MPI's parameters. It needs MPI's tool interface to have been started.
 std::optional<std::string> open_mpi_parameter(const char* name);
 

@@ -82,9 +82,10 @@ void Job::begin(const Output& output) {
 }
 
 void Job::find_next_slab() {
-  do {
-    upcoming_ = share_.next();
-  } while (slabs_passed_ < was_done_.size() && was_done_[slabs_passed_++]);
+  for (; slabs_passed_ < was_done_.size() && was_done_[slabs_passed_]; ++slabs_passed_)
+    share_.next();
+  upcoming_ = share_.next();
+  ++slabs_passed_;
 }
 
 const Slab* Job::next_slab() const {

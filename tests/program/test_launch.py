@@ -123,7 +123,7 @@ def test_romios_hints_are_the_sites_or_the_decks_before_ours():
     Path("hints").write_text("# ours\nromio_ds_write enable\n")
 
     def romio_hints(*hints, env=None):
-        given = asked_of_mpi(job_with(*hints) + " --method mpiio", ranks=2, env=env)[-1]
+        given = asked_of_mpi(job_with(*hints) + " --set io.collective=true", ranks=2, env=env)[-1]
         return [hint for hint in given if hint.startswith("romio")]
 
     assert romio_hints() == ["romio_ds_write=disable"]

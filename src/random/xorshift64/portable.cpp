@@ -297,9 +297,9 @@ struct DrawnReal {
 
 }  // namespace
 
-void draw_portably(const Distribution& distribution, Key key, const BoxLoops& box_loops) {
+void draw_portably(const Distribution& distribution, Key key, const BoxLoops& to) {
   scalar::visit_transform(distribution, [&](const auto& transform) {
-    Launcher(transform, distribution, key, box_loops).draw();
+    Launcher(transform, distribution, key, to).draw();
   });
 }
 
