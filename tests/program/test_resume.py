@@ -156,7 +156,10 @@ def test_a_job_with_no_time_at_all_gets_further_on_each_run(flags):
 @pytest.mark.parametrize(
     ("flags", "calls"), [("--no-sync", 7), ("--no-sync --method mpiio", 10), ("--compress", 10)]
 )
-def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(flags, calls, fault):
+def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(
+    flags, calls, fault, monkeypatch
+):
+    monkeypatch.setenv("KINDLING_MPI", "off")  # which would take most of the time to start
     run(f"run {small_deck()} -o clean.h5")
     run("ones 3 -o old.h5")
     for call in itertools.count(1):
