@@ -83,7 +83,7 @@ class DTypeView {
   template <class Value>
   KOKKOS_FUNCTION void store(std::int64_t index, Value value) const {
     visit_dtype(dtype_, [this, index, value](auto type) {
-      element<decltype(type)>(index) = convert<decltype(type)>(value);
+      this->element<decltype(type)>(index) = convert<decltype(type)>(value);
     });
   }
 
