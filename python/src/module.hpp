@@ -45,7 +45,7 @@ class ReleasedGil {
 
  private:
   Work work_;
-  PyThreadState* state_;
+  PyThreadState* state_ = nullptr;
 };
 
 /// Whether the interpreter has ended, and waits for daemon threads to leave the library.

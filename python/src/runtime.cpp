@@ -19,6 +19,8 @@ namespace {
 /// The threads that are in the library without the GIL, for each kind of work.
 std::array<std::atomic<int>, 2> working;
 std::atomic<bool> exiting = false;
+// The GIL guards these two.
+int threads_about_to_fork = 0;
 std::uint64_t place_of_child = 0;
 
 std::atomic<int>& threads_at(ReleasedGil::Work work) { return working[static_cast<int>(work)]; }
@@ -28,16 +30,25 @@ void wait_for(ReleasedGil::Work work) {
   while (threads_at(work) > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
 
+// These are Python's hooks, which run outside those of pthread_atfork. In LLVM's OpenMP, one of
+// those takes a lock that the threads in the library may still need.
 void before_fork() {
+  ++threads_about_to_fork;
   wait_for(ReleasedGil::Work::in_memory);
   place_of_child = detail::LockedState(default_generator()).place_for_child();
 }
 
+void in_parent() { --threads_about_to_fork; }
+
 void in_child() {
-  for (std::atomic<int>& threads : working) threads = 0;
-  // A forked child has none of OpenMP's threads, and would wait for them for ever.
-  detail::go_without_kokkos();
+  threads_about_to_fork = 0;
   detail::LockedState(default_generator())->move_to(place_of_child);
+}
+
+/// A forked child has none of the other threads, and would wait for OpenMP's for ever.
+void forget_threads() {
+  for (std::atomic<int>& threads : working) threads = 0;
+  detail::go_without_kokkos();
 }
 
 /// The destructors of Kokkos and HDF5 run next.
@@ -50,11 +61,14 @@ void at_exit() {
 }  // namespace
 
 ReleasedGil::ReleasedGil(Work work) : work_(work) {
+  // Another hook may let this thread run before the fork. While it has the GIL, there is none.
+  if (work == Work::in_memory && threads_about_to_fork > 0) return;
   ++threads_at(work);
   state_ = PyEval_SaveThread();
 }
 
 ReleasedGil::~ReleasedGil() {
+  if (state_ == nullptr) return;
   --threads_at(work_);
   try {
     PyEval_RestoreThread(state_);
@@ -77,7 +91,10 @@ void start_kokkos_once() {
 }
 
 void bind_runtime(nb::module_& module) {
-  pthread_atfork(before_fork, nullptr, in_child);
+  pthread_atfork(nullptr, nullptr, forget_threads);
+  nb::module_::import_("os").attr("register_at_fork")(
+      "before"_a = nb::cpp_function(before_fork), "after_in_parent"_a = nb::cpp_function(in_parent),
+      "after_in_child"_a = nb::cpp_function(in_child));
   Py_AtExit(at_exit);
   module.attr("__version__") = version();
   module.def(

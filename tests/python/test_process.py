@@ -124,9 +124,12 @@ def test_no_forked_child_repeats_another_or_its_parent_and_a_seed_repeats_them_a
 
 
 def test_a_fork_beside_a_drawing_thread_does_not_hang(script):
+    # A new thread's first call needs OpenMP's own lock, and the hook lets threads run in a fork.
     script(
         """
-        import os, signal, threading, warnings, kindling as kd
+        import os, signal, threading, time, warnings
+        os.register_at_fork(before=lambda: time.sleep(0))
+        import kindling as kd
         warnings.simplefilter("ignore")
         def draw():
             while True:
@@ -134,6 +137,7 @@ def test_a_fork_beside_a_drawing_thread_does_not_hang(script):
         for _ in range(2):
             threading.Thread(target=draw, daemon=True).start()
         for _ in range(400):
+            threading.Thread(target=kd.randn, args=(1,)).start()
             if os.fork() == 0:
                 signal.alarm(20)
                 os._exit(kd.randn(3).numel() - 3)
