@@ -10,7 +10,7 @@ install(FILES README.md CHANGELOG.md LICENSE CITATION.cff TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY perf DESTINATION ${CMAKE_INSTALL_DATADIR}/kindling USE_SOURCE_PERMISSIONS
   FILES_MATCHING PATTERN "scaling*.py" PATTERN launch.py PATTERN flatness.py
-  PATTERN __pycache__ EXCLUDE PATTERN peer_sources EXCLUDE PATTERN results EXCLUDE)
+  PATTERN __pycache__ EXCLUDE PATTERN gpu EXCLUDE PATTERN peer_sources EXCLUDE PATTERN results EXCLUDE)
 
 # The manual's links lead to these folders as they lie in the checkout.
 file(RELATIVE_PATH data_from_docs ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/kindling)
@@ -27,7 +27,7 @@ if(KINDLING_ENABLE_IO)
   set_target_properties(kindling_core kindling_io kindling_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS kindling_io kindling_program EXPORT kindlingTargets)
   install(EXPORT kindlingTargets NAMESPACE kindling:: DESTINATION ${package_folder})
-  install(FILES cmake/ParallelHdf5.cmake DESTINATION ${package_folder})
+  install(FILES cmake/Hdf5Hints.cmake cmake/ParallelHdf5.cmake DESTINATION ${package_folder})
 endif()
 
 configure_package_config_file(cmake/kindlingConfig.cmake.in kindlingConfig.cmake INSTALL_DESTINATION ${package_folder})

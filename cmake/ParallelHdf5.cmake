@@ -1,19 +1,6 @@
 # Finds MPI, a parallel HDF5, and what else writing files needs. Shared by the build and the installed package.
 find_package(MPI REQUIRED COMPONENTS C)
-set(HDF5_PREFER_PARALLEL ON)
-# FindHDF5 has h5pcc compile a file in the build folder, which fails if its path has a space. It then
-# searches by itself, and must be told where h5pcc looks.
-if(CMAKE_CURRENT_BINARY_DIR MATCHES " ")
-  unset(HDF5_IS_PARALLEL CACHE)  # or the failure is taken for a second, serial HDF5
-  find_program(KINDLING_H5PCC h5pcc HINTS ${HDF5_ROOT} ENV HDF5_ROOT PATH_SUFFIXES bin)
-  execute_process(COMMAND ${KINDLING_H5PCC} -show -shlib any.c OUTPUT_VARIABLE kindling_h5pcc_line ERROR_QUIET)
-  if(kindling_h5pcc_line MATCHES " -I([^ ]+)")
-    list(APPEND CMAKE_INCLUDE_PATH ${CMAKE_MATCH_1})
-  endif()
-  if(kindling_h5pcc_line MATCHES " -L([^ ]+)")
-    list(APPEND CMAKE_LIBRARY_PATH ${CMAKE_MATCH_1})
-  endif()
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Hdf5Hints.cmake)
 find_package(HDF5 REQUIRED COMPONENTS C)
 if(HDF5_VERSION VERSION_LESS 1.10.7 OR HDF5_VERSION VERSION_EQUAL 1.12.0)
   message(FATAL_ERROR "Kindling needs HDF5 1.10.7, 1.12.1 or later, to turn its locks off; found ${HDF5_VERSION}")

@@ -6,12 +6,7 @@ function(kindling_perf_program target)
 endfunction()
 
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
-  kindling_perf_program(kindling_gpu_bench gpu_bench.cpp)
-  # cuRAND goes to the driver by itself, so it cannot be simulated.
-  if(TARGET CUDA::curand AND NOT KINDLING_SIMULATE_GPU)
-    target_link_libraries(kindling_gpu_bench PRIVATE CUDA::curand)
-    target_compile_definitions(kindling_gpu_bench PRIVATE WITH_CURAND)
-  endif()
+  add_subdirectory(gpu)
 endif()
 if(KINDLING_SIMULATE_GPU)
   return()

@@ -31,6 +31,7 @@ endif()
 target_link_options(kindling_python PRIVATE LINKER:--disable-new-dtags LINKER:--exclude-libs,ALL)
 kindling_compile_options(kindling_python)
 kindling_device_sources(kindling_python)
+kindling_device_sources(nanobind-static)
 kindling_compile_by_folder(kindling_python)
 
 # The build folder's python/ is the whole package, for PYTHONPATH.

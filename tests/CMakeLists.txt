@@ -84,6 +84,13 @@ if(KINDLING_TEST_EVERY_CONSUMER)
   endforeach()
 endif()
 
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  add_executable(gpu_root_test library/gpu_root_test.cpp)
+  target_link_libraries(gpu_root_test PRIVATE kindling::core GTest::gtest_main)
+  kindling_compile_options(gpu_root_test)
+  kindling_test(gpu_root COMMAND gpu_root_test)
+endif()
+
 # For scripts/check-slow.
 add_executable(every_float EXCLUDE_FROM_ALL library/every_float.cpp)
 target_link_libraries(every_float PRIVATE kindling::core)
@@ -209,7 +216,11 @@ foreach(topic IN LISTS topics)
                 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0)
 endforeach()
 
-if(KINDLING_ENABLE_PYTHON)
+if(KINDLING_ENABLE_PYTHON AND KINDLING_SIMULATE_GPU)
+  kindling_test(python
+    COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python/test_simulated_gpu.py
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python SIMULATED_GPU_LIBRARY=$<TARGET_FILE:simulated_gpu>)
+elseif(KINDLING_ENABLE_PYTHON)
   # Those that need PyTorch skip without it; scripts/dev/check-python runs them.
   kindling_test(python
     COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python

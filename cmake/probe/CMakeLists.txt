@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(kindling_probe LANGUAGES C CXX)
 
-set(HDF5_PREFER_PARALLEL ON)
+include(../Hdf5Hints.cmake)
 find_package(Kokkos QUIET)
 if(Kokkos_FOUND AND Kokkos_VERSION VERSION_GREATER_EQUAL 4.5)
   find_package(KokkosKernels QUIET)

@@ -15,6 +15,7 @@ from ._core import __version__ as __version__
 from ._core import available_devices as available_devices
 from ._core import default_generator as default_generator
 from ._core import dtype as dtype
+from ._core import empty_cache as empty_cache
 from ._core import get_default_device as get_default_device
 from ._core import get_default_dtype as get_default_dtype
 from ._core import get_num_threads as get_num_threads
@@ -26,6 +27,7 @@ from ._core import seed as seed
 from ._core import set_default_device as set_default_device
 from ._core import set_default_dtype as set_default_dtype
 from ._core import set_default_engine as set_default_engine
+from ._core import synchronize as synchronize
 from ._factories import Factories as _Factories
 from ._files import Block as Block
 from ._files import Item as Item

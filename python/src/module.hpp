@@ -13,6 +13,7 @@
 
 #include <kindling/kindling.hpp>
 
+#include "backend/runtime.hpp"
 #include "core/error.hpp"
 
 namespace kindling::python {
@@ -32,6 +33,7 @@ void bind_files(nb::module_& module);
 void start_kokkos_once();
 
 /// While it lives this thread does not hold the GIL, and the interpreter's exit waits for it.
+/// Afterwards the thread has the same current GPU as before.
 class ReleasedGil {
  public:
   /// A fork also waits for work in memory, so that the child inherits no lock that is held. It does
@@ -44,6 +46,7 @@ class ReleasedGil {
   ~ReleasedGil();
 
  private:
+  detail::KeepCurrentGpu kept_;
   Work work_;
   PyThreadState* state_ = nullptr;
 };

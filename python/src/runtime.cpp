@@ -10,6 +10,8 @@
 #include "arguments.hpp"
 #include "backend/runtime.hpp"
 #include "backend/threads.hpp"
+#include "core/system.hpp"
+#include "core/text.hpp"
 #include "module.hpp"
 #include "random/engine.hpp"
 
@@ -22,6 +24,8 @@ std::atomic<bool> exiting = false;
 // The GIL guards these two.
 int threads_about_to_fork = 0;
 std::uint64_t place_of_child = 0;
+
+ScopeGuard* kokkos = nullptr;
 
 std::atomic<int>& threads_at(ReleasedGil::Work work) { return working[static_cast<int>(work)]; }
 
@@ -56,6 +60,16 @@ void at_exit() {
   exiting = true;
   wait_for(ReleasedGil::Work::in_memory);
   wait_for(ReleasedGil::Work::on_files);
+  if (!detail::goes_without_kokkos()) delete std::exchange(kokkos, nullptr);
+}
+
+/// The GPU that this process works on, where Kokkos would not find it by itself.
+std::optional<int> chosen_gpu() {
+  if (!detail::built_gpu() || detail::environment_chooses_gpu()) return std::nullopt;
+  if (detail::current_gpu() != 0) return detail::current_gpu();
+  // A rank of torchrun may call us before it has set its device.
+  const auto rank = detail::parse_number<int>(detail::environment("LOCAL_RANK"));
+  return rank && *rank >= 0 ? std::optional(*rank % detail::visible_gpus()) : std::nullopt;
 }
 
 }  // namespace
@@ -82,12 +96,15 @@ ReleasedGil::~ReleasedGil() {
 bool is_exiting() { return exiting; }
 
 void start_kokkos_once() {
-  static bool tried = false;
-  if (tried || detail::goes_without_kokkos()) return;
+  if (kokkos != nullptr || exiting || detail::goes_without_kokkos()) return;
   if (detail::built_gpu() && detail::visible_gpus() == 0) return detail::go_without_kokkos();
-  // Never finalised: an array that shares a tensor's memory may outlive any handler at exit.
-  [[maybe_unused]] static const auto* const guard = new ScopeGuard();
-  tried = true;
+  const detail::KeepCurrentGpu kept;
+  const auto gpu = chosen_gpu();
+  std::string name = "kindling";
+  std::string flag = detail::concat("--kokkos-device-id=", gpu.value_or(0));
+  std::array<char*, 3> arguments{name.data(), gpu ? flag.data() : nullptr, nullptr};
+  int count = gpu ? 2 : 1;
+  kokkos = new ScopeGuard(count, arguments.data());
 }
 
 void bind_runtime(nb::module_& module) {
@@ -104,11 +121,20 @@ void bind_runtime(nb::module_& module) {
   module.def(
       "available_devices",
       [] {
+        start_kokkos_once();
         std::vector<std::string> names;
-        for (const Device device : available_devices()) names.push_back(device.str());
+        for (const Device device : available_devices()) {
+          if (device.is_cpu() || !detail::goes_without_kokkos()) names.push_back(device.str());
+        }
         return names;
       },
-      "The devices of this build that hold data.");
+      "The devices that this process can keep data on.");
+  module.def(
+      "synchronize", [] { without_gil(synchronize); },
+      "Waits for the work that Kindling has queued on the GPU.");
+  module.def(
+      "empty_cache", [] { without_gil(empty_cache); },
+      "Frees the memory that Kindling keeps from dead tensors for new ones.");
   module.def(
       "get_default_device", [] { return get_default_device().str(); },
       "Where a factory puts a tensor unless it is told.");

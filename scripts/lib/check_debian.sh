@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# For scripts/check-slow: the README's commands in a minimal Debian root, from a local git URL.
+# Minimal Debian roots, for the README's commands from a local git URL and for the newest tools.
 
 # in_root FOLDER COMMAND: with mounts and processes of its own. Unlike chroot, pivot_root leaves the
 # tests free to make namespaces.
@@ -15,17 +15,22 @@ in_root() {
     exec env -i PATH=/usr/sbin:/usr/bin HOME=/root /bin/bash -ec "umount --lazy /mnt; $2"' bash "$@"
 }
 
-# fresh_root SUITE: leaves the last commit in /src.
-fresh_root() {
+# bootstrap SUITE FOLDER
+bootstrap() {
   ((EUID == 0)) || die "debootstrap needs root"
   need_packages debootstrap debian-archive-keyring
   # shellcheck source=scripts/lib/private_apt.sh
   source "$root/scripts/lib/private_apt.sh"
-  rm -rf "${slow:?}/$1"
-  debootstrap --variant=minbase --include=git "$1" "$slow/$1" "$(debian_mirror)" >"$slow/$1.log"
+  rm -rf "$2"
+  debootstrap --variant=minbase --include=git "$1" "$2" "$(debian_mirror)" >"$2.log"
   # It has this machine's mirror, so it needs this machine's settings for that: a proxy, or a snapshot's age.
-  apt-config dump --no-empty Acquire | { grep -E '^Acquire::(https?::|Check-)' || true; } >"$slow/$1/etc/apt/apt.conf.d/mirror"
-  echo "127.0.0.1 localhost $(hostname)" >"$slow/$1/etc/hosts"
+  apt-config dump --no-empty Acquire | { grep -E '^Acquire::(https?::|Check-)' || true; } >"$2/etc/apt/apt.conf.d/mirror"
+  echo "127.0.0.1 localhost $(hostname)" >"$2/etc/hosts"
+}
+
+# fresh_root SUITE: leaves the last commit in /src.
+fresh_root() {
+  bootstrap "$1" "$slow/$1"
   git clone --quiet --bare --no-local "$root" "$slow/$1/kindling.git"
   in_root "$slow/$1" "git clone --quiet file:///kindling.git /src"
 }

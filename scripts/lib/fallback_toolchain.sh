@@ -101,7 +101,6 @@ make_cuda() {
 
 make_hip() {
   gpu_headers "$1" HIP HIP KOKKOS_ARCH_AMD_GFX90A 'KOKKOS_ARCH_AMD_GPU "gfx90a"'
-  unpack sid "$1/rocm" libamdhip64-dev
 }
 
 # write_toolchain FILE KOKKOS_PREFIX KOKKOS_KERNELS_PREFIX

@@ -7,12 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "core/system.hpp"
 #include "distributed/communicator.hpp"
 
 namespace kindling::app {
 
-/// Gives an environment variable, or "" if it is not set.
-std::string environment(const char* name);
+using detail::environment;
 
 bool has_variable_starting(std::string_view prefix);
 

@@ -207,12 +207,7 @@ void Process::start_kokkos(Need need) {
       const auto chosen = value_of(arguments_, "--kokkos-device-id");
       if (chosen && std::stoi(*chosen) >= detail::visible_gpus())
         fail("--kokkos-device-id", "only ", detail::visible_gpus(), " GPUs are visible");
-      const bool is_mapped =
-          value_of(arguments_, "--kokkos-map-device-id-by") ||
-          !(environment("KOKKOS_DEVICE_ID") + environment("KOKKOS_MAP_DEVICE_ID_BY") +
-            environment("KOKKOS_VISIBLE_DEVICES"))
-               .empty();
-      if (!is_mapped)
+      if (!value_of(arguments_, "--kokkos-map-device-id-by") && !detail::environment_chooses_gpu())
         all.push_back(concat("--kokkos-device-id=", node_rank_ % detail::visible_gpus()));
     }
     all.insert(all.end(), arguments_.begin(), arguments_.end());

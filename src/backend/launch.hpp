@@ -92,13 +92,41 @@ class DTypeView {
   DType dtype_;
 };
 
+/// A GPU starts too few threads a second to fill its memory with one element from each. A kernel
+/// whose items are larger says how many a thread should take.
+template <class Kernel>
+inline constexpr int items_per_thread = 8;
+template <class Kernel>
+  requires(Kernel::items_per_thread > 0)
+inline constexpr int items_per_thread<Kernel> = Kernel::items_per_thread;
+
 /// Kokkos' loop around a GPU kernel takes half the instructions if it counts in 32 bits.
 template <class Kernel>
 struct Batch {
   static constexpr std::int64_t most_items = std::int64_t{1} << 30;
-  std::int64_t first;
   Kernel kernel;
-  KOKKOS_FUNCTION void operator()(std::uint32_t item) const { kernel(first + item); }
+  std::int64_t first = 0;
+  std::uint32_t items = 0;
+  std::uint32_t threads = 0;
+
+  KOKKOS_FUNCTION void operator()(std::uint32_t thread) const {
+    if constexpr (items_per_thread<Kernel> == 1) {
+      for_one_item()(first + thread);
+    } else {
+      KINDLING_NOT_UNROLLED
+      for (std::uint32_t item = thread; item < items; item += threads) for_one_item()(first + item);
+    }
+  }
+
+  /// hipcc would keep all of a large kernel's members in registers, from before the loops on, and
+  /// spill some. Behind an offset that it cannot know, each is read where it is used.
+  KOKKOS_FORCEINLINE_FUNCTION const Kernel& for_one_item() const {
+    std::uint32_t zero = 0;
+#ifdef __HIP_DEVICE_COMPILE__
+    if constexpr (sizeof(Kernel) > 256) asm volatile("" : "+s"(zero));
+#endif
+    return (&kernel)[zero];
+  }
 };
 
 /// Kokkos::parallel_for, on the policy's execution space instance. It does not wait for a GPU.
@@ -108,11 +136,16 @@ void parallel_for(const Label& label, const Policy& policy, const Kernel& kernel
   if (policy.exec_space.kind == ExecSpace::Kind::gpu) {
     // Passed through constant memory instead, a kernel would wait for the launch before it.
     constexpr auto as_argument = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
-    for (Batch<Kernel> batch{0, kernel}; batch.first < policy.items;
-         batch.first += batch.most_items) {
-      const Kokkos::RangePolicy<GpuExec, Kokkos::IndexType<std::uint32_t>> range(
-          instance_of<GpuExec>(policy.exec_space), 0,
-          static_cast<std::uint32_t>(std::min(policy.items - batch.first, batch.most_items)));
+    const auto gpu = instance_of<GpuExec>(policy.exec_space);
+    for (Batch<Kernel> batch{kernel}; batch.first < policy.items; batch.first += batch.items) {
+      const std::int64_t items = std::min(policy.items - batch.first, batch.most_items);
+      // Small work still gets as many threads as the GPU holds. They come in whole warps.
+      const std::int64_t threads = std::max<std::int64_t>(
+          ceil_div(items, 64 * items_per_thread<Kernel>) * 64, gpu.concurrency());
+      batch.items = static_cast<std::uint32_t>(items);
+      batch.threads = static_cast<std::uint32_t>(std::min(items, threads));
+      const Kokkos::RangePolicy<GpuExec, Kokkos::IndexType<std::uint32_t>> range(gpu, 0,
+                                                                                 batch.threads);
       Kokkos::parallel_for(label.text_for_tools(),
                            Kokkos::Experimental::require(range, as_argument), batch);
     }

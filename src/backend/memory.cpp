@@ -90,6 +90,23 @@ void* get_from(std::int64_t bytes) {
   }
 }
 
+template <class Space>
+void give_back_to(void* data, std::int64_t bytes) {
+  // A tensor can die anywhere, also in a thread that works on another GPU.
+  const KeepCurrentGpu kept;
+  Space().deallocate(storage_label, data, bytes);
+}
+
+std::int64_t gpu_memory_bytes() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  return static_cast<std::int64_t>(GpuExec().cuda_device_prop().totalGlobalMem);
+#elif defined(KOKKOS_ENABLE_HIP)
+  return static_cast<std::int64_t>(GpuExec().hip_device_prop().totalGlobalMem);
+#else
+  return 0;
+#endif
+}
+
 /// Freed GPU blocks. Reusing one needs no fence, because all work on Kindling's own tensors is
 /// queued in order on the default instance.
 class SpareBlocks {
@@ -100,7 +117,10 @@ class SpareBlocks {
     const std::scoped_lock lock(mutex_);
     const auto found = std::find_if(blocks_.begin(), blocks_.end(),
                                     [&](const Block& block) { return block.bytes == bytes; });
-    if (found == blocks_.end()) return nullptr;
+    if (found == blocks_.end()) {
+      if (std::ranges::find(too_large_, bytes) != too_large_.end()) is_in_loop_ = true;
+      return nullptr;
+    }
     void* data = found->data;
     bytes_ -= bytes;
     blocks_.erase(found);
@@ -109,7 +129,15 @@ class SpareBlocks {
 
   void keep(void* data, std::int64_t bytes) {
     const std::scoped_lock lock(mutex_);
-    if (bytes > most_bytes) return GpuSpace().deallocate(storage_label, data, bytes);
+    // The limit is low because the application's own Views cannot use memory that is kept here.
+    const std::int64_t most_bytes = is_in_loop_
+                                        ? gpu_memory_bytes() / 8
+                                        : std::min(gpu_memory_bytes() / 16, std::int64_t{1} << 30);
+    if (bytes > most_bytes) {
+      std::shift_right(too_large_.begin(), too_large_.end(), 1);
+      too_large_.front() = bytes <= gpu_memory_bytes() / 8 ? bytes : 0;
+      return give_back_to<GpuSpace>(data, bytes);
+    }
     blocks_.push_front({data, bytes});
     bytes_ += bytes;
     while (bytes_ > most_bytes || blocks_.size() > most_blocks) free_oldest();
@@ -118,6 +146,8 @@ class SpareBlocks {
   void free_all() {
     const std::scoped_lock lock(mutex_);
     while (!blocks_.empty()) free_oldest();
+    too_large_ = {};
+    is_in_loop_ = false;
   }
 
  private:
@@ -125,12 +155,10 @@ class SpareBlocks {
     void* data;
     std::int64_t bytes;
   };
-  /// The limit is low because the application's own Views cannot use memory that is kept here.
-  static constexpr std::int64_t most_bytes = std::int64_t{1} << 30;
   static constexpr std::size_t most_blocks = 256;
 
   void free_oldest() {
-    GpuSpace().deallocate(storage_label, blocks_.back().data, blocks_.back().bytes);
+    give_back_to<GpuSpace>(blocks_.back().data, blocks_.back().bytes);
     bytes_ -= blocks_.back().bytes;
     blocks_.pop_back();
   }
@@ -138,6 +166,9 @@ class SpareBlocks {
   std::mutex mutex_;
   std::list<Block> blocks_;
   std::int64_t bytes_ = 0;
+  /// The last sizes that were not kept, and whether one of them has been asked for again.
+  std::array<std::int64_t, 4> too_large_{};
+  bool is_in_loop_ = false;
 };
 
 SpareBlocks& spare_blocks() {
@@ -156,13 +187,14 @@ void* new_block(std::int64_t bytes) {
   }
 }
 
-// After finalize, the driver reclaims the memory at exit.
+/// Otherwise the memory is a parent's, or the driver reclaims it at exit.
+bool can_free_gpu_memory() { return kokkos_is_running() && !goes_without_kokkos(); }
 
 Allocation allocate_on_gpu(std::int64_t bytes) {
   void* spare = spare_blocks().take(bytes);
   void* data = spare != nullptr ? spare : new_block(bytes);
   const auto release = [bytes](void* block) {
-    if (kokkos_is_running()) spare_blocks().keep(block, bytes);
+    if (can_free_gpu_memory()) spare_blocks().keep(block, bytes);
   };
   return {{data, release}, static_cast<std::byte*>(data), bytes, false, spare != nullptr};
 }
@@ -170,7 +202,7 @@ Allocation allocate_on_gpu(std::int64_t bytes) {
 Allocation allocate_pinned_for_gpu(std::int64_t bytes) {
   void* data = get_from<PinnedSpace>(bytes);
   const auto release = [bytes](void* block) {
-    if (kokkos_is_running()) PinnedSpace().deallocate(storage_label, block, bytes);
+    if (can_free_gpu_memory()) give_back_to<PinnedSpace>(block, bytes);
   };
   return {{data, release}, static_cast<std::byte*>(data), bytes};
 }
@@ -271,10 +303,12 @@ Allocation allocate(std::string_view function, std::int64_t bytes, Placement pla
   }
   if (placement.device.is_meta()) return {{}, nullptr, bytes};
   require_kokkos(function);
+  if (placement.device.is_gpu()) require_gpu(function);
   if (bytes == 0) return {};
   if (placement.device.is_gpu()) return allocate_on_gpu(bytes);
   if (placement.pinned)
-    return built_gpu() ? allocate_pinned_for_gpu(bytes) : page_locked(function, bytes);
+    return built_gpu() && !goes_without_kokkos() ? allocate_pinned_for_gpu(bytes)
+                                                 : page_locked(function, bytes);
   return bytes < least_mapped ? from_heap(function, bytes)
                               : from_pages(function, bytes, placement.reuses_pages);
 }
@@ -310,6 +344,7 @@ void touch_pages(const Allocation& allocation) {
 
 Scratch::Scratch(ExecSpace exec_space, std::int64_t bytes) : exec_space_(exec_space) {
   if (exec_space.kind == ExecSpace::Kind::gpu) {
+    if (bytes == 0 || (exec_space.spare != nullptr && take_spare(bytes))) return;
     allocation_ = allocate("scratch", bytes, {device_of(exec_space)});
     if (exec_space.instance != nullptr) wait_until_usable(allocation_);
   } else if (bytes > 0) {
@@ -320,8 +355,28 @@ Scratch::Scratch(ExecSpace exec_space, std::int64_t bytes) : exec_space_(exec_sp
   }
 }
 
+bool Scratch::take_spare(std::int64_t bytes) {
+  std::list<Allocation>& blocks = exec_space_.spare->blocks;
+  blocks.sort([](const Allocation& a, const Allocation& b) { return a.bytes < b.bytes; });
+  const auto found =
+      std::ranges::find_if(blocks, [&](const Allocation& block) { return block.bytes >= bytes; });
+  if (found != blocks.end()) {
+    allocation_ = std::move(*found);
+    blocks.erase(found);
+    return true;
+  }
+  if (!blocks.empty()) fence(exec_space_);
+  blocks.clear();
+  return false;
+}
+
 Scratch::~Scratch() {
-  if (exec_space_.instance != nullptr) fence(exec_space_);
+  if (allocation_.data == nullptr || exec_space_.instance == nullptr) return;
+  if (exec_space_.spare != nullptr) {
+    exec_space_.spare->blocks.push_back(std::move(allocation_));
+  } else {
+    fence(exec_space_);
+  }
 }
 
 Stores stores_for(const void* data, std::int64_t bytes) {
@@ -341,8 +396,9 @@ void require_shared(const Tensor& tensor, std::string_view space) {
 }  // namespace detail
 
 void empty_cache() {
+  if (detail::goes_without_kokkos()) return;
   detail::free_spare_pages();
-  if (detail::kokkos_is_running()) detail::spare_blocks().free_all();
+  if (detail::can_free_gpu_memory()) detail::spare_blocks().free_all();
 }
 
 }  // namespace kindling

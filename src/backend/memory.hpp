@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <kindling/backend/runtime.hpp>
 #include <kindling/core/device.hpp>
+#include <list>
 #include <memory>
 #include <string_view>
 
@@ -32,6 +33,12 @@ enum class Stores : std::uint8_t { cached, streamed };
 /// The faster kind for writing `bytes` of host memory that starts at `data`.
 Stores stores_for(const void* data, std::int64_t bytes);
 
+/// The blocks that earlier calls on one GPU instance have used. Its work runs in order, so the next
+/// call can have them without a fence.
+struct SpareScratch {
+  std::list<Allocation> blocks;
+};
+
 /// Temporary memory for one call, on the device of its execution space.
 class Scratch {
  public:
@@ -39,7 +46,7 @@ class Scratch {
   Scratch(ExecSpace exec_space, std::int64_t bytes);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  /// It waits for a GPU instance other than the default one, on which the memory will next be used.
+  /// It waits for an application's GPU instance, since the memory will next be used on another.
   ~Scratch();
 
   template <class T = std::byte>
@@ -48,6 +55,8 @@ class Scratch {
   }
 
  private:
+  bool take_spare(std::int64_t bytes);
+
   ExecSpace exec_space_;
   Allocation allocation_;
 };

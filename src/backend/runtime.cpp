@@ -10,8 +10,14 @@
 #include <vector>
 
 #include "backend/launch.hpp"
+#include "backend/memory.hpp"
 #include "core/error.hpp"
+#include "core/system.hpp"
 #include "core/text.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cuda.h>
+#endif
 
 #define KINDLING_QUOTED(tokens) #tokens
 #define KINDLING_TEXT_OF(macro) KINDLING_QUOTED(macro)
@@ -63,7 +69,7 @@ std::string_view version() { return KINDLING_TEXT_OF(KINDLING_VERSION); }
 
 void synchronize() {
   detail::require_kokkos("synchronize");
-  if (detail::built_gpu()) detail::fence({detail::ExecSpace::Kind::gpu});
+  if (detail::built_gpu() && !without_kokkos) detail::fence({detail::ExecSpace::Kind::gpu});
 }
 
 namespace detail {
@@ -169,6 +175,54 @@ std::optional<int> active_gpu() {
   return kokkos_is_running() ? std::optional(Kokkos::device_id()) : std::nullopt;
 }
 
+int current_gpu() {
+  int device = 0;
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (cudaGetDevice(&device) != cudaSuccess) return 0;
+#elif defined(KOKKOS_ENABLE_HIP)
+  if (hipGetDevice(&device) != hipSuccess) return 0;
+#endif
+  return device;
+}
+
+bool environment_chooses_gpu() {
+  return !(environment("KOKKOS_DEVICE_ID") + environment("KOKKOS_MAP_DEVICE_ID_BY") +
+           environment("KOKKOS_VISIBLE_DEVICES"))
+              .empty();
+}
+
+void require_gpu(std::string_view function) {
+  if (!without_kokkos) return;
+  fail<SystemError>(function,
+                    "this process cannot use a GPU, since none is visible or it is a forked child; "
+                    "use the device cpu");
+}
+
+// Going back to a device that the thread never used would make CUDA a context on it. So with CUDA
+// it is the context that is put back, which may be none.
+
+KeepCurrentGpu::KeepCurrentGpu() {
+  if (!built_gpu() || without_kokkos) return;
+#if defined(KOKKOS_ENABLE_CUDA)
+  CUcontext context = nullptr;
+  if (cuCtxGetCurrent(&context) == CUDA_SUCCESS)
+    previous_ = reinterpret_cast<std::intptr_t>(context);
+  if (kokkos_is_running()) static_cast<void>(cudaSetDevice(Kokkos::device_id()));
+#elif defined(KOKKOS_ENABLE_HIP)
+  previous_ = current_gpu();
+  if (kokkos_is_running()) static_cast<void>(hipSetDevice(Kokkos::device_id()));
+#endif
+}
+
+KeepCurrentGpu::~KeepCurrentGpu() {
+  if (!previous_) return;
+#if defined(KOKKOS_ENABLE_CUDA)
+  cuCtxSetCurrent(reinterpret_cast<CUcontext>(*previous_));
+#elif defined(KOKKOS_ENABLE_HIP)
+  static_cast<void>(hipSetDevice(static_cast<int>(*previous_)));
+#endif
+}
+
 void fence(ExecSpace exec_space) {
   if (exec_space.kind != ExecSpace::Kind::gpu) return;
   instance_of<GpuExec>(exec_space).fence("kindling::fence");
@@ -186,7 +240,9 @@ void queue_gpu_copy(ExecSpace exec_space, void* to, const void* from, std::int64
 Queue::Queue(Device device) : kind_(exec_space_for(device).kind) {
 #ifdef KINDLING_HAS_GPU
   if (!device.is_gpu()) return;
+  require_gpu("write");
   fence({kind_});
+  spare_ = std::make_shared<SpareScratch>();
   instance_ = std::make_shared<GpuExec>(
       Kokkos::Experimental::partition_space(GpuExec(), std::vector<int>{1})[0]);
 #endif

@@ -31,6 +31,25 @@ std::optional<DeviceType> built_gpu();
 int visible_gpus();
 /// The number of the GPU that Kokkos runs on, once it does.
 std::optional<int> active_gpu();
+/// The number of the calling thread's current GPU.
+int current_gpu();
+/// Whether one of Kokkos' environment variables says which GPU to take.
+bool environment_chooses_gpu();
+/// Throws if this process cannot use a GPU.
+void require_gpu(std::string_view function);
+
+/// Kokkos makes its GPU the calling thread's current one. This puts back the one that it found.
+class KeepCurrentGpu {
+ public:
+  KeepCurrentGpu();
+  KeepCurrentGpu(const KeepCurrentGpu&) = delete;
+  KeepCurrentGpu& operator=(const KeepCurrentGpu&) = delete;
+  ~KeepCurrentGpu();
+
+ private:
+  /// CUDA's context, or HIP's device.
+  std::optional<std::intptr_t> previous_;
+};
 
 inline ExecSpace exec_space_for(Device device) {
   return {device.is_gpu() ? ExecSpace::Kind::gpu : ExecSpace::Kind::host};
@@ -50,10 +69,11 @@ void queue_gpu_copy(ExecSpace exec_space, void* to, const void* from, std::int64
 class Queue {
  public:
   explicit Queue(Device device);
-  ExecSpace exec_space() const { return {kind_, instance_.get()}; }
+  ExecSpace exec_space() const { return {kind_, instance_.get(), spare_.get()}; }
 
  private:
   ExecSpace::Kind kind_;
+  std::shared_ptr<SpareScratch> spare_;
   std::shared_ptr<const void> instance_;
 };
 

@@ -18,6 +18,8 @@ std::int64_t available_host_memory(const std::string& root = "");
 std::optional<double> processor_quota(const std::string& root = "");
 
 std::string host_name();
+/// The value of an environment variable, which is empty if it is not set.
+std::string environment(const char* name);
 
 /// The most that this process has held at one time.
 std::int64_t peak_resident_bytes();

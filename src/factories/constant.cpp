@@ -21,6 +21,7 @@ struct RepeatKernel {
   struct alignas(16) Vector {
     std::uint64_t halves[2];
   };
+  static constexpr int items_per_thread = 1;
   static constexpr int lanes = 32;
   static constexpr int vectors_per_lane = 4;
   static constexpr std::int64_t block_bytes = sizeof(Vector) * lanes * vectors_per_lane;

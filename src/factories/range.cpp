@@ -163,6 +163,41 @@ bool fill_tuned(const Label& label, const Power& power, const Destination& to) {
   return true;
 }
 
+#ifdef KINDLING_HAS_GPU
+/// For dense memory on a GPU, where finding an element and its dtype would cost more than its
+/// value. A warp makes a block of rows.
+template <class Steps, class T>
+struct DenseStepsKernel {
+  static constexpr int items_per_thread = 1;
+  static constexpr int lanes = 32;
+  static constexpr int rows = 16;
+
+  Steps steps;
+  StorageView<T> out;
+  std::int64_t first;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    std::int64_t index = (item & -lanes) * rows + (item & (lanes - 1));
+    const std::int64_t end = Kokkos::min<std::int64_t>(index + rows * lanes, out.size());
+    KINDLING_NOT_UNROLLED
+    for (; index < end; index += lanes) out(index) = convert<T>(steps(first + index));
+  }
+};
+
+template <class T, class Steps>
+bool fill_dense_on_gpu(const Label& label, const Steps& steps, const Destination& to) {
+  using Kernel = DenseStepsKernel<Steps, T>;
+  if (!to.on_gpu() || to.whole.dtype != dtype_of<T>) return false;
+  const BoxLoops loops = loops_over(to);
+  const auto axis = loops.nest.axes[0];
+  if (loops.nest.rank != 1 || axis.stride[0] != 1 || axis.stride[1] != 1) return false;
+  const std::int64_t items = ceil_div(axis.size, Kernel::rows * Kernel::lanes) * Kernel::lanes;
+  parallel_for(label, {to.exec_space, items, axis.size},
+               Kernel{steps, view_of<T>(to.memory), loops.first});
+  return true;
+}
+#endif
+
 template <class Steps>
 class StepsSource final : public Source {
  public:
@@ -172,6 +207,16 @@ class StepsSource final : public Source {
     if constexpr (!std::is_same_v<Steps, BoundedSteps>) {
       if (!is_portable(to.exec_space) && fill_tuned({factory_, "tuned"}, steps_, to)) return;
     }
+#ifdef KINDLING_HAS_GPU
+    if constexpr (std::is_same_v<Steps, IntegerSteps> || std::is_same_v<Steps, RealSteps>) {
+      const Label label{factory_, "dense"};
+      if (fill_dense_on_gpu<float>(label, steps_, to) ||
+          fill_dense_on_gpu<double>(label, steps_, to) ||
+          fill_dense_on_gpu<std::int32_t>(label, steps_, to) ||
+          fill_dense_on_gpu<std::int64_t>(label, steps_, to))
+        return;
+    }
+#endif
     fill_from_number({factory_, "portable"}, steps_, to);
   }
   void fill_rows(const RowDestination& to) const override {

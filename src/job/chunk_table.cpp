@@ -13,7 +13,6 @@ namespace kindling::detail {
 ChunkTable::ChunkTable(const Journal& journal, const Contents& contents, const Geometry& geometry,
                        const Schedule& schedule)
     : file_(journal.file()),
-      schedule_(schedule),
       start_(Journal::end_of_slots(schedule.slab_count())),
       firsts_(contents.entries.size() + 1) {
   for (const Task& task : schedule.tasks()) {

@@ -45,7 +45,6 @@ class ChunkTable {
   std::int64_t start_of_logs() const;
 
   const PosixFile& file_;
-  const Schedule& schedule_;
   std::int64_t start_;
   std::int64_t end_of_log_ = 0;
   /// The most chunks in a slab of each task.

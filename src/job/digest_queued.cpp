@@ -1,4 +1,4 @@
-// The Kokkos kernel for the digest.
+// The Kokkos kernels for the digest.
 
 #include "job/digest_queued.hpp"
 
@@ -9,6 +9,7 @@
 #include "factories/constant.hpp"
 #include "job/digest_weights.hpp"
 #include "loops/loop_nest.hpp"
+#include "random/xorshift64/lane.hpp"
 
 namespace kindling::detail {
 namespace {
@@ -18,9 +19,17 @@ constexpr std::int64_t sum_count = 512;
 constexpr std::int64_t sum_bytes = sum_count * 8;
 constexpr std::int64_t units_per_thread = 64;
 
+KOKKOS_FUNCTION std::uint64_t times_ratio(std::uint64_t sum, std::uint64_t exponent) {
+  for (std::uint64_t square = digest_ratio; exponent != 0; exponent >>= 1, square *= square) {
+    if ((exponent & 1) != 0) sum *= square;
+  }
+  return sum;
+}
+
 /// A thread takes units a period apart, whose weights differ only by powers of the ratio.
 template <class Unit>
 struct DigestKernel {
+  static constexpr int items_per_thread = 1;
   static constexpr int in_tensor = 0;
   static constexpr int in_box = 1;
   static constexpr int in_row = 2;
@@ -42,14 +51,86 @@ struct DigestKernel {
       sum = sum * digest_ratio + units(at.of[in_box] + i * digest_period) + 1;
 
     const std::uint64_t number = first + at.of[in_tensor];
-    std::uint64_t square = digest_ratio;
-    for (std::uint64_t exponent = number / digest_period; exponent != 0;
-         exponent >>= 1, square *= square) {
-      if ((exponent & 1) != 0) sum *= square;
-    }
-    Kokkos::atomic_add(&sums(item % sum_count), sum * digest_weight(number % digest_period));
+    Kokkos::atomic_add(&sums(item % sum_count), times_ratio(sum, number / digest_period) *
+                                                    digest_weight(number % digest_period));
   }
 };
+
+#ifdef KINDLING_HAS_GPU
+/// The weighted units of one value, at this place in its tile. A tile of reals is one period.
+template <class Real, class Value>
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t weighted(Value value, int place) {
+  if constexpr (std::is_same_v<Real, double>) {
+    const std::uint64_t bits = scalar::bits_of(value);
+    return ((bits & 0xffffffff) + 1) * digest_weight(2 * place) +
+           ((bits >> 32) + 1) * digest_weight(2 * place + 1);
+  } else if constexpr (std::is_same_v<Real, float>) {
+    // No transform gives the NaN whose bits would overflow here.
+    return std::uint64_t{scalar::bits_of(value) + 1} * digest_weight(place);
+  } else {
+    return std::uint64_t{rounded<Real>(value).bits + 1U} * digest_weight(place);
+  }
+}
+
+/// Digests the default engine's reals as it makes them, and stores none. A thread takes its lane of
+/// several whole tiles, and each value before or after them has a thread of its own.
+template <class Transform, class Real>
+struct DrawDigestKernel {
+  static constexpr int items_per_thread = 1;
+  static constexpr int tiles_per_item = 8;
+  static constexpr int tile_size = Transform::tile_size;
+
+  Transform transform;
+  Key key;
+  StorageView<std::uint64_t> sums;
+  std::int64_t first_tile;
+  std::int64_t end_tile;
+  std::int64_t tile_items;
+  std::int64_t first;
+  std::int64_t values_before;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    Kokkos::atomic_add(&sums(item % sum_count),
+                       item < tile_items ? of_tiles(item) : of_single_value(item - tile_items));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t of_tiles(std::uint64_t item) const {
+    const auto lane = static_cast<int>(item % tile_lanes);
+    const auto begin = static_cast<std::int64_t>(first_tile + item / tile_lanes * tiles_per_item);
+    std::uint64_t sum = 0;
+    KINDLING_NOT_UNROLLED
+    for (std::int64_t tile = Kokkos::min(begin + tiles_per_item, end_tile) - 1; tile >= begin;
+         --tile) {
+      sum *= digest_ratio;
+      for_each_row<!std::is_same_v<Transform, scalar::Normal64>>(
+          transform, TileLane(key, tile * tile_lanes + lane),
+          [&](int row, auto value) { sum += weighted<Real>(value, row * tile_lanes + lane); });
+    }
+    return times_ratio(sum, begin);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t of_single_value(std::int64_t which) const {
+    const std::uint64_t number =
+        first + which + (which < values_before ? 0 : (end_tile - first_tile) * tile_size);
+    return times_ratio(weighted<Real>(scalar::element(transform, key, number), number % tile_size),
+                       number / tile_size);
+  }
+};
+
+template <class Real, class Transform>
+void digest_draws(ExecSpace exec_space, const Transform& transform, Key key, std::int64_t first,
+                  std::int64_t count, StorageView<std::uint64_t> sums) {
+  using Kernel = DrawDigestKernel<Transform, Real>;
+  const std::int64_t first_tile = ceil_div(first, Kernel::tile_size);
+  const std::int64_t tiles =
+      std::max<std::int64_t>((first + count) / Kernel::tile_size - first_tile, 0);
+  const std::int64_t tile_items = ceil_div(tiles, Kernel::tiles_per_item) * tile_lanes;
+  parallel_for({"digest", "xorshift64"},
+               {exec_space, tile_items + count - tiles * Kernel::tile_size, count},
+               Kernel{transform, key, sums, first_tile, first_tile + tiles, tile_items, first,
+                      first_tile * Kernel::tile_size - first});
+}
+#endif
 
 }  // namespace
 
@@ -93,6 +174,37 @@ void QueuedDigest::add(const void* values, DType dtype, const Shape& sizes, cons
   if (unit_bytes_of(dtype) == 1) return run(std::uint8_t{});
   if (unit_bytes_of(dtype) == 2) return run(std::uint16_t{});
   run(std::uint32_t{});
+}
+
+bool QueuedDigest::add_unstored([[maybe_unused]] const Plan& plan,
+                                [[maybe_unused]] const Box& box) {
+#ifdef KINDLING_HAS_GPU
+  const Distribution* distribution = plan.traits().for_sampler;
+  if (distribution == nullptr || !plan.traits().call->row().serves_kernels) return false;
+  const Shape strides = row_major_strides(plan.sizes);
+  const LoopNest<1> nest(box.extent, {&strides});
+  if (nest.rank != 1 || nest.axes[0].stride[0] != 1) return false;
+  const std::int64_t parts = is_complex(plan.dtype) ? 2 : 1;
+  bool is_real = false;
+  scalar::visit_transform(*distribution, [&]<class Transform>(const Transform& transform) {
+    using Value = typename Transform::Value;
+    const auto run = [&]<class Real>(Real /*type*/) {
+      is_real = true;
+      digest_draws<Real>(
+          exec_space_, transform, plan.traits().call->key(), dot(box.offset, strides) * parts,
+          nest.count() * parts,
+          StorageView<std::uint64_t>(reinterpret_cast<std::uint64_t*>(sums_.data), sum_count));
+    };
+    if constexpr (std::is_same_v<Value, float>) {
+      if (distribution->dtype == float16) return run(Float16{});
+      if (distribution->dtype == bfloat16) return run(BFloat16{});
+    }
+    if constexpr (std::is_floating_point_v<Value>) run(Value{});
+  });
+  return is_real;
+#else
+  return false;
+#endif
 }
 
 void QueuedDigest::end() {

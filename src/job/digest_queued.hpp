@@ -6,6 +6,7 @@
 #include <kindling/core/tensor.hpp>
 
 #include "backend/memory.hpp"
+#include "factories/recipe.hpp"
 
 namespace kindling::detail {
 
@@ -17,6 +18,9 @@ class QueuedDigest {
   void begin();
   /// Does what digest_box does, for values in the memory of that execution space.
   void add(const void* values, DType dtype, const Shape& sizes, const Box& box);
+  /// Does the same for a box of a recipe, without storing its values. It returns false, and adds
+  /// nothing, unless they are consecutive reals of the default engine on a GPU.
+  bool add_unstored(const Plan& plan, const Box& box);
   void end();
   /// It is valid once the instance has finished the work up to end().
   std::uint64_t total() const;

@@ -50,17 +50,22 @@ std::byte* SlabMaker::host_buffer(Slot& slot) {
 
 void SlabMaker::make_on_gpu(MadeSlab& made, const Entry& entry, Slot& slot) {
   const ExecSpace exec_space = slot.queue.exec_space();
-  if (!slot.digest) {
+  if (!slot.digest) slot.digest.emplace(exec_space);
+  slot.digest->begin();
+  std::vector<Box> stored = made.boxes;
+  if (!wants_values_) {
+    std::erase_if(stored, [&](const Box& box) {
+      return slot.digest->add_unstored(entry.recipe.value().plan(), entry.in_tensor(box));
+    });
+  }
+  if (!stored.empty() && slot.device.data == nullptr) {
     slot.device = allocate("slab", schedule_.largest_slab_bytes(), {device_});
     wait_until_usable(slot.device);
-    slot.digest.emplace(exec_space);
   }
-  slot.digest->begin();
-  materialize_boxes(made.boxes, entry, exec_space, slot.device.data);
-  for_each_box(made.boxes, slot.device.data, entry.dtype,
-               [&](const Box& box, const std::byte* values) {
-                 slot.digest->add(values, entry.dtype, entry.tensor_sizes(), entry.in_tensor(box));
-               });
+  materialize_boxes(stored, entry, exec_space, slot.device.data);
+  for_each_box(stored, slot.device.data, entry.dtype, [&](const Box& box, const std::byte* values) {
+    slot.digest->add(values, entry.dtype, entry.tensor_sizes(), entry.in_tensor(box));
+  });
   slot.digest->end();
   made.digest = 0;
   if (!wants_values_) return;

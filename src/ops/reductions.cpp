@@ -26,41 +26,59 @@ using Total = std::conditional_t<has_parts<T>, ComplexParts<double>,
 /// Terms are added in blocks of this many, then the blocks' sums are, and so on. The order depends
 /// on the tensor alone, and the rounding error grows with the logarithm of its size.
 constexpr std::int64_t block_terms = 256;
-/// An item adds several blocks side by side, since each block is one long chain of additions.
-constexpr int blocks_per_item = 8;
+/// Where a result's terms are neighbours in memory, so many blocks take them in turn. The loads of
+/// a GPU's warp are then one access.
+constexpr std::int64_t most_interleaved = 32;
+/// On the host an item adds several blocks side by side, since each is one long chain of additions.
+constexpr int blocks_per_host_item = 8;
 
 template <class T>
 struct SumBlocks {
   StorageView<const T> terms;
   StorageView<Total<T>> sums;
   /// From a block to its sum, the first term of its result, and its own first term among those.
-  Indexer<3, max_rank + 1> blocks;
+  Indexer<3, max_rank + 2> blocks;
   std::int64_t block_count;
   /// From the number of a result's term to its offset from the first.
   Indexer<1> summed;
   std::int64_t term_count;
   /// Between a result's terms, or -1 if they are not evenly spaced.
   std::int64_t stride;
+  /// Between the numbers of a block's terms.
+  std::int64_t interleaved;
+
+  static constexpr int items_per_thread = 1;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
-    typename decltype(blocks)::Offsets at[blocks_per_item];
-    for (int b = 0; b < blocks_per_item; ++b)
-      at[b] = blocks.offsets(Kokkos::min(item * blocks_per_item + b, block_count - 1));
-    Total<T> totals[blocks_per_item] = {};
-    // Blocks come in the order of their first terms, so the last one is the shortest.
-    const std::int64_t even =
-        stride < 0 ? 0 : Kokkos::min(+block_terms, term_count - at[blocks_per_item - 1].of[2]);
-    for (std::int64_t i = 0; i < even; ++i) {
-      for (int b = 0; b < blocks_per_item; ++b)
-        add(totals[b], at[b].of[1] + (at[b].of[2] + i) * stride);
+    KOKKOS_IF_ON_HOST((add_blocks<blocks_per_host_item>(item);))
+    KOKKOS_IF_ON_DEVICE((add_blocks<1>(item);))
+  }
+
+  template <int Count>
+  KOKKOS_FUNCTION void add_blocks(std::int64_t item) const {
+    typename decltype(blocks)::Offsets at[Count];
+    std::int64_t latest = 0;
+    std::int64_t earliest = term_count;
+    for (int b = 0; b < Count; ++b) {
+      at[b] = blocks.offsets(Kokkos::min(item * Count + b, block_count - 1));
+      latest = Kokkos::max(latest, at[b].of[2]);
+      earliest = Kokkos::min(earliest, at[b].of[2]);
     }
-    for (std::int64_t i = even; i < block_terms && i < term_count; ++i) {
-      for (int b = 0; b < blocks_per_item; ++b) {
+    Total<T> totals[Count] = {};
+    const std::int64_t span = block_terms * interleaved;
+    std::int64_t i = 0;
+    // So far, every block has a term.
+    for (const std::int64_t even = stride < 0 ? 0 : Kokkos::min(span, term_count - latest);
+         i < even; i += interleaved) {
+      for (int b = 0; b < Count; ++b) add(totals[b], at[b].of[1] + (at[b].of[2] + i) * stride);
+    }
+    for (; i < span && earliest + i < term_count; i += interleaved) {
+      for (int b = 0; b < Count; ++b) {
         const std::int64_t number = at[b].of[2] + i;
         if (number < term_count) add(totals[b], at[b].of[1] + summed.offsets(number).of[0]);
       }
     }
-    for (int b = 0; b < blocks_per_item; ++b) sums(at[b].of[0]) = totals[b];
+    for (int b = 0; b < Count; ++b) sums(at[b].of[0]) = totals[b];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add(Total<T>& total, std::int64_t offset) const {
@@ -87,22 +105,28 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
     return zeros(outputs, {.dtype = wide, .device = x.device()});
 
   const std::int64_t count = product(sizes[1]);
-  const std::int64_t blocks = ceil_div(count, block_terms);
+  const LoopNest<1> summed(sizes[1], {&strides[1]});
+  const std::int64_t interleaved =
+      summed.axes[summed.rank - 1].stride[0] == 1
+          ? std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(count / 32), 1, most_interleaved)
+          : 1;
+  const std::int64_t blocks = ceil_div(count, block_terms * interleaved) * interleaved;
   const Tensor sums =
       new_contiguous("sum", {outputs, blocks}, wide, {.device = x.device(), .reuses_pages = true});
   Shape sum_strides = row_major_strides(sizes[0]);
   for (std::int64_t& stride : sum_strides) stride *= blocks;
-  const LoopNest<1> summed(sizes[1], {&strides[1]});
-  Indexer<3, max_rank + 1> all_blocks;
+  Indexer<3, max_rank + 2> all_blocks;
+  all_blocks.add_axis(interleaved, {1, 0, 1});
   all_blocks.add_axes(LoopNest<2>(sizes[0], {&sum_strides, &strides[0]}));
-  all_blocks.add_axis(blocks, {1, 0, block_terms});
+  all_blocks.add_axis(blocks / interleaved, {interleaved, 0, block_terms * interleaved});
+  const std::int64_t items =
+      ceil_div(outputs * blocks, x.device().is_gpu() ? 1 : blocks_per_host_item);
   visit_dtype(x.dtype(), [&](auto element) {
     using T = decltype(element);
-    parallel_for(
-        {"sum"},
-        {exec_space_for(x.device()), ceil_div(outputs * blocks, blocks_per_item), x.nbytes()},
-        SumBlocks<T>{view_of<const T>(x), view_of<Total<T>>(sums), all_blocks, outputs * blocks,
-                     Indexer<1>(summed), count, summed.rank == 1 ? summed.axes[0].stride[0] : -1});
+    parallel_for({"sum"}, {exec_space_for(x.device()), items, x.nbytes()},
+                 SumBlocks<T>{view_of<const T>(x), view_of<Total<T>>(sums), all_blocks,
+                              outputs * blocks, Indexer<1>(summed), count,
+                              summed.rank == 1 ? summed.axes[0].stride[0] : -1, interleaved});
   });
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }

@@ -11,7 +11,7 @@ namespace kindling::detail {
 
 template <class Transform>
 inline constexpr bool is_normal =
-    std::is_same_v<Transform, scalar::Normal32> || std::is_same_v<Transform, scalar::Normal64>;
+    std::is_base_of_v<scalar::Normal32, Transform> || std::is_same_v<Transform, scalar::Normal64>;
 
 template <class Transform>
 struct Turn {
@@ -25,17 +25,29 @@ struct Turn {
   }
 };
 
-/// Does what convert() does, in one instruction where a GPU has it. That instruction differs only
-/// for NaN, which no transform gives.
+/// Does what convert() does, in the fewest instructions that a GPU has. They differ only for NaN,
+/// which no transform gives.
 template <class To, class Value>
 KOKKOS_FORCEINLINE_FUNCTION To rounded(Value value) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if defined(__HIP_DEVICE_COMPILE__) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800)
   if constexpr (is_half<To>) {
     std::uint16_t bits = 0;
     if constexpr (std::is_same_v<To, Float16>) {
+#ifdef __HIP_DEVICE_COMPILE__
+      // A cast could be merged with the multiply-add before it, which would then round only once.
+      std::uint32_t wide = 0;
+      asm("v_cvt_f16_f32 %0, %1" : "=v"(wide) : "v"(value));
+      bits = static_cast<std::uint16_t>(wide);
+#else
       asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#endif
     } else {
+#ifdef __HIP_DEVICE_COMPILE__
+      const auto wide = same_bits<std::uint32_t>(value);
+      bits = static_cast<std::uint16_t>((wide + 0x7fff + (wide >> 16 & 1)) >> 16);
+#else
       asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#endif
     }
     To half;
     half.bits = bits;

@@ -1,6 +1,7 @@
 // The arithmetic and the cutting that GPU kernels rest on, which every build can check.
 
 #include "loops/loop_nest.hpp"
+#include "random/pair_lanes.hpp"
 #include "support.hpp"
 
 namespace {
@@ -38,6 +39,25 @@ TEST(Indexer, AgreesWithDivision) {
       for (int d = nest.rank - 1; d >= 0; rest /= nest.axes[d--].size)
         offset += rest % nest.axes[d].size * nest.axes[d].stride[a];
       ASSERT_EQ(indexer.offsets(position).of[a], offset);
+    }
+  }
+}
+
+TEST(PairLanes, GiveTheValuesOfSingleLanes) {
+  namespace detail = kd::detail;
+  for (std::uint64_t index = 0; index < 1000; ++index) {
+    const std::uint64_t words[] = {detail::scalar::mix(index), ~std::uint64_t{0} << index % 64};
+    detail::paired::U32 halves[2];
+    detail::scalar::load_halves(words, halves[0].first, halves[1].first);
+    detail::scalar::load_halves(words + 1, halves[0].second, halves[1].second);
+    detail::paired::F32 both[2];
+    detail::paired::Normal32{{}, {2, 1, 0, 0}}(halves, both);
+    float single[2][2];
+    for (int i = 0; i < 2; ++i)
+      detail::scalar::take_turn(detail::scalar::Normal32{{}, {2, 1, 0, 0}}, words + i, single[i]);
+    for (int v = 0; v < 2; ++v) {
+      ASSERT_EQ(both[v].first, single[0][v]);
+      ASSERT_EQ(both[v].second, single[1][v]);
     }
   }
 }

@@ -15,7 +15,11 @@ MEBIBYTE = 1 << 20
 def traffic(arguments):
     """Launches, and bytes to the host and to the device."""
     line = re.search(r"simulated GPU 0: (.*)", run(arguments, env=REPORT).stderr)[1]
-    return [int(number) for number in re.findall(r"\d+", line)]
+    return [int(number) for number in re.findall(r"\d+", line)][:3]
+
+
+def counted(what, arguments):
+    return int(re.search(rf"(\d+) {what}", run(arguments, env=REPORT).stderr)[1])
 
 
 def test_the_quickstart_gives_the_cpus_file():
@@ -76,6 +80,27 @@ def test_discarding_copies_only_digests():
     assert digests(job) == digests(f"{job} --device cpu")
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "bfloat16", "complex64"])
+def test_discarding_stores_no_real_of_the_default_engine(dtype):
+    # Ranks and slabs begin inside tiles, and the last tensor lies within one.
+    deck(
+        {"name": "normal", "factory": "randn", "size": [601, 257], "dtype": dtype},
+        {"name": "uniform", "factory": "rand", "size": [70001], "dtype": dtype},
+        {"name": "few", "factory": "randn", "size": [50], "dtype": dtype},
+    )
+    job = "run deck.toml --discard --slab-size 100KiB"
+    assert digests(job, ranks=3) == digests(f"{job} --device cpu")
+    assert counted("bytes allocated", job) < counted("bytes allocated", "randn 9 --discard") + 20000
+
+
+def test_a_field_is_queued_without_waiting_for_it():
+    def waits(factory, rows):
+        return counted("waits", f"{factory} {rows} 64 --slab-size 4KiB -o x.h5 --force")
+
+    more_for_field = waits("gaussian_field", 256) - waits("gaussian_field", 128)
+    assert more_for_field == waits("randn", 256) - waits("randn", 128)
+
+
 def test_mt19937_never_visits_the_gpu():
     launches, to_host, to_device = traffic("randn 1048576 --engine mt19937 -o x.h5")
     assert launches == 0 and to_host + to_device == 0
@@ -112,7 +137,16 @@ def test_ranks_take_a_gpu_each_unless_kokkos_is_told_how():
     assert gpus({"KOKKOS_MAP_DEVICE_ID_BY": "random"}) == ["0", "0"]
 
 
-def test_the_benchmark_prints_its_ratios():
-    output = subprocess.check_output([BUILD / "perf/kindling_gpu_bench", "32768"], text=True)
-    ratios = re.findall(r"(\w+ / \w+): \d", output)
-    assert ratios == ["randn / deep_copy", "zeros / deep_copy", "randn / kokkos_pool"]
+def test_the_benchmark_prints_each_factory_beside_the_ceiling_and_its_peers():
+    Path("torch.txt").write_text("1e-12 randn bfloat16\n1000 zeros\n")
+    command = [BUILD / "perf/gpu/kindling_gpu_rates", "4096", "torch.txt"]
+    output = subprocess.check_output(command, text=True)
+    ceiling, *both = map(float, re.search(r"is (\S+) GB.*\((.*)\).*\((.*)\)", output).groups())
+    assert ceiling == max(both)
+    assert re.search(r"(?m)^randn( +[\d.e-]+){4} +-$", output)
+    assert "randn bfloat16 / PyTorch: 0.000, target 1.00, missed" in output
+
+
+def test_the_check_of_the_bits_covers_every_factory():
+    command = [BUILD / "perf/gpu/kindling_gpu_bits", "4096", "20000"]
+    assert subprocess.check_output(command, text=True).count("same ") > 70

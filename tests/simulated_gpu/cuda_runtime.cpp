@@ -1,7 +1,9 @@
-// The part of CUDA's runtime that Kokkos and nvcc's code call.
+// The part of CUDA's runtime and driver that Kindling, Kokkos and nvcc's code call.
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
@@ -16,6 +18,11 @@
 #include "memory.hpp"
 #include "module.hpp"
 #include "streams.hpp"
+
+struct CUctx_st {
+  int device = 0;
+  bool is_active = false;
+};
 
 struct CUevent_st {
   cudaStream_t stream = nullptr;
@@ -43,15 +50,20 @@ std::mutex device_mutex;
 auto& symbols = *new std::map<const void*, Symbol>;
 thread_local Configuration pushed;
 thread_local cudaError_t last_error = cudaSuccess;
-thread_local int current_device = 0;
+std::array<CUctx_st, 8> contexts;
+thread_local CUcontext current_context = nullptr;
+
+int current_device() { return current_context != nullptr ? current_context->device : 0; }
 
 const struct Report {
   ~Report() {
     if (std::getenv("SIMULATED_GPU_REPORT") == nullptr) return;
-    std::cerr << "simulated GPU " + std::to_string(current_device) + ": " +
+    std::cerr << "simulated GPU " + std::to_string(current_device()) + ": " +
                      std::to_string(activity.launches) + " launches, " +
                      std::to_string(activity.bytes_to_host) + " bytes to the host, " +
-                     std::to_string(activity.bytes_to_device) + " bytes to the device\n";
+                     std::to_string(activity.bytes_to_device) + " bytes to the device, " +
+                     std::to_string(activity.bytes_allocated) + " bytes allocated, " +
+                     std::to_string(activity.waits) + " waits\n";
   }
 } report;
 
@@ -229,11 +241,23 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaSetDevice(int device) {
   int count = 0;
   cudaGetDeviceCount(&count);
-  current_device = device;
-  return device < count ? cudaSuccess : cudaErrorInvalidDevice;
+  if (device >= count) return cudaErrorInvalidDevice;
+  return alone([&] { *(current_context = &contexts.at(device)) = {device, true}; });
 }
 cudaError_t cudaGetDevice(int* device) {
-  return alone([&] { *device = current_device; });
+  return alone([&] { *device = current_device(); });
+}
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = current_context;
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxSetCurrent(CUcontext context) {
+  current_context = context;
+  return CUDA_SUCCESS;
+}
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned*, int* active) {
+  *active = contexts.at(device).is_active ? 1 : 0;
+  return CUDA_SUCCESS;
 }
 
 /// An H100 with two multiprocessors.

@@ -86,9 +86,36 @@ TEST(Gpu, SpareMemoryIsGivenUpOnDemandAndWhenShort) {
   bytes(4321);
   EXPECT_EQ(activity.allocations, 1);
   constexpr auto whole = static_cast<std::int64_t>(simulated::memory_bytes);
-  bytes(whole / 4);
-  EXPECT_EQ(bytes(whole / 8 * 7).numel(), whole / 8 * 7);
+  bytes(whole / 16);
+  EXPECT_EQ(bytes(whole / 32 * 31).numel(), whole / 32 * 31);
   EXPECT_ERROR(bytes(whole + 1), "bytes of Cuda memory");
+}
+
+TEST(Gpu, ALargeBlockIsKeptOnlyOnceItsSizeRecurs) {
+  const auto allocations_for = [](std::int64_t share, int repeats) {
+    kd::empty_cache();
+    activity = {};
+    for (int i = 0; i < repeats; ++i)
+      kd::empty(simulated::memory_bytes / share, {.dtype = kd::uint8, .device = "cuda"});
+    return activity.allocations;
+  };
+  EXPECT_EQ(allocations_for(32, 4), 1);
+  EXPECT_EQ(allocations_for(10, 4), 2);
+  EXPECT_EQ(allocations_for(7, 3), 3);
+}
+
+TEST(Gpu, AThreadTakesSeveralElements) {
+  constexpr std::int64_t count = 1 << 17;
+  const kd::Tensor x = kd::ones(count, {.device = "cuda"});
+  const std::function<kd::Tensor()> calls[] = {
+      [&] { return x * 2; }, [&] { return kd::arange(count, {.device = "cuda"}); },
+      [&] { return kd::exponential(1, {count}, {.device = "cuda"}); },
+      [&] { return kd::gaussian_field({count}, {.len_scale = 2}, {.device = "cuda"}); }};
+  for (const auto& call : calls) {
+    activity = {};
+    call();
+    EXPECT_LE(activity.threads, activity.launches * count / 4);
+  }
 }
 
 TEST(Gpu, AThinFieldTakesNoMoreThanTheStatedMemory) {

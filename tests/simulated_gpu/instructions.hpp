@@ -172,6 +172,10 @@ INSTRUCTION rcp(T a) { return result<T>(1 / a); }
 INSTRUCTION rcp_approx(T a) { return result<T>(1 / a); }
 INSTRUCTION div_approx(T a, T b) { return result<T>(a / b); }
 INSTRUCTION rsqrt_approx(T a) { return result<T>(1 / __builtin_sqrt(a)); }
+INSTRUCTION sqrt_approx(T a) { return result<T>(__builtin_sqrt(a)); }
+INSTRUCTION sin_approx(T a) { return result<T>(__builtin_sin(a)); }
+INSTRUCTION cos_approx(T a) { return result<T>(__builtin_cos(a)); }
+INSTRUCTION lg2_approx(T a) { return result<T>(__builtin_log2(a)); }
 INSTRUCTION ex2_approx(T a) { return result<T>(__builtin_exp2(a)); }
 
 // Bits. The names that C++ reserves end with _.
@@ -180,6 +184,13 @@ INSTRUCTION and_(T a, T b) { return a & b; }
 INSTRUCTION or_(T a, T b) { return a | b; }
 INSTRUCTION xor_(T a, T b) { return a ^ b; }
 INSTRUCTION not_(T a) { return __is_same(T, pred) ? u64(!a) : ~u64(a); }
+INSTRUCTION lop3(u32 a, u32 b, u32 c, u32 table) {
+  u32 bits = 0;
+  for (u32 row = 0; row < 8; ++row) {
+    if (table >> row & 1) bits |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+  }
+  return bits;
+}
 INSTRUCTION shl(T a, u32 n) { return n < bits_in<T> ? u64(a) << n : 0; }
 INSTRUCTION shr(T a, u32 n) { return n < bits_in<T> ? T(a >> n) : T(a < 0 ? -1 : 0); }
 INSTRUCTION shf_l_wrap(u32 low, u32 high, u32 n) { return (u64(high) << 32 | low) << n % 32 >> 32; }

@@ -26,6 +26,7 @@ using Malloc = cudaError_t (*)(void**, std::size_t);
 
 void* allocate_in(const char* space, Malloc get, const char* label, std::size_t bytes) {
   void* data = nullptr;
+  cudaSetDevice(chosen_device);
   check(get(&data, bytes));
   Kokkos::Tools::allocateData(Kokkos::Tools::make_space_handle(space), label, data, bytes);
   return data;
@@ -33,6 +34,7 @@ void* allocate_in(const char* space, Malloc get, const char* label, std::size_t 
 
 void free_in(const char* space, const char* label, void* data, std::size_t bytes) {
   Kokkos::Tools::deallocateData(Kokkos::Tools::make_space_handle(space), label, data, bytes);
+  cudaSetDevice(chosen_device);
   cudaFree(data);
 }
 
@@ -59,6 +61,13 @@ HostSharedPtr<CudaInternal> CudaInternal::default_instance;
 std::map<int, unsigned long*> CudaInternal::constantMemHostStagingPerDevice;
 std::map<int, cudaEvent_t> CudaInternal::constantMemReusablePerDevice;
 std::map<int, std::mutex> CudaInternal::constantMemMutexPerDevice;
+
+// Kokkos' own backend complains at the same point.
+const struct Unfinalized {
+  ~Unfinalized() {
+    if (CudaInternal::default_instance) std::fputs("Kokkos::Cuda was never finalized\n", stderr);
+  }
+} unfinalized;
 
 CudaInternal::CudaInternal(cudaStream_t stream) : m_cudaDev(chosen_device), m_stream(stream) {}
 CudaInternal::~CudaInternal() { fence(); }

@@ -28,17 +28,20 @@ std::string_view version();
 /// Waits for the work that Kindling has queued on the GPU. Does nothing in a CPU-only build.
 void synchronize();
 
-/// Frees the memory that Kindling keeps from dead tensors for new ones: at most 1 GiB of a GPU's,
-/// and 256 MiB of the host's.
+/// Frees the memory that Kindling keeps from dead tensors for new ones: at most 256 MiB of the
+/// host's, and 1 GiB of a GPU's, or an eighth of it once larger tensors have been made repeatedly.
 void empty_cache();
 
 namespace detail {
+
+struct SpareScratch;
 
 /// An execution space instance, in a form that needs no Kokkos header.
 struct ExecSpace {
   enum class Kind : std::uint8_t { host, gpu, calling_thread };
   Kind kind = Kind::host;
   const void* instance = nullptr;  ///< Null means the default instance.
+  SpareScratch* spare = nullptr;   ///< Where the instance's temporary memory stays between calls.
 };
 
 }  // namespace detail

@@ -39,33 +39,42 @@ struct PhiloxElement {
 };
 
 /// As in PyTorch, neighbouring threads store neighbouring elements. Places count from the first
-/// element of `first_block`, and those in [begin, end) are wanted.
-template <class Method>
+/// element of `first_block`, and `count` of them from `begin` on are wanted. They fit in 32 bits,
+/// because PyTorch's launches do.
+template <class Method, class Store>
 struct PhiloxBlockKernel {
+  static constexpr int items_per_thread = 1;
+  static constexpr int blocks_per_item = 4;
+
   Method method;
   std::uint64_t seed;
   std::uint64_t first_block;
-  std::int64_t threads;
+  std::uint32_t threads;
   Divisor by_threads;
-  std::int64_t begin;
-  std::int64_t end;
-  StoreInDType store;
+  std::uint32_t begin;
+  std::uint32_t count;
+  Store store;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
     constexpr int turns = 2 / Method::words;
-    const auto block = static_cast<std::int64_t>(by_threads.quotient(item));
-    const std::int64_t thread = item - block * threads;
-    std::int64_t place = block * threads * turns * Method::values + thread;
-    std::uint64_t words[2];
-    scalar::philox_block(seed, first_block + block, thread, words);
-    KINDLING_UNROLLED
-    for (int turn = 0; turn < turns; ++turn) {
-      typename Method::Value values[Method::values];
-      scalar::take_turn(method, words + turn, values);
-      for (int v = 0; v < Method::values; ++v, place += threads) {
-        if (place >= begin && place < end) put(place - begin, method.finish(values[v]));
+    const auto group = static_cast<std::uint32_t>(by_threads.quotient(item));
+    const std::uint32_t thread = static_cast<std::uint32_t>(item) - group * threads;
+    std::uint32_t block = group * blocks_per_item;
+    // Before `begin`, this wraps around to a number that is larger than any count.
+    std::uint32_t index = block * threads * turns * Method::values + thread - begin;
+    KINDLING_NOT_UNROLLED
+    do {
+      std::uint64_t words[2];
+      scalar::philox_block(seed, first_block + block, thread, words);
+      KINDLING_UNROLLED
+      for (int turn = 0; turn < turns; ++turn) {
+        typename Method::Value values[Method::values];
+        scalar::take_turn(method, words + turn, values);
+        for (int v = 0; v < Method::values; ++v, index += threads) {
+          if (index < count) put(index, method.finish(values[v]));
+        }
       }
-    }
+    } while (++block % blocks_per_item != 0 && index < count);
   }
 
   template <class Result>
@@ -78,25 +87,36 @@ struct PhiloxBlockKernel {
   }
 };
 
+template <class Method, class Store>
+void draw_blocks(const Method& method, const PhiloxCall& call, ExecSpace exec_space,
+                 const Launch& part, std::int64_t place, std::int64_t count, const Store& store) {
+  using Kernel = PhiloxBlockKernel<Method, Store>;
+  const std::int64_t per_block = part.threads * call.values_per_block();
+  const std::int64_t begin = place % per_block;
+  const std::int64_t groups = ceil_div(begin + count, per_block * Kernel::blocks_per_item);
+  parallel_for({call.distribution.name(), "philox_blocks"},
+               {exec_space, groups * part.threads, 16 * count},
+               Kernel{method, call.seed, part.first_block + place / per_block,
+                      static_cast<std::uint32_t>(part.threads), Divisor(part.threads),
+                      static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(count), store});
+}
+
 template <class Method>
 void draw_dense_run(const Method& method, const PhiloxCall& call, const BoxLoops& to) {
   const std::int64_t count = to.nest.count();
   for (std::int64_t done = 0, piece = 0; done < count; done += piece) {
     const Launch part = call.launch_of(to.first + done);
     const std::int64_t place = to.first + done - part.first;
-    const std::int64_t per_block = part.threads * call.values_per_block();
-    const std::int64_t begin = place % per_block;
     piece = std::min(count - done, part.size - place);
-    parallel_for({call.distribution.name(), "philox_blocks"},
-                 {to.exec_space, ceil_div(begin + piece, per_block) * part.threads, 16 * piece},
-                 PhiloxBlockKernel<Method>{method,
-                                           call.seed,
-                                           part.first_block + place / per_block,
-                                           part.threads,
-                                           Divisor(part.threads),
-                                           begin,
-                                           begin + piece,
-                                           {reals_of(to, done)}});
+    const DTypeView out = reals_of(to, done);
+    if constexpr (std::is_same_v<Method, scalar::CardNormal32>) {
+      if (out.dtype() == float32) {
+        draw_blocks(method, call, to.exec_space, part, place, piece,
+                    StoreAs<float>{out.as<float>()});
+        continue;
+      }
+    }
+    draw_blocks(method, call, to.exec_space, part, place, piece, StoreInDType{out});
   }
 }
 

@@ -11,24 +11,21 @@
 #include "random/transforms.hpp"
 #include "random/xorshift64/columns.hpp"
 #include "random/xorshift64/kernels.hpp"
+#include "random/xorshift64/lane.hpp"
 
 namespace kindling::detail {
 namespace {
-
-using Lane = Kokkos::Random_XorShift64<GpuExec>;
-
-/// Like a state of Kokkos' pool, but computed from the key, so that none is stored or locked.
-KOKKOS_FORCEINLINE_FUNCTION Lane lane_of(Key key, std::uint64_t index) {
-  return {scalar::lane_state(key, index)};
-}
 
 /// Makes whole tiles in dense memory. This is where nearly all of a large randn's time goes.
 template <class Transform, class Store>
 struct TileKernel {
   Transform transform;
   Store store;
+  /// Its first lane is that of the first tile to be made.
   Key key;
-  std::uint64_t first_lane;
+
+  /// Kokkos' loop costs a thread as much as one of its values.
+  static constexpr int items_per_thread = 4;
 
   KOKKOS_FUNCTION void operator()(std::uint64_t item) const {
     KOKKOS_IF_ON_HOST((make_tile(item);))
@@ -40,8 +37,8 @@ struct TileKernel {
     constexpr int turns = tile_steps / Transform::words;
     std::uint64_t states[tile_lanes];
     for (int lane = 0; lane < tile_lanes; ++lane) {
-      states[lane] = scalar::unless_zero(
-          scalar::lane_state(key, first_lane + tile * tile_lanes + lane), scalar::instead_of_zero);
+      states[lane] = scalar::unless_zero(scalar::lane_state(key, tile * tile_lanes + lane),
+                                         scalar::instead_of_zero);
     }
     // These are Random_XorShift64's steps. With an array of its objects, the kernel is an eighth
     // slower.
@@ -85,25 +82,14 @@ struct TileKernel {
   /// On a GPU, an item is a lane and a warp a tile. Each store is at a constant offset from one
   /// address.
   KOKKOS_FUNCTION void make_lane(std::uint64_t item) const {
-    Lane lane = lane_of(key, first_lane + item);
     const auto start =
         static_cast<std::int64_t>(item / tile_lanes * Transform::tile_size + item % tile_lanes);
-    constexpr int rows = Transform::tile_size / tile_lanes;
     // A store in any dtype is too long to repeat, and float64's coefficients would spill registers.
-    if constexpr (std::is_same_v<Store, StoreInDType> ||
-                  std::is_same_v<Transform, scalar::Normal64>) {
-      KINDLING_NOT_UNROLLED
-      for (int row = 0; row < rows; row += Transform::values) make_turn(lane, start, row);
-    } else {
-      KINDLING_UNROLLED
-      for (int row = 0; row < rows; row += Transform::values) make_turn(lane, start, row);
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void make_turn(Lane& lane, std::int64_t start, int row) const {
-    const Turn turn(transform, lane);
-    for (int v = 0; v < Transform::values; ++v)
-      store(start + std::int64_t{row + v} * tile_lanes, turn.values[v]);
+    constexpr bool unrolled =
+        !std::is_same_v<Store, StoreInDType> && !std::is_same_v<Transform, scalar::Normal64>;
+    for_each_row<unrolled>(transform, TileLane(key, item), [&](int row, auto value) {
+      store(start + std::int64_t{row} * tile_lanes, value);
+    });
   }
 };
 
@@ -117,6 +103,7 @@ struct ColumnKernel {
   Distribution distribution;
   TileColumns columns;
 
+  static constexpr int items_per_thread = 1;
   static constexpr int tile_rows = Transform::tile_size / tile_lanes;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
@@ -149,7 +136,7 @@ struct ColumnKernel {
     if (i < 0) offset -= step;
     KINDLING_NOT_UNROLLED
     do {
-      Lane lane = lane_of(key, lane_index);
+      Kokkos::Random_XorShift64<GpuExec> lane(scalar::lane_state(key, lane_index));
       KINDLING_NOT_UNROLLED
       for (; steps_before > 0; --steps_before) lane.urand64();
       const int end = Kokkos::min(tile_end, count);
@@ -217,12 +204,19 @@ class Launcher {
   void draw_tiles(std::int64_t first_tile, std::int64_t tiles, std::int64_t offset) const {
     const std::int64_t items =
         to_.exec_space.kind == ExecSpace::Kind::gpu ? tiles * tile_lanes : tiles;
-    const auto with = [&]<class Store>(const Store& store) {
+    const auto launch = [&]<class Chosen, class Store>(const Chosen& transform,
+                                                       const Store& store) {
       run("xorshift64_tiles", items, tiles * tile_size,
-          TileKernel<Transform, Store>{transform_, store, key_,
-                                       static_cast<std::uint64_t>(first_tile) * tile_lanes});
+          TileKernel<Chosen, Store>{transform, store, key_from_tile(key_, first_tile)});
     };
+    const auto with = [&](const auto& store) { launch(transform_, store); };
     const DTypeView out = reals_of(to_, offset);
+#ifdef KINDLING_HAS_GPU
+    if constexpr (std::is_same_v<Transform, scalar::Normal32>) {
+      if (out.dtype() == float32 && is_standard(transform_))
+        return launch(StandardNormal32{transform_}, StoreAs<float>{out.as<float>()});
+    }
+#endif
     if constexpr (std::is_same_v<Value, float>) {
       if (out.dtype() == float16) return with(StoreAs<Float16>{out.as<Float16>()});
       if (out.dtype() == bfloat16) return with(StoreAs<BFloat16>{out.as<BFloat16>()});

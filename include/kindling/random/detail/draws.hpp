@@ -64,6 +64,10 @@ KINDLING_INLINED std::int64_t integer_at(const Draws& draws, std::uint64_t numbe
 namespace inlined {
 
 KINDLING_INLINED float float_at(const Draws& draws, std::uint64_t number) {
+#ifdef __HIP_DEVICE_COMPILE__
+  // -fgpu-flush-denormals-to-zero sets a mode for the whole kernel, which would change such values.
+  if (draws.is_tiny && __builtin_canonicalizef(0x1p-140F) == 0) __builtin_trap();
+#endif
   return draws.kind == Draws::Kind::normal
              ? scalar::element(scalar::Normal32{{}, draws.single_scaling}, draws.key, number)
              : scalar::element(scalar::Uniform32{{}, draws.single_scaling}, draws.key, number);
@@ -77,8 +81,15 @@ KINDLING_INLINED double double_at(const Draws& draws, std::uint64_t number) {
 
 KINDLING_INLINED NormalPair normal_pair(std::uint64_t first_word, std::uint64_t second_word) {
   double values[2];
-  scalar::standard_pair(scalar::root(scalar::minus_two_log(scalar::unit_to_one(first_word))),
-                        second_word >> 11, values);
+  const double radius = scalar::root(scalar::minus_two_log(scalar::unit_to_one(first_word)));
+#ifdef __HIP_DEVICE_COMPILE__
+  // With -funsafe-math-optimizations, a zero that the compiler can see would not be added.
+  double zero = 0;
+  asm("" : "+v"(zero));
+  scalar::scaled_pair(radius, second_word >> 11, scalar::Scaling<double>{1, zero, 0, 0}, values);
+#else
+  scalar::standard_pair(radius, second_word >> 11, values);
+#endif
   return {values[0], values[1]};
 }
 

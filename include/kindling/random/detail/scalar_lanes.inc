@@ -15,8 +15,14 @@ KINDLING_LANE_FUNCTION F32 fused(F32 a, F32 b, F32 c) {
   asm("fma.rn.f32 %0, %0, %1, %2;" : "+f"(a) : "f"(b), "f"(c));
   return a;
 }
-KINDLING_LANE_FUNCTION F32 root(F32 x) {
-  asm("sqrt.rn.f32 %0, %0;" : "+f"(x));
+KINDLING_LANE_FUNCTION F32 unit_from_forty_bits(U32 high, U32 low) {
+  const auto whole =
+      static_cast<F32>(static_cast<std::int64_t>(((U64{high} << 32 | low) >> 24) + 1));
+  // Unlike a product, this merges with the logarithm's first step.
+  return same_bits<F32>(same_bits<U32>(whole) - (40 << 23));
+}
+KINDLING_LANE_FUNCTION F32 near_reciprocal_root(F32 x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
 KINDLING_LANE_FUNCTION F32 clamp(F32 x, F32 lowest, F32 highest) {
@@ -29,8 +35,34 @@ KINDLING_LANE_FUNCTION F32 clamp(F32 x, F32 lowest, F32 highest) {
 }
 #else
 KINDLING_LANE_FUNCTION F32 fused(F32 a, F32 b, F32 c) { return __builtin_fmaf(a, b, c); }
-KINDLING_LANE_FUNCTION F32 root(F32 x) { return __builtin_sqrtf(x); }
 #endif
+#if defined(__HIP_DEVICE_COMPILE__)
+KINDLING_LANE_FUNCTION F32 near_reciprocal_root(F32 x) { return __builtin_amdgcn_rsqf(x); }
+#endif
+
+/// The correctly rounded root of x, from any estimate of its reciprocal that is within 2^-22 of
+/// itself. NVIDIA promises 2^-22.9 and AMD 2^-23, and a test tries every such estimate.
+template <class Lanes>
+KINDLING_LANE_FUNCTION Lanes root_from_estimate(Lanes x, Lanes reciprocal) {
+  const Lanes rough = x * reciprocal;
+  const Lanes half = reciprocal * 0.5F;
+  const Lanes error = fused(-rough, half, Lanes(0.5F));
+  const Lanes close = fused(rough, error, rough);
+  return fused(fused(-close, close, x), fused(half, error, half), close);
+}
+
+/// Keeps the estimate for a zero finite, and is too small to change any other square of a radius.
+inline constexpr float above_zero = 0x1p-100F;
+
+/// For the square of a radius, which is a zero or lies in [2^-24, 64].
+KINDLING_LANE_FUNCTION F32 root(F32 x) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  // The compilers' own roots are longer, and an application's flags can make them approximate.
+  return root_from_estimate(x, near_reciprocal_root(x + above_zero));
+#else
+  return __builtin_sqrtf(x);
+#endif
+}
 KINDLING_LANE_FUNCTION F64 fused(F64 a, F64 b, F64 c) { return __builtin_fma(a, b, c); }
 KINDLING_LANE_FUNCTION F64 root(F64 x) { return __builtin_sqrt(x); }
 KINDLING_LANE_FUNCTION U32 bits_of(F32 x) { return same_bits<U32>(x); }

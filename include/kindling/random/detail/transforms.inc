@@ -70,12 +70,24 @@ KINDLING_LANE_FUNCTION F64 minus_two_log(F64 u) {
   return fused(e, F64(-0x1.62e42fefa39efp+0), f * ratio);
 }
 
+// Lanes that have a shorter way can overload these two, and unit_from_forty_bits.
+
+template <class Bits>
+KINDLING_LANE_FUNCTION F32 reduced_angle(Bits angle) {
+  return exactly(angle << 9) * 0x1p-32F;
+}
+
+template <class Bits>
+KINDLING_LANE_FUNCTION U32 sign_of_cosine(Bits angle) {
+  return ((angle << 8) + 0x40000000) & 0x80000000;
+}
+
 /// radius * (cos, sin) of 2 pi t / 2^24, t being the low 24 bits of `angle`, as a factor that is
 /// returned and a point. The angle is reduced to pi x with x in [-1/2, 1/2); the other half of the
 /// circle only changes the radius' sign.
 KINDLING_LANE_FUNCTION F32 on_circle(F32 radius, U32 angle, F32* point) {
-  const F32 x = exactly(angle << 9) * 0x1p-32F;
-  const F32 reach = real_from(bits_of(radius) ^ (((angle << 8) + 0x40000000) & 0x80000000));
+  const F32 x = reduced_angle(angle);
+  const F32 reach = real_from(bits_of(radius) ^ sign_of_cosine(angle));
   const F32 square = x * x;
   point[0] = polynomial(square, 0x1.c1e8dcp-3F, -0x1.54f5a0p+0F, 0x1.03bd00p+2F, -0x1.3bd3a6p+2F,
                         0x1.fffffep-1F);
@@ -109,17 +121,11 @@ KINDLING_LANE_FUNCTION F64 unit_from_zero(U64 word) { return exactly(word >> 11)
 KINDLING_LANE_FUNCTION F64 unit_to_one(U64 word) { return exactly((word >> 11) + 1) * 0x1p-53; }
 
 /// (The top 40 bits + 1) / 2^40, rounded once.
-KINDLING_LANE_FUNCTION F32 unit_from_forty_bits(U32 high, U32 low) {
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-  const auto whole =
-      static_cast<F32>(static_cast<std::int64_t>(((U64{high} << 32 | low) >> 24) + 1));
-  // Unlike a product, this merges with the logarithm's first step.
-  return real_from(bits_of(whole) - (40 << 23));
-#else
-  // From two exact parts, since AVX2 cannot convert a 64-bit integer.
+template <class Bits>
+KINDLING_LANE_FUNCTION F32 unit_from_forty_bits(Bits high, Bits low) {
+  // From two exact parts, since neither AVX2 nor AMD's GPUs can convert a 64-bit integer.
   const F32 finer = exactly(((high << 8) | (low >> 24)) & 0xffff);
   return fused(exactly(high >> 8), F32(0x1p-24F), fused(finer, F32(0x1p-40F), F32(0x1p-40F)));
-#endif
 }
 
 /// floor(word * (greatest + 1) / 2^64), for greatest < 2^32.
@@ -151,6 +157,10 @@ struct Scaling {
 template <class Lanes, class Bits, class Real>
 KINDLING_LANE_FUNCTION void scaled_pair(Lanes radius, Bits angle, Scaling<Real> scaling,
                                         Lanes* values) {
+#ifdef __HIP_DEVICE_COMPILE__
+  // This is the one product of products, which an application's flags could regroup.
+#pragma clang fp reassociate(off)
+#endif
   const Lanes reach = on_circle(radius, angle, values);
   values[0] = fused(reach * values[0], Lanes(scaling.scale), Lanes(scaling.shift));
   values[1] = fused(reach * values[1], Lanes(scaling.scale), Lanes(scaling.shift));
