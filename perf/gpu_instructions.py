@@ -47,6 +47,12 @@ def per_store(kernel: Kernel, stores: int, passes: int = 1) -> float:
     return kernel.issued({innermost: passes}, 1) / (stores * passes)
 
 
+def in_rows(kernel: Kernel, rows: int) -> float:
+    """ptxas makes two versions of the loop. The longer is counted, with all that leads to either."""
+    shorter, longer = [loop for loop in kernel.loops if kernel.has(loop, "STG")][:2]
+    return kernel.issued({shorter: 0, longer: rows}, 1) / rows
+
+
 def in_tiles(kernels: list[Kernel], transform: str, real: str) -> float:
     kernel = the_kernel(kernels, f"TileKernel<{transform}, StoreAs<{real}>")
     return per_store(kernel, 32, constant_in("random/xorshift64/portable.cpp", "items_per_thread"))
@@ -127,15 +133,15 @@ def nvidia_counts() -> list[Count]:
     three_right = randn * (three - three % TILE) + in_columns(even, threads_of_run(three % TILE), 1)
     return [
         ("randn float32", randn, 33, 33),
-        ("randn float32 on sm_100", in_tiles(for_blackwell(), "StandardNormal32", "float"), 27, 27),
+        ("randn float32 on sm_100", in_tiles(for_blackwell(), "StandardNormal32", "float"), 27, 25),
         ("normal float32", in_tiles(random, "Normal32", "float"), 39, 34),
         ("randn bfloat16", in_tiles(random, "Normal32", "BFloat16"), 42, 35),
         ("randn float16", in_tiles(random, "Normal32", "Float16"), 42, 35),
-        ("randn float32 of philox", per_store(philox, 4, blocks), 65, 65),
-        ("rand float32", in_tiles(random, "Uniform32", "float"), 22, 22),
+        ("randn float32 of philox", per_store(philox, 4, blocks), 65, 56),
+        ("rand float32", in_tiles(random, "Uniform32", "float"), 22, 20),
         (
             "linspace float32",
-            per_store(steps, 1, constant_in("factories/range.cpp", " rows")),
+            in_rows(steps, constant_in("factories/range.cpp", " rows")),
             39,
             39,
         ),

@@ -59,6 +59,7 @@ Tensor from_numbers(const nb::list& numbers, nb::handle size, const nb::dict& gi
     const auto* bytes = reinterpret_cast<const std::byte*>(&raw);
     elements.insert(elements.end(), bytes, bytes + element_size(dtype));
   }
+  const detail::KeepCurrentGpu kept;
   return detail::from_elements(elements.data(), values.size(), dtype,
                                shape_from({"tensor", "size"}, size), options);
 }

@@ -111,8 +111,7 @@ void Selection::take_rows(nb::handle rows) {
   const Tensor given = tensor_from(rows, "values_of");
   if (given.numel() > 0 && (!is_integer(given.dtype()) || given.dtype() == uint64))
     raise_as(PyExc_IndexError, "expected row numbers that int64 holds, got ", given.dtype());
-  start_kokkos_once();
-  rows_ = detail::copy_as(given.flatten(), {1}, int64, {});
+  rows_ = without_gil([&] { return detail::copy_as(given.flatten(), {1}, int64, {}); });
   for (std::int64_t& row : std::span(rows_->data<std::int64_t>(), rows_->numel()))
     row = checked_place(row, sizes_[0], 0);
   take(0, 1, rows_->numel());

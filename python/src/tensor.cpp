@@ -94,6 +94,7 @@ Tensor unpickled(const nb::tuple& state) {
 
 void unpickle(Tensor* self, const nb::tuple& state) {
   start_kokkos_once();
+  const detail::KeepCurrentGpu kept;
   const bool requires_grad = state.size() > 3 && nb::cast<bool>(state[6]);
   new (self) Tensor(unpickled(state).requires_grad_(requires_grad));
 }

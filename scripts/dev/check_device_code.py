@@ -27,7 +27,7 @@ RANDN = re.compile(
 
 # In PTX, a floating-point add or multiply without ".rn" is one that ptxas may fuse.
 LOOSE_PTX = re.compile(
-    r"\b(?!rsqrt\.approx\.ftz\.f32)[a-z]\w*\.(?:rn\.)?(?:approx|ftz)|\bdiv\.full|\b(?:add|sub|mul|mad)\.f(?:32|64)\b"
+    r"(?<!rsqrt)\.approx|(?<!rsqrt\.approx)\.ftz|\bdiv\.full|\b(?:add|sub|mul|mad)\.f(?:32|64)\b"
 )
 LOOSE_AMD = re.compile(r"v_(?:sqrt|rcp|log|exp|sin|cos)_f|v_(?:mad|mac)_f|_mix")
 # Each of these is common in applications.
@@ -55,6 +55,24 @@ def check(code: dict[str, str], loose: re.Pattern[str], spills: dict[str, int]) 
     return faults
 
 
+def check_closures(build: Path) -> list[str]:
+    """nvcc orders a lambda's captures in its own way. If both it and the host's compiler emit an
+    inline function's lambda, the linker may pair one's closure with the other's body."""
+    lambdas: dict[bool, set[str]] = {True: set(), False: set()}
+    for each in build.rglob("*.o"):
+        symbols = subprocess.check_output(["nm", "--demangle", "--defined-only", each], text=True)
+        lambdas[Path(f"{each}.ptx").exists()].update(
+            re.findall(r" W (kindling::.*\{lambda.*)", symbols)
+        )
+    shared = lambdas[True] & lambdas[False]
+    # A lambda that has become a function pointer has no captures, unless it calls another.
+    return [
+        f"two compilers emit {name}"
+        for name in shared
+        if "::_FUN(" not in name or name.count("{lambda") > 1
+    ]
+
+
 def check_cuda(build: Path) -> list[str]:
     ptx, log = (
         "".join((build / f"{each}.{kind}").read_text() for each in OBJECTS)
@@ -62,7 +80,9 @@ def check_cuda(build: Path) -> list[str]:
     )
     code = dict(re.findall(r"\.entry (\w+)\((.*?)^}", ptx, re.DOTALL | re.MULTILINE))
     reports = re.findall(r"Function properties for (\w+)\n.* (\d+) bytes spill stores", log)
-    return check(code, LOOSE_PTX, {name: int(count) for name, count in reports})
+    return check(code, LOOSE_PTX, {name: int(count) for name, count in reports}) + check_closures(
+        build
+    )
 
 
 def sampler_instructions(flags: str) -> Counter[str]:
@@ -96,6 +116,8 @@ def check_links(build: Path) -> list[str]:
     undefined = subprocess.check_output(
         ["c++filt"], input="\n".join(mangled), text=True
     ).splitlines()
+    if not undefined:
+        sys.exit("the linker has hidden the undefined symbols")
     print(f"{len(programs)} programs leave {len(undefined)} symbols to Kokkos' HIP backend")
     return [f"{name} is undefined" for name in undefined if not OF_HIP_BACKEND.search(name)]
 

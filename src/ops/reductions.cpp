@@ -26,9 +26,6 @@ using Total = std::conditional_t<has_parts<T>, ComplexParts<double>,
 /// Terms are added in blocks of this many, then the blocks' sums are, and so on. The order depends
 /// on the tensor alone, and the rounding error grows with the logarithm of its size.
 constexpr std::int64_t block_terms = 256;
-/// Where a result's terms are neighbours in memory, so many blocks take them in turn. The loads of
-/// a GPU's warp are then one access.
-constexpr std::int64_t most_interleaved = 32;
 /// On the host an item adds several blocks side by side, since each is one long chain of additions.
 constexpr int blocks_per_host_item = 8;
 
@@ -37,15 +34,13 @@ struct SumBlocks {
   StorageView<const T> terms;
   StorageView<Total<T>> sums;
   /// From a block to its sum, the first term of its result, and its own first term among those.
-  Indexer<3, max_rank + 2> blocks;
+  Indexer<3, max_rank + 1> blocks;
   std::int64_t block_count;
   /// From the number of a result's term to its offset from the first.
   Indexer<1> summed;
   std::int64_t term_count;
   /// Between a result's terms, or -1 if they are not evenly spaced.
   std::int64_t stride;
-  /// Between the numbers of a block's terms.
-  std::int64_t interleaved;
 
   static constexpr int items_per_thread = 1;
 
@@ -57,32 +52,27 @@ struct SumBlocks {
   template <int Count>
   KOKKOS_FUNCTION void add_blocks(std::int64_t item) const {
     typename decltype(blocks)::Offsets at[Count];
-    std::int64_t latest = 0;
-    std::int64_t earliest = term_count;
-    for (int b = 0; b < Count; ++b) {
+    for (int b = 0; b < Count; ++b)
       at[b] = blocks.offsets(Kokkos::min(item * Count + b, block_count - 1));
-      latest = Kokkos::max(latest, at[b].of[2]);
-      earliest = Kokkos::min(earliest, at[b].of[2]);
-    }
     Total<T> totals[Count] = {};
-    const std::int64_t span = block_terms * interleaved;
-    std::int64_t i = 0;
-    // So far, every block has a term.
-    for (const std::int64_t even = stride < 0 ? 0 : Kokkos::min(span, term_count - latest);
-         i < even; i += interleaved) {
-      for (int b = 0; b < Count; ++b) add(totals[b], at[b].of[1] + (at[b].of[2] + i) * stride);
+    // Blocks come in the order of their first terms, so the last one is the shortest.
+    const std::int64_t even =
+        stride < 0 ? 0 : Kokkos::min(+block_terms, term_count - at[Count - 1].of[2]);
+    for (std::int64_t i = 0; i < even; ++i) {
+      for (int b = 0; b < Count; ++b)
+        add(totals[b], terms(at[b].of[1] + (at[b].of[2] + i) * stride));
     }
-    for (; i < span && earliest + i < term_count; i += interleaved) {
+    for (std::int64_t i = even; i < block_terms && i < term_count; ++i) {
       for (int b = 0; b < Count; ++b) {
         const std::int64_t number = at[b].of[2] + i;
-        if (number < term_count) add(totals[b], at[b].of[1] + summed.offsets(number).of[0]);
+        if (number < term_count) add(totals[b], terms(at[b].of[1] + summed.offsets(number).of[0]));
       }
     }
     for (int b = 0; b < Count; ++b) sums(at[b].of[0]) = totals[b];
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(Total<T>& total, std::int64_t offset) const {
-    const auto term = convert<Total<T>>(terms(offset));
+  KOKKOS_FORCEINLINE_FUNCTION static void add(Total<T>& total, T value) {
+    const auto term = convert<Total<T>>(value);
     if constexpr (has_parts<T>) {
       total = {total.re + term.re, total.im + term.im};
     } else {
@@ -90,6 +80,61 @@ struct SumBlocks {
     }
   }
 };
+
+#ifdef KINDLING_HAS_GPU
+/// The same sums where a block's terms are neighbours. A thread still adds one block in order, but
+/// the team loads each stretch of terms into scratch memory together, so that the loads coalesce.
+template <class T>
+struct SumBlocksInTeams {
+  using Teams = Kokkos::TeamPolicy<GpuExec>;
+  static constexpr int team_size = 64;
+  static constexpr int stretch = 32;
+
+  struct Shared {
+    /// The extra column keeps the threads in different banks.
+    T terms[team_size][stretch + 1];
+    std::int64_t first[team_size];
+    int count[team_size];
+  };
+
+  SumBlocks<T> of;
+
+  void launch() const {
+    const Teams teams(static_cast<int>(ceil_div(of.block_count, team_size)), team_size);
+    Kokkos::parallel_for(
+        Label{"sum", "teams"}.text_for_tools(),
+        Kokkos::Experimental::require(
+            Teams(teams).set_scratch_size(0, Kokkos::PerTeam(sizeof(Shared) + alignof(Shared))),
+            Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+        *this);
+  }
+
+  KOKKOS_FUNCTION void operator()(const Teams::member_type& team) const {
+    auto& shared =
+        *static_cast<Shared*>(team.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(Shared)));
+    const int own = team.team_rank();
+    const std::int64_t block = std::int64_t{team.league_rank()} * team_size + own;
+    const auto at = of.blocks.offsets(Kokkos::min(block, of.block_count - 1));
+    const int count = block < of.block_count
+                          ? static_cast<int>(Kokkos::min(+block_terms, of.term_count - at.of[2]))
+                          : 0;
+    shared.first[own] = at.of[1] + at.of[2];
+    shared.count[own] = count;
+    Total<T> total{};
+    for (int done = 0; done < block_terms && done < of.term_count; done += stretch) {
+      team.team_barrier();
+      for (int row = own / stretch, column = own % stretch; row < team_size;
+           row += team_size / stretch) {
+        if (done + column < shared.count[row])
+          shared.terms[row][column] = of.terms(shared.first[row] + done + column);
+      }
+      team.team_barrier();
+      for (int i = 0; i < stretch && done + i < count; ++i) of.add(total, shared.terms[own][i]);
+    }
+    if (count > 0) of.sums(at.of[0]) = total;
+  }
+};
+#endif
 
 /// The sums over the dimensions whose bits are set, flat, in 64-bit precision.
 Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
@@ -105,28 +150,33 @@ Tensor wide_sums(const Tensor& x, std::uint64_t dims) {
     return zeros(outputs, {.dtype = wide, .device = x.device()});
 
   const std::int64_t count = product(sizes[1]);
-  const LoopNest<1> summed(sizes[1], {&strides[1]});
-  const std::int64_t interleaved =
-      summed.axes[summed.rank - 1].stride[0] == 1
-          ? std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(count / 32), 1, most_interleaved)
-          : 1;
-  const std::int64_t blocks = ceil_div(count, block_terms * interleaved) * interleaved;
+  const std::int64_t blocks = ceil_div(count, block_terms);
   const Tensor sums =
       new_contiguous("sum", {outputs, blocks}, wide, {.device = x.device(), .reuses_pages = true});
   Shape sum_strides = row_major_strides(sizes[0]);
   for (std::int64_t& stride : sum_strides) stride *= blocks;
-  Indexer<3, max_rank + 2> all_blocks;
-  all_blocks.add_axis(interleaved, {1, 0, 1});
+  const LoopNest<1> summed(sizes[1], {&strides[1]});
+  Indexer<3, max_rank + 1> all_blocks;
   all_blocks.add_axes(LoopNest<2>(sizes[0], {&sum_strides, &strides[0]}));
-  all_blocks.add_axis(blocks / interleaved, {interleaved, 0, block_terms * interleaved});
-  const std::int64_t items =
-      ceil_div(outputs * blocks, x.device().is_gpu() ? 1 : blocks_per_host_item);
+  all_blocks.add_axis(blocks, {1, 0, block_terms});
   visit_dtype(x.dtype(), [&](auto element) {
     using T = decltype(element);
-    parallel_for({"sum"}, {exec_space_for(x.device()), items, x.nbytes()},
-                 SumBlocks<T>{view_of<const T>(x), view_of<Total<T>>(sums), all_blocks,
-                              outputs * blocks, Indexer<1>(summed), count,
-                              summed.rank == 1 ? summed.axes[0].stride[0] : -1, interleaved});
+    const SumBlocks<T> kernel{view_of<const T>(x),
+                              view_of<Total<T>>(sums),
+                              all_blocks,
+                              outputs * blocks,
+                              Indexer<1>(summed),
+                              count,
+                              summed.rank == 1 ? summed.axes[0].stride[0] : -1};
+    const bool on_gpu = x.device().is_gpu();
+#ifdef KINDLING_HAS_GPU
+    if (on_gpu && kernel.stride == 1 && count >= SumBlocksInTeams<T>::stretch)
+      return SumBlocksInTeams<T>{kernel}.launch();
+#endif
+    parallel_for({"sum"},
+                 {exec_space_for(x.device()),
+                  ceil_div(outputs * blocks, on_gpu ? 1 : blocks_per_host_item), x.nbytes()},
+                 kernel);
   });
   return blocks == 1 ? alias(sums, {outputs}, {1}, 0) : wide_sums(sums, 0b10);
 }

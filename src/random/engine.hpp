@@ -79,9 +79,7 @@ class RandomCall {
 
   virtual void draw(const Distribution& distribution, const Destination& to) const = 0;
   /// The same for rows by id. The default will do for an engine that has no kernel for them.
-  virtual void draw_rows(const Distribution& distribution, const RowDestination& to) const {
-    fill_rows_through_host(to, [&](const Destination& box) { draw(distribution, box); });
-  }
+  virtual void draw_rows(const Distribution& distribution, const RowDestination& to) const;
   /// For an engine that shuffles: the whole permutation, of which `count` elements will be used.
   virtual std::shared_ptr<const std::vector<std::int64_t>> shuffled(std::int64_t /*size*/,
                                                                     std::int64_t /*count*/) const {

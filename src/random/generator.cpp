@@ -178,6 +178,11 @@ void Generator::set_state(std::string_view state) const {
   current.replace(std::move(read));
 }
 
+void detail::RandomCall::draw_rows(const Distribution& distribution,
+                                   const RowDestination& to) const {
+  fill_rows_through_host(to, [&](const Destination& box) { draw(distribution, box); });
+}
+
 std::uint64_t detail::LockedState::place_for_child() const {
   return scalar::lane_state(
       key_of_seed(fingerprint(concat(impl_.state->seed(), ' ', impl_.state->text()))),

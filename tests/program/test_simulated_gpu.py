@@ -88,14 +88,15 @@ def test_discarding_stores_no_real_of_the_default_engine(dtype):
         {"name": "uniform", "factory": "rand", "size": [70001], "dtype": dtype},
         {"name": "few", "factory": "randn", "size": [50], "dtype": dtype},
     )
-    job = "run deck.toml --discard --slab-size 100KiB"
+    job = "run deck.toml --discard --set io.slab_size=100KiB"
     assert digests(job, ranks=3) == digests(f"{job} --device cpu")
     assert counted("bytes allocated", job) < counted("bytes allocated", "randn 9 --discard") + 20000
 
 
 def test_a_field_is_queued_without_waiting_for_it():
     def waits(factory, rows):
-        return counted("waits", f"{factory} {rows} 64 --slab-size 4KiB -o x.h5 --force")
+        deck({"name": "x", "factory": factory, "size": [rows, 64]})
+        return counted("waits", "run deck.toml --set io.slab_size=4KiB -o x.h5 --force")
 
     more_for_field = waits("gaussian_field", 256) - waits("gaussian_field", 128)
     assert more_for_field == waits("randn", 256) - waits("randn", 128)

@@ -9,8 +9,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 START = """
-        import ctypes, os, kindling as kd
-        cuda = ctypes.CDLL(os.environ["SIMULATED_GPU_LIBRARY"])
+        import ctypes, os, pickle, kindling as kd
+        cuda = ctypes.CDLL(os.environ["SIMULATED_GPU_LIBRARY"], ctypes.RTLD_GLOBAL)
         def current():
             cuda.cudaGetDevice(ctypes.byref(device := ctypes.c_int()))
             return device.value
@@ -44,13 +44,16 @@ def test_no_call_changes_the_current_gpu(script):
         x = kd.randn(4, 4, device="cuda")
         for call in (
             lambda: x.to("cpu"), lambda: repr(x), x.tolist, lambda: x[0, 0].item(), x.__dlpack__,
-            lambda: x[1:].clone(), lambda: kd.zeros(5, pin_memory=True), kd.synchronize, kd.empty_cache,
+            lambda: x[1:].to(kd.float64), lambda: kd.zeros(5, pin_memory=True), kd.synchronize, kd.empty_cache,
             lambda: kd.empty(100 << 20, dtype=kd.uint8, device="cuda"), lambda: kd.zeros_like(x),
             lambda: kd.tensor([1.0], device="cuda"), lambda: kd.write("x.h5", {"x": x}),
-            lambda: kd.recipe.randn(9).materialize(device="cuda"),
+            lambda: kd.recipe.randn(9).materialize(device="cuda"), lambda: pickle.loads(pickle.dumps(x)),
+            lambda: kd.recipe.randn(9)[kd.arange(3, device="cuda")], lambda: kd.normal(x, 1.0),
+            lambda: kd.empty_strided((2,), (2,), device="cuda"), lambda: kd.tensor(x),
+            lambda: kd.read("x.h5", "x"), lambda: kd.randn(4, 4, out=x),
         ):
             call()
-            assert current() == 2
+            assert current() == 2, call
     """
     script(START + program)
 
@@ -74,6 +77,7 @@ def test_without_a_gpu_the_cpu_works_and_the_rest_raises(script, monkeypatch):
         for call in (lambda: kd.zeros(0, device="cuda"), lambda: kd.ones(3).to("cuda"), lambda: kd.run("deck.toml", "x.h5")):
             with pytest.raises(Exception, match="cannot use a GPU"):
                 call()
+        kd.run("deck.toml", "x.h5", overrides={"device": "cpu"})
         kd.write("y.h5", {"x": kd.recipe.randn(9)})
     """
     script(START + program)

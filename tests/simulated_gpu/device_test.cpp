@@ -56,6 +56,8 @@ TEST(Gpu, ScalarsAndTemporariesCostNoCopyAllocationOrWait) {
   const kd::Tensor x = kd::ones(1000, {.device = "cuda"});
   const kd::Tensor one = kd::ones({}, {.device = "cpu"});
   EXPECT_EQ(values_of(x * 2 + one), std::vector<double>(1000, 3));
+  // At a file's first launch, Kokkos copies the addresses of its locks to the device.
+  x.copy_(one);
   activity = {};
   const kd::Tensor y = x * 4 + one;
   EXPECT_EQ(activity.launches, 2);

@@ -142,9 +142,9 @@ class Translation:
                 arguments = ", ".join(map(self.value, operands[1:]))
                 update = f"const auto old = *at; *at = {name}<{types[0]}>(old, {arguments});"
                 return self.pointer(operands[0], modifiers, types[0], 1) + update + keep
-            case "add" | "sub" | "mul" if modifiers == ["ftz"]:
-                to, first, second = operands
-                terms = f"flushed({self.value(first)}), flushed({self.value(second)})"
+            case "add" | "sub" | "mul" | "neg" if modifiers == ["ftz"]:
+                to, *sources = operands
+                terms = ", ".join(f"flushed({self.value(each)})" for each in sources)
                 return f"{identifier(to)} = flushed({op}<f32>({terms}));"
         return self.computation(spelling, "_".join([op, *modifiers]), types, operands)
 

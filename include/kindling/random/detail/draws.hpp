@@ -84,9 +84,9 @@ KINDLING_INLINED NormalPair normal_pair(std::uint64_t first_word, std::uint64_t 
   const double radius = scalar::root(scalar::minus_two_log(scalar::unit_to_one(first_word)));
 #ifdef __HIP_DEVICE_COMPILE__
   // With -funsafe-math-optimizations, a zero that the compiler can see would not be added.
-  double zero = 0;
-  asm("" : "+v"(zero));
-  scalar::scaled_pair(radius, second_word >> 11, scalar::Scaling<double>{1, zero, 0, 0}, values);
+  scalar::Scaling<double> standard{1, 0, 0, 0};
+  asm("" : "+v"(standard.scale), "+v"(standard.shift));
+  scalar::scaled_pair(radius, second_word >> 11, standard, values);
 #else
   scalar::standard_pair(radius, second_word >> 11, values);
 #endif
