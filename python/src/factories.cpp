@@ -94,6 +94,7 @@ void bind_factories(nb::module_& module) {
   });
   module.def("empty_strided", [](nb::handle size, nb::handle stride, const nb::dict& given) {
     const TensorOptions options = tensor_options("empty_strided", given);
+    const detail::KeepCurrentGpu kept;
     return empty_strided(shape_from({"empty_strided", "size"}, size),
                          shape_from({"empty_strided", "stride"}, stride), options);
   });

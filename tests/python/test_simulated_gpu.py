@@ -53,7 +53,7 @@ def test_no_call_changes_the_current_gpu(script):
             lambda: kd.read("x.h5", "x"), lambda: kd.randn(4, 4, out=x),
         ):
             call()
-            assert current() == 2, call
+            assert current() == 2
     """
     script(START + program)
 
