@@ -9,7 +9,7 @@
 #include "factories/constant.hpp"
 #include "job/digest_weights.hpp"
 #include "loops/loop_nest.hpp"
-#include "random/xorshift64/lane.hpp"
+#include "random/tile_lane.hpp"
 
 namespace kindling::detail {
 namespace {

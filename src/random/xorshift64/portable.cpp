@@ -8,10 +8,10 @@
 #include "loops/elements.hpp"
 #include "random/engine.hpp"
 #include "random/kernel_parts.hpp"
+#include "random/tile_lane.hpp"
 #include "random/transforms.hpp"
 #include "random/xorshift64/columns.hpp"
 #include "random/xorshift64/kernels.hpp"
-#include "random/xorshift64/lane.hpp"
 
 namespace kindling::detail {
 namespace {

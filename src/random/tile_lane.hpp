@@ -1,4 +1,4 @@
-// The values of one lane of a tile, which are the work of one GPU thread.
+// One lane of a tile as the work of one GPU thread, for any kernel that makes values from a key.
 
 #pragma once
 
