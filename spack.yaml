@@ -8,6 +8,10 @@ spack:
     kindling:
       spec: kindling@1.2.0
       path: .
+  packages:
+    # The newest that Kindling has been built with.
+    kokkos-kernels:
+      prefer: ["@4.6"]
   concretizer:
     unify: true
   view: true

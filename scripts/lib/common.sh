@@ -1,10 +1,28 @@
 # shellcheck shell=bash disable=SC2034
 # Sourced by every script: where things are, messages, and system packages.
 
+# This comes first, because a Mac's bash cannot run the rest.
+if [[ $OSTYPE != linux* ]]; then
+  echo "error: Kindling needs Linux. On this system, use a container: docker build -f Containerfile -t kindling ." >&2
+  exit 1
+fi
+
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 deps=$root/.deps
-# A minimal system has no make.
-! command -v ninja >/dev/null || export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+
+# pip sets this, since it must neither change the system nor build for another Python's environment.
+keeps_system() { [[ -n ${KINDLING_KEEP_SYSTEM:-} ]]; }
+
+# Puts the environment that scripts/setup has created, if it has, before the system's tools.
+activate_dependencies() {
+  if [[ -e $deps/conda/.complete && $PATH != "$deps/conda/bin:"* ]] && ! keeps_system; then
+    export PATH=$deps/conda/bin:$PATH CC=$deps/conda/bin/cc CXX=$deps/conda/bin/c++
+    export CMAKE_PREFIX_PATH=$deps/conda${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+  fi
+  # A minimal system has no make.
+  ! command -v ninja >/dev/null || export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+}
+activate_dependencies
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -13,13 +31,30 @@ die() {
   exit 1
 }
 
+find_conda() { command -v micromamba || command -v mamba || command -v conda; }
+
+# How this system gets a conda, with which set-up needs nothing else.
+way_to_conda() {
+  local ID='' ID_LIKE=''
+  # shellcheck disable=SC1091
+  [[ ! -e /etc/os-release ]] || source /etc/os-release
+  if [[ -n ${MODULESHOME:-} ]]; then
+    echo "  with this site's modules:  module avail conda mamba miniforge    and load one"
+  elif [[ $ID == fedora ]]; then
+    echo "  with root:                 sudo dnf install micromamba"
+  elif [[ " $ID $ID_LIKE " == *" rhel "* ]]; then
+    echo "  with root and EPEL:        sudo dnf install conda"
+  fi
+  echo "  without root:              bash <(curl -L micro.mamba.pm/install.sh)    and open a new shell"
+}
+
 # Ends the script where it cannot provide a dependency itself.
 give_up() {
+  keeps_system || find_conda >/dev/null || set -- "$1
+With micromamba, mamba or conda, this command provides everything by itself. To get one, and then run this again:
+$(way_to_conda)"
   die "$1
-The shortest ways on, which docs/install.md describes:
-  with Spack:             spack -e . install
-  with Podman or Docker:  podman build -f Containerfile -t kindling .
-  with your own modules:  load or install what is missing, name its prefixes in CMAKE_PREFIX_PATH, and run this again"
+docs/install.md has the other ways, such as your own modules in CMAKE_PREFIX_PATH, or: spack -e . install"
 }
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
@@ -33,8 +68,11 @@ need_packages() {
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
+  ! keeps_system || give_up "pip does not install system packages. Run this first:
+  sudo apt-get install ${missing[*]}"
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || give_up "without root or sudo, cannot install: ${missing[*]}"
+    command -v sudo >/dev/null || give_up "without root or sudo, cannot install what is missing. An administrator can run:
+  apt-get install ${missing[*]}"
     as_root=(sudo)
   fi
   say "installing ${missing[*]}"
@@ -99,7 +137,7 @@ python_environment() {
 conda_environment() {
   [[ ! -e $1/.complete ]] || return 0
   local conda
-  conda=$(command -v micromamba || command -v mamba || command -v conda) || die "this needs micromamba, mamba or conda"
+  conda=$(find_conda) || die "this needs micromamba, mamba or conda"
   say "installing ${*:2}"
   "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
   touch "$1/.complete"

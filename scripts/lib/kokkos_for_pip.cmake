@@ -1,8 +1,13 @@
-# pip has no toolchain file to give. Where CMake finds no Kokkos, this does what scripts/build does.
+# pip has no toolchain file to give. Where CMake finds no Kokkos, this unpacks Debian's as scripts/build does,
+# but installs no package.
 
 find_package(Kokkos QUIET)
 if(NOT Kokkos_FOUND)
-  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/setup
+  set(parts core)
+  if(KINDLING_ENABLE_IO)
+    set(parts io)
+  endif()
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env KINDLING_KEEP_SYSTEM=1 ${PROJECT_SOURCE_DIR}/scripts/setup openmp ${parts}
     OUTPUT_VARIABLE toolchain OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   include(${toolchain})
   include("${CMAKE_PROJECT_kindling_INCLUDE}" OPTIONAL)

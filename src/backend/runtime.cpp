@@ -193,9 +193,9 @@ bool environment_chooses_gpu() {
 
 void require_gpu(std::string_view function) {
   if (!without_kokkos) return;
-  fail<SystemError>(function,
-                    "this process cannot use a GPU, since none is visible or it is a forked child; "
-                    "use the device cpu");
+  fail(function,
+       "this process cannot use a GPU, since none is visible or it is a forked child; "
+       "use the device cpu");
 }
 
 // Going back to a device that the thread never used would make CUDA a context on it. So with CUDA

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driver import ROOT
 
-BASICS = "bash env dirname mkdir cat cksum stat xargs echo mktemp rm tail awk sed id"
+BASICS = "bash env dirname mkdir cat cksum stat xargs echo mktemp rm tail awk sed id grep sort tr touch mv cmp"
 
 
 def tool(name, script):
@@ -19,6 +19,9 @@ def tool(name, script):
 def bare_system():
     for folder in ["scripts", "cmake"]:
         shutil.copytree(ROOT / folder, Path("checkout", folder))
+    Path("checkout/tests").mkdir()
+    for file in ["environment.yml", "tests/environment.yml"]:
+        shutil.copy(ROOT / file, Path("checkout", file))
     Path("bin").mkdir()
     for name in BASICS.split():
         Path("bin", name).symlink_to(shutil.which(name))
@@ -35,13 +38,17 @@ def have_apt(release):
     tool("dpkg-query", "echo installed")
 
 
-def refusal_of(script):
-    result = subprocess.run(
-        [f"checkout/scripts/{script}"],
-        env={"PATH": str(Path("bin").resolve())},
+def outcome_of(command, **variables):
+    return subprocess.run(
+        f"checkout/scripts/{command}".split(),
+        env={"PATH": str(Path("bin").resolve())} | variables,
         capture_output=True,
         text=True,
     )
+
+
+def refusal_of(command, **variables):
+    result = outcome_of(command, **variables)
     assert result.returncode == 1 and "spack -e . install" in result.stderr, result.stderr
     return result.stderr
 
@@ -60,6 +67,51 @@ def test_missing_libraries_are_named_before_anything_is_installed(script, releas
     wanted = "  Kokkos 4.5 to 5.x\n  Kokkos Kernels\n  parallel HDF5 1.10.7\n  toml++\n"
     assert wanted in refusal_of(script)
     assert " install " not in Path("calls").read_text() and not Path("checkout/.deps").exists()
+
+
+def test_each_command_asks_only_for_what_it_builds():
+    have_tools_without("HDF5 GTest benchmark")
+    for command, wanted in {"demo": "HDF5", "test": "HDF5 GoogleTest"}.items():
+        names = [
+            name for name in ["HDF5", "GoogleTest", "Benchmark"] if name in refusal_of(command)
+        ]
+        assert names == wanted.split()
+    assert outcome_of("setup openmp core").returncode == 0
+
+
+def test_a_site_with_modules_is_told_of_them():
+    assert "module avail" in refusal_of("demo", MODULESHOME="/opt/lmod")
+    assert "module avail" not in refusal_of("demo")
+
+
+def test_a_mac_is_told_that_it_needs_linux():
+    result = outcome_of("demo", OSTYPE="darwin23")
+    assert result.returncode == 1 and "needs Linux" in result.stderr
+
+
+def test_a_conda_provides_the_programs_packages_and_later_those_of_the_tests():
+    tool("micromamba", 'mkdir -p "$5/bin"')
+    tool("cmake", ': >"$4/missing.txt"')
+    for parts in ["io", "io", "io tests"]:
+        assert outcome_of(f"setup openmp {parts}").returncode == 0
+    first, second = (
+        line for line in Path("calls").read_text().splitlines() if "micromamba" in line
+    )
+    assert " create " in first and "kokkos-kernels" in first and "gtest" not in first
+    assert " install " in second and "hdf5 * mpi_openmpi_*" in second and "gtest" in second
+
+
+def test_pip_installs_nothing_and_says_what_to_install():
+    have_tools_without("Kokkos KokkosKernels MPI hwy GTest")
+    have_apt("trixie")
+    tool("dpkg-query", "")
+    tool("micromamba", "")
+    assert "sudo apt-get install libhwy-dev\n" in refusal_of(
+        "setup openmp core", KINDLING_KEEP_SYSTEM="1"
+    )
+    assert not any(
+        word in Path("calls").read_text() for word in [" install ", " update", "micromamba"]
+    )
 
 
 @pytest.mark.skipif(not shutil.which("dpkg"), reason="dpkg compares the versions")

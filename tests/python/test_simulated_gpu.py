@@ -75,7 +75,7 @@ def test_without_a_gpu_the_cpu_works_and_the_rest_raises(script, monkeypatch):
         kd.synchronize(), kd.empty_cache()
         open("deck.toml", "w").write('[[tensor]]\\nname = "x"\\nfactory = "randn"\\nsize = [9]')
         for call in (lambda: kd.zeros(0, device="cuda"), lambda: kd.ones(3).to("cuda"), lambda: kd.run("deck.toml", "x.h5")):
-            with pytest.raises(Exception, match="cannot use a GPU"):
+            with pytest.raises(kd.Error, match="cannot use a GPU"):
                 call()
         kd.run("deck.toml", "x.h5", overrides={"device": "cpu"})
         kd.write("y.h5", {"x": kd.recipe.randn(9)})
@@ -88,7 +88,7 @@ def test_a_forked_child_is_refused_the_gpu(script):
         import pytest
         inherited = kd.ones(3, device="cuda")
         if os.fork() == 0:
-            with pytest.raises(Exception, match="cannot use a GPU"):
+            with pytest.raises(kd.Error, match="cannot use a GPU"):
                 kd.ones(3, device="cuda")
             os._exit(0)
         assert os.wait()[1] == 0

@@ -1,29 +1,20 @@
+# Copyright Spack Project Developers. See COPYRIGHT file for details.
+#
+# SPDX-License-Identifier: (Apache-2.0 OR MIT)
+
 import os
 
-from spack.package import (
-    SkipTest,
-    cache_extra_test_sources,
-    conflicts,
-    depends_on,
-    extends,
-    join_path,
-    license,
-    requires,
-    run_after,
-    variant,
-    version,
-    which,
-    working_dir,
-)
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
+from spack.package import *
 
 CHECKOUT = os.path.realpath(os.path.join(os.path.dirname(__file__), *[os.pardir] * 4))
 
 
 class Kindling(CMakePackage, CudaPackage, ROCmPackage):
-    """PyTorch's tensor factories on Kokkos, with the same bits on any ranks, threads or devices."""
+    """PyTorch's tensor factories on Kokkos, with the same bits on any ranks or devices."""
 
     # The recipe lives in the repository that it builds.
     git = "file://" + CHECKOUT
@@ -48,7 +39,8 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("mpi", when="+io")
     depends_on("hdf5@1.10.7:1.10,1.12.1: +mpi", when="+io")
-    depends_on("libdeflate", when="+io")
+    depends_on("libdeflate", when="@1.2: +io")
+    depends_on("zlib-api", when="@:1.1 +io")
     depends_on("cli11", type="build", when="+io")
     depends_on("tomlplusplus@3.3:", when="+io")
     depends_on("fmt@9:", when="+io")
@@ -74,20 +66,19 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
         depends_on(f"kokkos ~{backend}", when=f"~{backend}")
     depends_on("kokkos-kernels +openmp", when="+openmp")
     depends_on("kokkos-kernels +cuda", when="+cuda")
-    depends_on("kokkos ~cmake_lang", when="+cuda")
-    depends_on("kokkos +cuda_lambda", when="+cuda ^kokkos@:4")
-    requires("^kokkos +wrapper", when="+cuda %gcc")
+    depends_on("kokkos +wrapper ~cmake_lang", when="+cuda")
     for arch in CudaPackage.cuda_arch_values:
         for package in ("kokkos", "kokkos-kernels"):
             depends_on(f"{package} cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
 
+    requires("platform=linux", msg="Kindling runs only on Linux")
     conflicts("+cuda", when="cuda_arch=none", msg="Name the GPU, such as cuda_arch=90")
     conflicts("+cuda", when="+rocm")
     conflicts("%gcc@:10", msg="Kindling needs GCC 11 or later")
 
-    def compiler_arguments(self) -> list[str]:
+    def compiler_arguments(self) -> "list[str]":
         """The compiler that Kokkos' own flags are meant for, where that is not Spack's."""
         if self.spec.satisfies("+rocm"):
             return [self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc)]
@@ -95,7 +86,7 @@ class Kindling(CMakePackage, CudaPackage, ROCmPackage):
             return [self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx)]
         return []
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> "list[str]":
         return [
             *self.compiler_arguments(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
