@@ -20,6 +20,14 @@ function(kindling_test_program target)
   endif()
 endfunction()
 
+# Open MPI 6 warns of the name that 5 needs.
+set(mapping rmaps_default_mapping_policy)
+if(KINDLING_ENABLE_IO)
+  execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version ERROR_QUIET)
+  if(launcher_version MATCHES "Open MPI[)] [6-9]")
+    set(mapping mapby)
+  endif()
+endif()
 # Open MPI refuses root, and more ranks than cores, unless it is told otherwise. The libraries of its
 # `mtl` networks, which one machine has no use for, take a fifth of a second to load, and after a failure
 # it waits two seconds for ranks that have ended.
@@ -27,7 +35,7 @@ set(test_environment
   OMP_PROC_BIND=false OMP_WAIT_POLICY=passive KOKKOS_DISABLE_WARNINGS=1
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_mtl=^psm,psm2,ofi OMPI_MCA_odls_base_sigkill_timeout=0
-  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_${mapping}=:oversubscribe)
 
 # kindling_test(NAME COMMAND ... [ENVIRONMENT ...])
 function(kindling_test name)

@@ -120,7 +120,13 @@ replace_if_changed() {
 # Open MPI refuses root, and more ranks than cores, unless it is told otherwise.
 allow_local_mpirun() {
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  export OMPI_MCA_rmaps_base_oversubscribe=1
+  # Open MPI 6 warns of the name that 5 needs.
+  if [[ $(mpirun --version 2>/dev/null) == *"Open MPI) "[6-9]* ]]; then
+    export PRTE_MCA_mapby=:oversubscribe
+  else
+    export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  fi
 }
 
 # python_environment FOLDER PACKAGE...: a virtual environment with them, made once.

@@ -215,7 +215,8 @@ Tensor record_view(const Tensor& tensor, const Shape& sizes, const Shape& stride
   impl.base = tensor.impl().base.defined() ? tensor.impl().base : tensor;
   impl.rewrites = impl.base.impl().rewrites;
   impl.unrecorded = tensor.impl().unrecorded || !is_grad_enabled();
-  return is_tracked(tensor) ? record(view, name, {{tensor, std::move(rule)}}) : view;
+  if (!is_tracked(tensor)) return view;
+  return record(view, name, {{tensor, std::move(rule)}});
 }
 
 void require_changeable(std::string_view function, const Tensor& tensor, const Tensor& source) {
