@@ -25,6 +25,9 @@ bootstrap() {
   debootstrap --variant=minbase --include=git "$1" "$2" "$(debian_mirror)" >"$2.log"
   # It has this machine's mirror, so it needs this machine's settings for that: a proxy, or a snapshot's age.
   apt-config dump --no-empty Acquire | { grep -E '^Acquire::(https?::|Check-)' || true; } >"$2/etc/apt/apt.conf.d/mirror"
+  # And pip there trusts the certificates that this machine does.
+  cp /etc/ssl/certs/ca-certificates.crt "$2/etc/pip-certificates.crt"
+  printf '[global]\ncert = /etc/pip-certificates.crt\n' >"$2/etc/pip.conf"
   echo "127.0.0.1 localhost $(hostname)" >"$2/etc/hosts"
 }
 

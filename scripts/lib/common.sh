@@ -135,7 +135,7 @@ python_environment() {
   need_packages python3-venv
   say "installing ${*:2}"
   /usr/bin/python3 -m venv "$1"
-  "$1/bin/pip" install --quiet "${@:2}" >&2
+  "$1/bin/pip" install --quiet "${@:2}" >&2 || die "pip could not install: ${*:2}"
   touch "$1/.complete"
 }
 
@@ -145,7 +145,8 @@ conda_environment() {
   local conda
   conda=$(find_conda) || die "this needs micromamba, mamba or conda"
   say "installing ${*:2}"
-  "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+  "$conda" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2 ||
+    die "${conda##*/} could not install: ${*:2}"
   touch "$1/.complete"
 }
 

@@ -109,7 +109,12 @@ MpiIoSettings settings_of_mpi_file(MPI_File file, const Hints& given) {
     char value[MPI_MAX_INFO_VAL + 1] = "";
     int found = 0;
     MPI_Info_get_nthkey(info, k, key);
+#if MPI_VERSION >= 4
+    int room = sizeof value;
+    MPI_Info_get_string(info, key, &room, value, &found);
+#else
     MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+#endif
     settings.hints[key] = value;
   }
   MPI_Info_free(&info);
