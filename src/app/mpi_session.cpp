@@ -175,7 +175,8 @@ bool choose_file_components() {
   int provided = 0;
   if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) return false;
   // Left to itself, Open MPI does not aggregate the collective writes of two ranks.
-  set_unless_configured("fcoll", "vulcan");
+  // The vulcan of its version 6 crashes in some collective reads.
+  set_unless_configured("fcoll", OMPI_MAJOR_VERSION >= 6 ? "dynamic_gen2" : "vulcan");
   // Kindling uses no shared file pointer. These make files for each rank beside the output, which
   // a kill leaves behind. One component must remain, and `sm` stands aside on several nodes.
   set_unless_configured("sharedfp", "^lockedfile,individual");

@@ -138,6 +138,8 @@ class Cluster:
         settings = [
             f"OMPI_MCA_plm_rsh_agent={shell}",
             f"PRTE_MCA_plm_ssh_agent={shell}",
+            # Open MPI 6 otherwise finds no route between these namespaces.
+            "OMPI_MCA_btl_tcp_if_include=eth0",
             "OMPI_MCA_mpi_yield_when_idle=1",
             "OMP_NUM_THREADS=1",
         ]

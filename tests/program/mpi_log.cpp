@@ -32,7 +32,12 @@ std::string hints_in(MPI_Info info) {
     char value[MPI_MAX_INFO_VAL + 1];
     int found = 0;
     MPI_Info_get_nthkey(info, i, key);
+#if MPI_VERSION >= 4
+    int room = sizeof value;
+    MPI_Info_get_string(info, key, &room, value, &found);
+#else
     MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+#endif
     hints += std::string(" ") + key + '=' + value;
   }
   return hints;

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from driver import IS_OPEN_MPI, deck, files, preloading, refusal, report, run
+from driver import IS_OPEN_MPI, deck, files, mpi_version, preloading, refusal, report, run
 
 LOGGED = preloading("mpi_log", ["MPI_LOG=mpi.log"])
 IN_SCRIPT = {"SLURM_JOB_ID": "7", "SLURM_PROCID": "0", "SLURM_NTASKS": "3"}
@@ -134,7 +134,8 @@ def test_romios_hints_are_the_sites_or_the_decks_before_ours():
 @open_mpi_only
 def test_open_mpis_components_are_the_sites_before_ours():
     job = job_with() + " --method mpiio"
-    ours = {"fcoll=vulcan", "sharedfp=^lockedfile,individual"}
+    aggregation = "dynamic_gen2" if "(Open MPI) 6." in mpi_version() else "vulcan"
+    ours = {f"fcoll={aggregation}", "sharedfp=^lockedfile,individual"}
     assert ours < set(asked_of_mpi(job, ranks=2)[-1])
     site = ["pml=^ucx,cm", "fcoll=dynamic", "sharedfp=lockedfile"]
     Path(".openmpi").mkdir()
