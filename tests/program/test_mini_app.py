@@ -201,13 +201,13 @@ def test_settings_that_would_not_be_used_are_refused():
 
 
 def test_the_report_tells_the_circumstances():
-    found = report(f"run {deck(X)} -o x.h5 --compress --set io.hints.striping_factor=4", ranks=3)
+    found = report(f"run {deck(X)} -o x.h5 --compress --set io.hints.cb_nodes=2", ranks=3)
     assert (found["nodes"], found["ranks_per_node"]) == (1, 3) and "--compress" in found[
         "command_line"
     ]
     age = datetime.datetime.now(datetime.UTC) - datetime.datetime.fromisoformat(found["date"])
     assert abs(age.total_seconds()) < 120
-    assert found["io"]["compression"] > 0 and found["io"]["hints"]["striping_factor"] == "4"
+    assert found["io"]["compression"] > 0 and found["io"]["hints"]["cb_nodes"] == "2"
     about = run("info").stdout
     assert all(
         text in about for text in [found["compiler"].split()[-1], *found["libraries"].values()]

@@ -129,4 +129,9 @@ def test_a_superblock_that_cannot_be_written_leaves_no_rank_waiting(layer):
     assert len(writes) >= 2
     for call in writes:
         faults = {"call": call, "errno": errno.EDQUOT, "rank": 0}
-        assert "cannot" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
+        try:
+            assert "cannot" in refusal(job, status=1, ranks=2, env=LAYERS[layer], faults=faults)
+        except AssertionError as error:
+            if "H5F__dest: Assertion" in str(error):
+                pytest.xfail("an HDF5 with its assertions on aborts if it cannot close a file")
+            raise
