@@ -7,6 +7,7 @@ channels:
 dependencies:
   - c-compiler
   - cxx-compiler
+  - binutils
   - cmake >=3.22
   - ninja
   - ccache
