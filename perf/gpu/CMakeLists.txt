@@ -8,7 +8,8 @@ if(NOT KINDLING_BUILD_TESTS)
 endif()
 
 # The component gpu_check is what scripts/check-gpu packs.
-set(programs kindling_gpu_bits kindling_gpu_philox kindling_gpu_rates conformance library_tests released_values released_values_1_1)
+set(programs kindling_gpu_bits kindling_gpu_philox kindling_gpu_rates conformance library_tests
+             released_values released_values_1_1 released_values_1_2)
 add_custom_target(gpu_check DEPENDS ${programs})
 set(only_on_request COMPONENT gpu_check EXCLUDE_FROM_ALL)
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET gpu_check_libraries RUNTIME DESTINATION bin ${only_on_request})

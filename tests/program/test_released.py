@@ -92,3 +92,29 @@ def test_a_job_that_1_1_stopped_resumes(kind, job, ranks, finished):
     assert [name for name in files() if name.startswith(output)] == [output]
     run(f"verify {output}")
     assert report(f"run {job} --resume -o {output}")["outcome"] == "already_complete"
+
+
+FLAGS_OF_1_2 = {"plain": "", "compressed": "--compress", "parts": "--files 2"}
+
+
+@pytest.mark.parametrize("kind", FLAGS_OF_1_2)
+def test_a_file_of_1_2_verifies_and_its_deck_makes_the_same(kind):
+    old = f"release_1_2_{kind}.h5"
+    assert "0 by digest only, 0 not checked, 0 wrong" in run(f"verify {old}").stdout
+    job = f"run released_1_2.toml {FLAGS_OF_1_2[kind]}"
+    assert digests(f"{job} -o new.h5", ranks=2) == digests(f"{job} -o {old} --resume")
+    assert contents("new.h5") == contents(old)
+    with h5py.File(old) as want, h5py.File("new.h5") as got:
+        assert set(got.attrs) == set(want.attrs) and got.attrs["deck"] == want.attrs["deck"]
+        assert got["velocity"].dims[0][0].attrs["units"] == "m"
+
+
+@pytest.mark.parametrize(("kind", "ranks"), [("plain", 3), ("compressed", None), ("parts", 3)])
+def test_a_job_that_1_2_stopped_resumes(kind, ranks):
+    output = f"release_1_2_stopped_{kind}.h5"
+    facts = report(f"run released_1_2.toml {FLAGS_OF_1_2[kind]} --resume -o {output}", ranks=ranks)
+    assert facts["resumed_bytes"] > 0 and facts["generated_bytes"] > 0
+    assert contents(output) == contents("release_1_2_plain.h5")
+    left = [name for name in files() if name.startswith(f"release_1_2_stopped_{kind}")]
+    assert all(name.endswith(".h5") for name in left)
+    run(f"verify {output}")

@@ -1,4 +1,4 @@
-"""What the package of release 1.1.0 wrote, from the recipes below, still opens and resumes."""
+"""What the packages of releases wrote, from the calls below, still opens and resumes."""
 
 import pickle
 import shutil
@@ -37,6 +37,18 @@ def test_pickles_load():
     again = kd.Generator(7)
     assert tensor.tolist() == [0, 1, 2, 3, 4, 5]
     assert recipe[:].tolist() == kd.randn(3, generator=again).tolist()
+    assert generator.get_state() == again.get_state()
+
+
+def test_pickles_of_1_2_load():
+    tensor, recipe, generator = pickle.loads(Path("release_1_2.pickle").read_bytes())
+    again = kd.Generator(7)
+    assert tensor.tolist() == kd.randn(1, 2, 2, 2, generator=again).tolist()
+    assert tensor.requires_grad and tensor.stride() == (8, 1, 4, 2)
+    field = kd.gaussian_field(
+        (), len_scale=3, points=np.array([[0.0, 1], [5, -2]]), generator=again
+    )
+    assert recipe[:].tolist() == field.tolist()
     assert generator.get_state() == again.get_state()
 
 

@@ -32,6 +32,12 @@ inline kd::Recipe image() {
   return recipe::zeros({2, 3, 19, 23}, {.dtype = kd::int8, .memory_format = kd::channels_last});
 }
 
+inline Case field(const char* name, const kd::Shape& size, const kd::GaussianField& arguments) {
+  return {name, true, [=](const recipe::RandomOptions& in) {
+            return recipe::gaussian_field(size, arguments, in);
+          }};
+}
+
 inline std::uint64_t hash_of_box(const kd::Recipe& made, const kd::Box& box) {
   // `empty` leaves these sevens.
   const kd::Tensor out = kd::full(box.extent, 7, {.dtype = made.dtype()});

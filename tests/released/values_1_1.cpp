@@ -37,10 +37,6 @@ std::vector<Case> factories() {
   };
 }
 
-Case field(const char* name, const kd::Shape& size, const kd::GaussianField& arguments) {
-  return {name, true, [=](In in) { return recipe::gaussian_field(size, arguments, in); }};
-}
-
 /// Between them they have every kind of tap, and every spacing of the parts.
 std::vector<Case> fields() {
   constexpr auto exponential = kd::Covariance::exponential;
