@@ -42,16 +42,18 @@ EOF
 
 # arm_bits NAME HIGHWAY PROCESSOR FLAGS
 arm_bits() {
-  local folder=$slow/arm-$1 highway=$deps/arm64/$2_highway/usr
+  local folder=$slow/arm-$1 highway=$deps/arm64/$2_highway/usr tables=(values values_1_1 values_1_2) table
   say "AArch64, $1: flags '$4', the $2 Highway, qemu's $3"
   cmake -S "$root" -B "$folder" -G Ninja --toolchain "$arm" --log-level=WARNING "-DCMAKE_CXX_FLAGS=$4" \
     "-Dhwy_ROOT=$highway" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DKINDLING_WARNINGS_AS_ERRORS=ON \
     -DKINDLING_ENABLE_IO=OFF -DKINDLING_HAS_KOKKOS_SPARSE=OFF
-  cmake --build "$folder" --parallel "$(nproc)" --target library_tests released_values
+  cmake --build "$folder" --parallel "$(nproc)" --target library_tests "${tables[@]/#/released_}"
   qemu-aarch64 -cpu "$3" "$folder/tests/library_tests" --gtest_filter='SameBits.*Pinned*:*FloatMode*' \
     "--gtest_output=json:$folder/tests.json"
   grep -q '"simd": "neon"' "$folder/tests.json" || die "it did not choose NEON"
-  qemu-aarch64 -cpu "$3" "$folder/tests/released_values" | diff - "$root/tests/released/data/values.txt"
+  for table in "${tables[@]}"; do
+    qemu-aarch64 -cpu "$3" "$folder/tests/released_$table" | diff - "$root/tests/released/data/$table.txt"
+  done
 }
 
 check_arm() {
