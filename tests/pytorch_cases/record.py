@@ -56,7 +56,7 @@ def call(step, named):
     return function(*args, **kwargs)
 
 
-def expectation(result, slack):
+def expectation(result, slack, computed_in=None):
     """`slack` scales the tolerance; None leaves the values out, 0 asks for them exactly."""
     if isinstance(result, str):
         return {"text": result}
@@ -68,7 +68,7 @@ def expectation(result, slack):
         return expected | {"strides": list(result.stride())}
     reals = torch.view_as_real(result) if result.is_complex() else result
     if slack and reals.is_floating_point():
-        epsilon = EPSILON.get(dtype, 2.3e-16)
+        epsilon = max(EPSILON.get(each, 2.3e-16) for each in (dtype, computed_in))
         expected |= {"atol": slack * min(epsilon, 1.2e-7) * 40, "rtol": epsilon * 2}
     return expected | {"values": [plain(v) for v in reals.flatten().tolist()]}
 

@@ -127,7 +127,12 @@ def run(step, named):
     if isinstance(result, bool):
         step["expected"] = {"value": int(result)}
     elif isinstance(result, torch.Tensor) and "input" not in step:
-        step["expected"] = expectation(result.detach(), 4 if step["fn"] in ROUNDED else 0)
+        # A float64 scalar does not promote a tensor, so its gradient has that tensor's rounding.
+        is_scalars_gradient = step["fn"] == "grad" and result.dim() == 0
+        computed_in = str(named["$g"].dtype)[6:] if is_scalars_gradient else None
+        step["expected"] = expectation(
+            result.detach(), 4 if step["fn"] in ROUNDED else 0, computed_in
+        )
         # The stride that reshaping gives a dimension of size 1 addresses nothing, and may differ.
         if step["fn"] in VIEWS and (1 not in result.shape or "squeeze" in step["fn"]):
             step["expected"]["strides"] = list(result.stride())
