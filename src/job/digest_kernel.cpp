@@ -2,6 +2,7 @@
 
 #include "job/digest_kernel.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "backend/simd.hpp"
@@ -39,7 +40,10 @@ std::uint64_t sum_of(const Unit* units, std::int64_t count, const std::uint32_t*
     even = hn::Add(even, hn::MulEven(values, hn::LoadU(narrow, weights + i)));
     odd = hn::Add(odd, hn::MulEven(odd_values, hn::LoadU(narrow, next_weights + i)));
   }
-  total = hn::GetLane(hn::SumOfLanes(wide, hn::Add(even, odd)));
+  // SumOfLanes may not wrap: with AVX-512, GCC adds its last two as signed integers.
+  std::array<std::uint64_t, hn::MaxLanes(wide)> sums;
+  hn::StoreU(hn::Add(even, odd), wide, sums.data());
+  for (const std::uint64_t sum : sums) total += sum;
 #endif
   for (; i < count; ++i) {
     Unit unit;
