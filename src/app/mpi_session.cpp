@@ -224,10 +224,13 @@ void MpiSession::fail_together(int status) const {
 }
 
 void MpiSession::fail_alone(int status) const {
-  if (communicator_.uses_mpi()) {
-    let_launcher_read_errors();
-    MPI_Abort(communicator_.comm(), status);
-  }
+  if (communicator_.uses_mpi()) abort(status);
+  _exit(status);
+}
+
+void MpiSession::abort(int status) {
+  let_launcher_read_errors();
+  MPI_Abort(MPI_COMM_WORLD, status);
   _exit(status);
 }
 

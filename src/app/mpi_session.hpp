@@ -60,6 +60,8 @@ class MpiSession {
   /// HDF5's clean-up, which may crash or hang after a failed write.
   [[noreturn]] void fail_together(int status) const;
   [[noreturn]] void fail_alone(int status) const;
+  /// Only once MPI has started.
+  [[noreturn]] static void abort(int status);
 
  private:
   detail::Communicator communicator_{MPI_COMM_NULL};

@@ -115,14 +115,21 @@ CollectiveTimeout::CollectiveTimeout(bool is_wanted, const detail::Communicator&
         static_cast<unsigned>(std::clamp(seconds, 1.0, 1e9)) + (communicator.is_root() ? 0 : 10);
   });
   detail::allow_romio_aggregators();
-  std::signal(SIGALRM, [](int) {
+  static const bool is_hydra = Launch::is_hydra();
+  struct sigaction action{};
+  action.sa_flags = SA_RESETHAND | SA_NODEFER;
+  action.sa_handler = [](int) {
     constexpr std::string_view message =
         "kindling: a collective write has not returned within KINDLING_COLLECTIVE_TIMEOUT; the "
-        "disk "
-        "or a quota may be full. --resume continues the job\n";
+        "disk or a quota may be full. --resume continues the job\n";
     std::ignore = write(STDERR_FILENO, message.data(), message.size());
-    _exit(1);
-  });
+    if (!is_hydra) _exit(1);
+    // Hydra would report the ranks that it then kills. If MPI_Abort hangs in this handler, a second
+    // alarm ends the process.
+    alarm(10);
+    MpiSession::abort(1);
+  };
+  sigaction(SIGALRM, &action, nullptr);
 }
 
 void CollectiveTimeout::note_progress(std::int64_t done, std::int64_t total) const {

@@ -86,7 +86,13 @@ def test_a_write_that_silently_loses_data_is_caught(flags, rank):
         faults={"after": 5 << 20, "errno": 0, "rank": rank},
     )
     assert "does not hold what was written" in message
-    assert files() == ["deck.toml"]
+    if "collective" in flags:
+        # A slow job has by then recorded slabs that it read back whole, and rightly keeps them.
+        assert "x.h5" not in files()
+        run(f"run deck.toml -o x.h5 {flags} --resume", ranks=2)
+        run("verify x.h5")
+    else:
+        assert files() == ["deck.toml"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
