@@ -154,6 +154,7 @@ def test_a_stopped_field_resumes():
 
 
 @pytest.mark.parametrize("length", [2, 100_000])
+@pytest.mark.memory
 def test_a_huge_field_takes_little_memory(length):
     job = (
         f"gaussian_field 1e5 1e5 1e5 --model exponential --len-scale {length} --as-rank 7/200000000"

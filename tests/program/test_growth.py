@@ -23,6 +23,7 @@ def test_a_dataset_is_read_once_for_all_its_names():
     assert sizes[1] < 11 * sizes[0]
 
 
+@pytest.mark.memory
 def test_a_deck_whose_ranges_would_pass_the_limit_is_refused_before_they_are_expanded():
     table = Path(deck(X | {"name": "x{1..10000}"})).read_text()
     Path("deck.toml").write_text(table + f'attributes = {{ text = "{"a" * 10**6}" }}')

@@ -128,6 +128,7 @@ def test_the_recipe_records_the_inputs_digest_also_of_several_files():
     assert (recorded["file"], recorded["name"]) == ("restart.h5", "/T")
 
 
+@pytest.mark.memory
 def test_an_input_of_any_size_takes_little_memory():
     with h5py.File("restart.h5", "w") as file:
         file.create_dataset("T", (10**5,) * 3, "f4", fillvalue=300)

@@ -138,6 +138,7 @@ def test_as_rank_shares_add_up_to_the_job():
     assert f"{total % 2**64:016x}" == digests(f"{job} --discard")["tensor"]
 
 
+@pytest.mark.memory
 def test_more_than_two_gibibytes_stream_through_little_memory():
     facts = report(f"randint {2**31 + 2**27} --high 256 --dtype uint8 -o x.h5 --no-sync")
     run("verify x.h5", ranks=2)

@@ -142,6 +142,7 @@ def test_points_may_be_a_tensor_a_list_or_a_flag_and_ignore_the_decks_grid():
     assert np.array_equal(by_flag * np.float32([1, 2, 3]), values)
 
 
+@pytest.mark.memory
 def test_a_rank_holds_only_its_own_points():
     many = {"name": "xyz", "factory": "rand", "size": [10**12, 3], "store": False}
     deck(many, AT_POINTS | {"points": "xyz"})
