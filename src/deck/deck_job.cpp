@@ -41,18 +41,12 @@ std::uint64_t choose_seed(const JobRequest& request, const Communicator& communi
   return seed;
 }
 
-/// The file that --resume would go on with.
-std::string begun_file(const std::string& output) {
-  const std::string target = target_of(output);
-  return path_exists(partial_path(target)) ? partial_path(target) : target;
-}
-
 void find_inputs_of(JobRequest& request, const Communicator& communicator) {
   const bool writes = request.output && !request.dry_run;
   find_inputs(request.deck, request.output, writes, communicator);
   if (!writes || !request.deck.io.resume || request.deck.inputs.empty()) return;
   communicator.on_root([&] {
-    const DatasetInputs before = recorded_inputs(begun_file(request.output.value()));
+    const DatasetInputs before = recorded_inputs(file_to_resume(target_of(request.output.value())));
     for (const auto& [given, input] : request.deck.inputs) {
       if (before.contains(input.text()))
         require_unchanged(input, before.at(input.text()), "the job began, so it cannot resume");
@@ -66,7 +60,7 @@ bool resumes_under_earlier_rules(const JobRequest& request, std::uint64_t seed,
   if (!request.deck.io.resume || !request.output) return false;
   std::int64_t fits = 0;
   communicator.on_root([&] {
-    const std::string begun = begun_file(*request.output);
+    const std::string begun = file_to_resume(target_of(*request.output));
     try {
       const DeckComparison comparison = compare_with_deck(begun, request.deck, seed);
       fits = comparison.from_file && comparison.differences.empty();

@@ -56,7 +56,7 @@ Contents contents_to_write(const std::string& path, const std::vector<hdf5::Item
   };
   communicator.on_root([&] {
     if (!options.resume || !std::ranges::all_of(given, is_recipe)) return;
-    const std::string begun = path_exists(partial_path(path)) ? partial_path(path) : path;
+    const std::string begun = file_to_resume(path);
     goes_on_as_begun =
         path_exists(begun) &&
         holds(begun, contents_of(as_of_1_1(), Communicator(MPI_COMM_NULL), options.attributes));
@@ -224,8 +224,8 @@ class FileWriter {
   bool asks_after_finished_file() const {
     if (!options_.resume || !path_exists(path_)) return false;
     if (is_being_replaced(path_))
-      return path_exists(partial_) && !holds_this_job(partial_) && holds_this_job(path_);
-    if (holds_this_job(partial_) && !holds_this_job(path_))
+      return has_partial_file(path_) && !holds_this_job(partial_) && holds_this_job(path_);
+    if (has_partial_file(path_) && holds_this_job(partial_) && !holds_this_job(path_))
       fail(path_, "is in the way of ", partial_, ", which was not told to replace it; move it");
     return true;
   }

@@ -50,13 +50,27 @@ PosixFile locked_journal(const std::string& path, bool& locked) {
   }
 }
 
+std::optional<Journal::Header> header_of(const std::string& path) {
+  const std::string journal = journal_path(path);
+  if (is_irregular(journal) || access(journal.c_str(), R_OK) != 0) return std::nullopt;
+  return Journal(PosixFile(journal, O_RDONLY)).read_header();
+}
+
 }  // namespace
 
 bool is_being_replaced(const std::string& path) {
-  const std::string journal = journal_path(path);
-  if (is_irregular(journal) || access(journal.c_str(), R_OK) != 0) return false;
-  const auto header = Journal(PosixFile(journal, O_RDONLY)).read_header();
+  const auto header = header_of(path);
   return header && !header->replaces.empty() && header->replaces == stamp_of(path);
+}
+
+bool has_partial_file(const std::string& path) {
+  if (!path_exists(partial_path(path))) return false;
+  const auto header = header_of(path);
+  return !header || header->geometry;
+}
+
+std::string file_to_resume(const std::string& path) {
+  return has_partial_file(path) ? partial_path(path) : path;
 }
 
 OutputLock::OutputLock(std::string path, const WriteOptions& options,

@@ -17,6 +17,10 @@ inline std::string journal_path(const std::string& path) { return path + ".journ
 
 /// Whether an unfinished job was told to replace the very file that is there now.
 bool is_being_replaced(const std::string& path);
+/// One whose job ended while creating it does not count, since its metadata may be torn.
+bool has_partial_file(const std::string& path);
+/// The partial file, or else the output.
+std::string file_to_resume(const std::string& path);
 
 /// Only the root rank holds it. Its destructor removes a partial file that it made and that has no
 /// recorded progress. It knows nothing of the file's contents.

@@ -178,6 +178,27 @@ def test_a_job_ended_at_any_call_resumes_and_the_file_it_replaces_stays_whole(
     assert call > calls
 
 
+@pytest.mark.parametrize("flags", ["--method posix", "--method mpiio", "--files 2", "--force"])
+def test_a_job_killed_at_any_call_while_it_creates_its_file_resumes(flags, monkeypatch):
+    monkeypatch.setenv("KINDLING_MPI", "off")
+    deck({"name": "x{0..3}", "factory": "randn", "size": 999}, top="io.sync = false")
+    run("run deck.toml -o clean.h5")
+    for call in itertools.count(1):
+        for name in Path().glob("x.*"):
+            name.unlink()
+        if flags == "--force":
+            run("ones 3 -o x.h5")
+        job = driver.start(f"run deck.toml -o x.h5 {flags}", faults={"kill": 1, "call": call})
+        job.communicate()
+        if job.returncode == 0:
+            break
+        # Until it has begun, nothing records that a job was forced.
+        if flags != "--force" or "x.h5.partial" in files():
+            run(f"run deck.toml -o x.h5 {flags.replace('--force', '')} --resume")
+            assert contents("x.h5") == contents("clean.h5"), call
+    assert call > 5
+
+
 @pytest.mark.parametrize("seed", ["3", "random"])
 def test_a_forced_job_that_stops_is_resumed_and_then_replaces_the_file(seed):
     job = f"{SMALL} --seed {seed}"
