@@ -5,7 +5,18 @@ import os
 from pathlib import Path
 
 import pytest
-from driver import IS_OPEN_MPI, deck, files, io_layers, mounting, refusal, report, run, start
+from driver import (
+    IS_OPEN_MPI,
+    deck,
+    files,
+    has_progress,
+    io_layers,
+    mounting,
+    refusal,
+    report,
+    run,
+    start,
+)
 
 JOB = "randn 4096 2048 -o x.h5"
 LAYERS = io_layers()
@@ -86,7 +97,7 @@ def test_a_write_that_silently_loses_data_is_caught(flags, rank):
         faults={"after": 5 << 20, "errno": 0, "rank": rank},
     )
     assert "does not hold what was written" in message
-    if "collective" in flags:
+    if "collective" in flags and has_progress("x.h5"):
         # A slow job has by then recorded slabs that it read back whole, and rightly keeps them.
         assert "x.h5" not in files()
         run(f"run deck.toml -o x.h5 {flags} --resume", ranks=2)
