@@ -192,6 +192,7 @@ add_library(kindling_front STATIC
   deck/given_values.cpp
   deck/input_files.cpp
   deck/job_request.cpp
+  deck/name_pattern.cpp
   deck/recipes.cpp
   deck/report.cpp
   deck/stored_deck.cpp

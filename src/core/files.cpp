@@ -28,6 +28,12 @@ bool is_irregular(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+std::string stamp_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "";
+  return concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
+}
+
 std::string folder_of(const std::string& path) {
   const std::string folder = std::filesystem::path(path).parent_path();
   return folder.empty() ? "." : folder;

@@ -15,6 +15,9 @@ namespace kindling::detail {
 bool path_exists(const std::string& path);
 /// Whether something is there that is no regular file: a link, a folder, a FIFO or a device.
 bool is_irregular(const std::string& path);
+/// Gives a text that tells a file from any that later takes its place. It is empty if there is no
+/// file. A journal stores it.
+std::string stamp_of(const std::string& path);
 std::string folder_of(const std::string& path);
 /// The path of a file of this name in the folder of `path`.
 std::string path_beside(const std::string& path, const std::string& name);

@@ -20,12 +20,6 @@
 namespace kindling::detail {
 namespace {
 
-std::string stamp_of(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "missing";
-  return concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
-}
-
 /// A recipe may have left those out.
 Shape without_leading_ones(const Shape& sizes) {
   const auto* first = std::ranges::find_if(sizes, [](std::int64_t size) { return size != 1; });
@@ -80,7 +74,7 @@ void with_input(const DatasetInput& input, FunctionRef<void(const OpenInput&)> w
   const KeepInputsOpen keeper;
   try {
     if (!path_exists(input.path())) throw Error("its file is missing");
-    if (!input.stamp.empty() && stamp_of(input.path()) != input.stamp)
+    if (input.stamp && stamp_of(input.path()) != input.stamp)
       throw SystemError("its file has changed during the job");
     const auto found = std::ranges::find_if(open_inputs, [&](const OpenInput& open) {
       return open.path == input.path() && open.name == input.name;

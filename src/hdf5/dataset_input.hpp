@@ -20,7 +20,7 @@ struct DatasetInput {
   std::uint64_t digest = 0;
   std::string folder{};
   /// The file's size and time, as they were when it was described.
-  std::string stamp{};
+  std::optional<std::string> stamp{};
 
   std::string path() const;
   /// "FILE:/DATASET", as the output records it.

@@ -16,14 +16,6 @@
 namespace kindling::detail {
 namespace {
 
-/// Gives a text that tells a file from any that later takes its place. It is empty if there is no
-/// file.
-std::string stamp_of(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "";
-  return concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
-}
-
 void require_usable_names(const std::string& path) {
   if (path.empty() || path.back() == '/' || is_irregular(path))
     throw Error(concat("the output ", in_quotes(path), " is not a regular file"));
