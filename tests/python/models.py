@@ -44,3 +44,12 @@ def on_meta(make):
 
 def tensors_of(model):
     return dict(model.named_parameters()) | dict(model.named_buffers())
+
+
+def assert_same(first, second):
+    torch.testing.assert_close(tensors_of(first), tensors_of(second), rtol=0, atol=0)
+
+
+def written(model, change):
+    change(model)
+    return model

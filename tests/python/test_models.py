@@ -1,4 +1,4 @@
-"""init_module, load_into and write_deck in one process."""
+"""init_module in one process."""
 
 import copy
 import functools
@@ -9,7 +9,6 @@ import pickle
 import random
 import re
 import secrets
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,10 +20,6 @@ kt = pytest.importorskip("kindling.torch")
 models = pytest.importorskip("models")
 architectures = pytest.importorskip("architectures")
 nn = torch.nn
-
-
-def assert_same(first, second):
-    torch.testing.assert_close(models.tensors_of(first), models.tensors_of(second), rtol=0, atol=0)
 
 
 def test_each_initialiser_is_followed():
@@ -273,7 +268,7 @@ def test_a_seed_for_each_rank_gives_way_to_that_of_the_block():
             model = Odd(lambda m: m.w.normal_().add_(np.random.rand() + random.random()))
         return kt.init_module(model, 1)
 
-    assert_same(made_on(0), made_on(1))
+    models.assert_same(made_on(0), made_on(1))
 
 
 def test_weights_that_are_tied_again_after_to_empty_keep_their_record():
@@ -284,41 +279,36 @@ def test_weights_that_are_tied_again_after_to_empty_keep_their_record():
 
     model = models.recorded(make).to_empty(device="cpu")
     model[1].weight = model[0].weight
-    assert_same(kt.init_module(model, 2), kt.init_module(models.recorded(make), 2))
-
-
-def written(model, change):
-    change(model)
-    return model
+    models.assert_same(kt.init_module(model, 2), kt.init_module(models.recorded(make), 2))
 
 
 UNKNOWN = {
     "nothing initialises it": lambda: models.recorded(lambda: Odd(lambda m: None)),
     "nothing initialises all": lambda: models.recorded(lambda: Odd(lambda m: m.w[:3].zero_())),
     "was not recorded": lambda: Odd(lambda m: m.w.data.zero_()),
-    "has written to it": lambda: written(nn.Linear(2, 2), lambda m: nn.init.zeros_(m.bias)),
-    "bias: something has written": lambda: written(
+    "has written to it": lambda: models.written(nn.Linear(2, 2), lambda m: nn.init.zeros_(m.bias)),
+    "bias: something has written": lambda: models.written(
         models.recorded(lambda: nn.Linear(2, 2)), lambda m: nn.init.zeros_(m.bias)
     ),
-    "weight: something has written": lambda: written(
+    "weight: something has written": lambda: models.written(
         models.on_meta(
             lambda: nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, batch_first=True), 2)
         ),
         lambda m: nn.init.zeros_(m.layers[1].linear2.weight),
     ),
-    "tied after": lambda: written(
+    "tied after": lambda: models.written(
         nn.Sequential(nn.Embedding(5, 3), nn.Linear(3, 5)),
         lambda m: setattr(m[1], "weight", m[0].weight),
     ),
-    "built with the size": lambda: written(
+    "built with the size": lambda: models.written(
         models.recorded(lambda: nn.Linear(2, 2)),
         lambda m: setattr(m, "bias", nn.Parameter(torch.ones(3, device="meta"))),
     ),
-    "bias: another tensor has taken its place": lambda: written(
+    "bias: another tensor has taken its place": lambda: models.written(
         models.recorded(lambda: nn.Linear(2, 2)),
         lambda m: m.load_state_dict({"bias": torch.zeros(2)}, strict=False, assign=True),
     ),
-    "weight: another tensor has taken its place": lambda: written(
+    "weight: another tensor has taken its place": lambda: models.written(
         models.recorded(lambda: nn.Linear(2, 2)),
         lambda m: setattr(m, "weight", nn.Parameter(torch.zeros_like(m.weight))),
     ),
@@ -366,7 +356,7 @@ def test_a_layer_that_is_added_to_an_older_model_is_recorded():
         model[0][0].bias.data = torch.full((4,), 3.0)
     kt.init_module(model, 1)
     assert torch.equal(model[0][0].weight, kept) and model[0][0].bias.tolist() == [3] * 4
-    assert_same(model[0][1], kt.init_module(nn.Linear(4, 4), 1, prefix="0.1"))
+    models.assert_same(model[0][1], kt.init_module(nn.Linear(4, 4), 1, prefix="0.1"))
 
 
 def layers():
@@ -388,13 +378,13 @@ def test_stages_and_blocks_have_the_whole_models_values():
     kt.init_module(last_stage, 5)
     assert torch.equal(last_stage.head.weight, whole.embed.weight)
     assert torch.equal(last_stage.layers[0].weight, whole.layers[1].weight)
-    assert_same(
+    models.assert_same(
         kt.init_module(models.recorded(layers).layers[1], 5, prefix="layers.1"), whole.layers[1]
     )
     model = models.recorded(layers)
-    assert_same(kt.init_module(model.layers[1], 5), whole.layers[1])
+    models.assert_same(kt.init_module(model.layers[1], 5), whole.layers[1])
     for build in (models.recorded, models.on_meta):
-        assert_same(
+        models.assert_same(
             kt.init_module(build(lambda: nn.Linear(8, 8)), 5, prefix="layers.1"), whole.layers[1]
         )
 
@@ -405,7 +395,7 @@ def test_a_plain_shard_has_its_part_of_the_whole():
     shard = kt.init_module(models.recorded(lambda: nn.Embedding(10, 8)), 5, shards=shards)
     assert torch.equal(shard.weight, whole.weight[20:30])
     kd.write("whole.h5", whole.state_dict())
-    assert_same(kt.load_into(nn.Embedding(10, 8), "whole.h5", shards=shards), shard)
+    models.assert_same(kt.load_into(nn.Embedding(10, 8), "whole.h5", shards=shards), shard)
     with pytest.raises(kd.Error, match="does not lie at"):
         kt.init_module(nn.Embedding(31, 8), 5, shards=shards)
 
@@ -456,103 +446,7 @@ def test_memory_that_cannot_be_shared_is_filled_through_the_host(monkeypatch):
     wanted = kt.init_module(models.recorded(models.Mixed), 1)
     monkeypatch.setattr("kindling.torch._boxes.is_shareable", lambda _: False)
     monkeypatch.setattr("kindling.torch._boxes._STAGED_BYTES", 200)
-    assert_same(kt.init_module(models.recorded(models.Mixed), 1), wanted)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_a_models_deck_gives_its_values_and_loads_tied(dtype):
-    def make():
-        return models.recorded(models.Mixed).to(dtype)
-
-    with pytest.raises(kd.Error, match="tokens is not one factory"):
-        kt.write_deck(make(), "model.toml", 7)
-    rules = {"tokens": nn.init.trunc_normal_, "gates": nn.init.eye_}
-    kt.write_deck(make(), "model.toml", 7, rules)
-    with pytest.raises(FileExistsError):
-        kt.write_deck(make(), "model.toml", 8, rules)
-    kd.run("model.toml", "model.h5")
-    loaded = kt.load_into(make(), "model.h5")
-    assert_same(loaded, kt.init_module(make(), 7, rules))
-    assert loaded.head.weight is loaded.embedding.weight
-    assert_same(kt.load_into(models.Mixed().double(), "model.h5"), loaded.double())
-
-
-def test_a_file_that_does_not_fit_changes_nothing():
-    kd.write("a.h5", {"weight": kd.ones(2, 3)})
-    model = nn.Linear(3, 2)
-    with pytest.raises(KeyError, match="bias"):
-        kt.load_into(model, "a.h5")
-    with pytest.raises(kd.Error, match=r"\(2, 3\) in a.h5"):
-        kt.load_into(nn.Linear(2, 3), "a.h5")
-    assert model.weight.max() < 1 and kt.load_into(model, "a.h5", strict=False).weight.min() == 1
-
-
-def test_a_deck_has_persistent_buffers_or_is_refused():
-    def make():
-        model = nn.BatchNorm1d(3)
-        model.register_buffer("ids", torch.arange(5).expand(1, -1))
-        model.register_buffer("scale", torch.tensor([0.5, 0.5]))
-        return model
-
-    kt.write_deck(models.recorded(make), "model.toml", 1)
-    kd.run("model.toml", "model.h5")
-    assert_same(kt.load_into(models.recorded(make), "model.h5"), make())
-    with pytest.raises(kd.Error, match="mask is not one factory"):
-        kt.write_deck(
-            models.recorded(
-                lambda: written(
-                    make(), lambda m: m.register_buffer("mask", torch.ones(3, 3).tril())
-                )
-            ),
-            "other.toml",
-            1,
-        )
-
-
-class WithExtraState(nn.Linear):
-    state = torch.zeros(2)
-
-    def get_extra_state(self):
-        return self.state
-
-    def set_extra_state(self, state):
-        self.state = state
-
-
-def test_strict_loading_takes_just_the_names_of_the_state_dict():
-    def stack(count):
-        return nn.Sequential(*(WithExtraState(2, 2) for _ in range(count)))
-
-    four = stack(4)
-    four[1].state = torch.ones(2)
-    kd.write("four.h5", torch.compile(four).state_dict())
-    with pytest.raises(KeyError, match="also has '2._extra_state'"):
-        kt.load_into(stack(2), "four.h5")
-    assert_same(kt.load_into(stack(2), "four.h5", strict=False), four[:2])
-    assert kt.load_into(torch.compile(stack(4)), "four.h5")._orig_mod[1].state.tolist() == [1, 1]
-    assert_same(kt.load_into(WithExtraState(2, 2), "four.h5", prefix="3"), four[3])
-    kd.write("plain.h5", nn.Linear(2, 2).state_dict())
-    with pytest.raises(KeyError, match="no dataset '_extra_state'"):
-        kt.load_into(WithExtraState(2, 2), "plain.h5")
-
-
-@pytest.mark.parametrize("build", [models.on_meta, models.recorded])
-def test_llamas_frequencies_are_computed_also_after_to_empty(build):
-    pytest.importorskip("transformers")
-    make = architectures.constructor_of("transformers/llama")
-    wanted = make()
-    kd.write("llama.h5", wanted.state_dict())
-    for model in (build(make), build(make).to_empty(device="cpu")):
-        assert_same(kt.load_into(model, "llama.h5"), wanted)
-    model = kt.init_module(build(make).to_empty(device="cpu"), 1)
-    assert torch.equal(model.model.rotary_emb.inv_freq, wanted.model.rotary_emb.inv_freq)
-    assert_same(model, kt.init_module(make(), 1))
-
-
-def test_an_unknown_buffer_is_not_left_unwritten_by_a_load():
-    kd.write("mixed.h5", models.Mixed().state_dict())
-    with pytest.raises(kd.Error, match="frequencies: its constructor was not recorded"):
-        kt.load_into(models.on_meta(models.Mixed).to_empty(device="cpu"), "mixed.h5")
+    models.assert_same(kt.init_module(models.recorded(models.Mixed), 1), wanted)
 
 
 VARIED = [
@@ -595,15 +489,3 @@ def test_an_architecture_starts_as_its_constructor_starts_it(name):
     if name.startswith("timm") and not architectures.TIMM.exists():
         pytest.skip("timm is not installed")
     assert architectures.outcome_of(name) == ("right", name, "")
-
-
-@pytest.mark.parametrize("build", [models.on_meta, models.recorded])
-def test_gpt2s_own_rules_give_the_shipped_deck(build):
-    transformers = pytest.importorskip("transformers")
-    model = build(lambda: transformers.GPT2LMHeadModel(transformers.GPT2Config()))
-    kt.write_deck(model, "gpt2.toml", seed=2019)
-    ours, shipped = (
-        {each["name"]: each["digest"] for each in kd.run(deck, discard=True)["tensors"]}
-        for deck in ("gpt2.toml", Path(__file__).parents[2] / "inputs/gpt2.toml")
-    )
-    assert len(ours) == 148 and ours == shipped
