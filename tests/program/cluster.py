@@ -169,6 +169,18 @@ class Cluster:
                 count += Path(f"/proc/{process}/comm").read_text() == f"{program}\n"
         return count
 
+    def stacks(self):
+        """The command of each process that still runs, and where gdb finds its threads."""
+        text = ""
+        for process in self.running_on(HOSTS):
+            for words in [
+                ["ps", "-o", "pid,stat,args", "-p"],
+                ["gdb", "-batch", "-ex", "thread apply all backtrace", "-p"],
+            ]:
+                found = subprocess.run([*words, str(process)], capture_output=True, text=True)
+                text += found.stdout
+        return text
+
     def kill_jobs(self, hosts=HOSTS):
         """Kills all that runs on these hosts, as a loss of power would."""
         while running := self.running_on(hosts):

@@ -130,6 +130,7 @@ def soak(seed, blows):
             try:
                 finish_one_job(dice, cluster, cached, tally)
             except (AssertionError, subprocess.TimeoutExpired) as error:
+                (folder / "stacks.txt").write_text(cluster.stacks())
                 raise RuntimeError(f"seed {seed} failed; its files are in {folder}") from error
     shutil.rmtree(folder)
     return tally
