@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 from driver import deck, logged_calls, run
 
-VALUES_PER_RANK = 1 << 20
-
 
 def costs(arguments, ranks):
     """The most that the first rank, and that any other, has done of each thing."""
@@ -37,9 +35,9 @@ def costs(arguments, ranks):
     return {"first": first, "other": most}
 
 
-def costs_of_job_and_verify(ranks, flags):
+def costs_of_job_and_verify(ranks, flags, name="x{0..1}", values_per_rank=1 << 19):
     deck(
-        {"name": "x{0..1}", "factory": "randn", "size": [ranks, VALUES_PER_RANK // 2]},
+        {"name": name, "factory": "randn", "size": [ranks, values_per_rank]},
         top="io.slab_size = '256KiB'",
     )
     Path("x.h5").unlink(missing_ok=True)
@@ -63,8 +61,10 @@ def test_a_ranks_costs_are_the_same_on_2_16_and_128_ranks():
         assert_flat(few, costs_of_job_and_verify(ranks, ""))
 
 
-@pytest.mark.parametrize("flags", ["--grid {ranks}x1", "--compress"])
-def test_they_are_flat_for_chunks_too(flags):
-    few, many = (costs_of_job_and_verify(ranks, flags) for ranks in [2, 16])
+# A compressed job appends in timed rounds. One chunk for each rank makes one round at any speed.
+@pytest.mark.parametrize("job", [("--grid {ranks}x1",), ("--compress", "x", 1 << 18)])
+def test_they_are_flat_for_chunks_too(job):
+    few, many = (costs_of_job_and_verify(ranks, *job) for ranks in [2, 16])
+    assert few["job"]["other"]["write"] > 0
     assert_flat({"job": few["job"]}, {"job": {"other": many["job"]["other"]}})
     assert many["job"]["first"]["write"] <= few["job"]["first"]["write"] + 8
