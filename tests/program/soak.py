@@ -61,6 +61,19 @@ def faults_for(dice, blow, ranks):
     }.get(blow, {})
 
 
+def wait_for_launcher(cluster, process):
+    """Returns its messages."""
+    try:
+        return process.communicate(timeout=PATIENCE)[1]
+    except subprocess.TimeoutExpired:
+        # Open MPI 4's own processes can deadlock as they end, if a rank died while it connected.
+        if cluster.count_running("kindling") or "PMIx_server_finalize" not in cluster.stacks():
+            raise
+    print("every rank ended, and the launcher hung in PMIx_server_finalize", flush=True)
+    cluster.kill_jobs()
+    return process.communicate()[1]
+
+
 def attempt(dice, cluster, job, blow):
     """Runs the job under one blow, and returns its status once none of its processes is left."""
     hosts = dice.sample(HOSTS, dice.randint(1, 3))
@@ -81,7 +94,7 @@ def attempt(dice, cluster, job, blow):
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(moment)
         cluster.kill_jobs(victims)
-    messages = process.communicate(timeout=PATIENCE)[1]
+    messages = wait_for_launcher(cluster, process)
     deadline = time.monotonic() + PATIENCE
     while cluster.count_running("kindling"):
         assert time.monotonic() < deadline, "a rank was left waiting"
