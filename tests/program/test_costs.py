@@ -15,7 +15,8 @@ def costs(arguments, ranks):
         "MPI_LOG=mpi.log",
         "MPI_LOG_ALL=1",
     ]
-    faults = {"log": "calls.log", "log_all": 1, "sync": 100_000}
+    # Many ranks on few cores take long. A slow sync keeps timed checkpoints out of their counts.
+    faults = {"log": "calls.log", "log_all": 1, "sync": 100_000 + 10_000 * ranks}
     run(arguments, ranks=ranks, faults=faults, wrapper=preloads, env={"OMP_NUM_THREADS": "1"})
     by_process = defaultdict(Counter)
     for call in logged_calls():
