@@ -262,11 +262,15 @@ ExitStatus run_inspect(const detail::Command& command, Process& process) {
   process.start_threads();
   const detail::InspectedFile file = inspect_with_progress(request, communicator);
   communicator.on_root([&] {
-    std::ranges::for_each(file.warnings, tell);
+    // Open MPI 5's launcher can move part of a line from standard output to standard error, if
+    // both are written at once. The JSON holds these messages anyway.
+    if (!command.has("json") || !communicator.uses_mpi()) {
+      std::ranges::for_each(file.warnings, tell);
+      if (file.damaged) tell("some datasets could not be read");
+    }
     std::cout << (command.has("json") ? detail::inspection_json(file)
                                       : detail::inspection_text(file));
     if (plot) detail::write_text_file(*plot, detail::inspection_svg(file, request.scale));
-    if (file.damaged) tell("some datasets could not be read");
   });
   return communicator.reduced<std::int64_t>(file.damaged, MPI_MAX) != 0 ? ExitStatus::failed
                                                                         : ExitStatus::done;

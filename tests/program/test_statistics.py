@@ -156,7 +156,10 @@ def test_commands_go_on_past_an_object_whose_header_is_damaged(victim, ranks):
         file.seek(header)
         file.write(b"\xff" * 16)
     whole = {"a", "z", "g/c" if victim == "b" else "b"}
-    shown = json.loads(run("inspect x.h5 --json", status=1, ranks=ranks).stdout)
+    result = run("inspect x.h5 --json", status=1, ranks=ranks)
+    # Beside a message, Open MPI 5's launcher may cut a piece out of the JSON.
+    assert ("kindling: " in result.stderr) == (ranks is None)
+    shown = json.loads(result.stdout)
     assert {tensor["name"] for tensor in shown["tensors"]} == whole
     assert [(o["name"], "damaged" in o["note"]) for o in shown["others"]] == [(victim, True)]
     verified = run("verify x.h5", status=1, ranks=ranks)
