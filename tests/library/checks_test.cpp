@@ -16,6 +16,7 @@ TEST(Checks, IntegersCompareWithAllTheirBits) {
             (std::vector<std::uint64_t>{1ULL << 63, 4, 1ULL << 63, values[3]}));
   EXPECT_FALSE(kd::equal(kd::tensor(INT64_MAX), kd::tensor(INT64_MAX - 1)));
   EXPECT_FALSE((kd::full({}, 44, {.dtype = kd::uint8}) == 300).item<bool>());
+  EXPECT_TRUE((kd::full({1}, 3, {.dtype = kd::uint8}) > kd::tensor(-4)).item<bool>());
 }
 
 TEST(Checks, ComplexNumbersHaveASizeAndASpreadButNoOrder) {

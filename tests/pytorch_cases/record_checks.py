@@ -56,6 +56,14 @@ def call(fn, *args, **kwargs):
     return {"fn": fn, "args": list(args), "kwargs": kwargs, "as": "y"}
 
 
+def without_wrapping(b, a):
+    """PyTorch wraps a negative scalar that it compares with uint8, and Kindling does not."""
+    given = b["input"]
+    if a["input"]["dtype"] != "uint8" or given["size"] or given["dtype"] not in INTEGERS:
+        return b
+    return b | {"input": given | {"values": [abs(given["values"][0])]}}
+
+
 def random_operation(dtypes, **more):
     size = [dice.choice([1, 2, 3, 5]) for _ in range(dice.randint(1, 3))]
     dim = dice.randint(-len(size), len(size) - 1 + (dice.random() < 0.05))
@@ -72,7 +80,10 @@ def random_operation(dtypes, **more):
     copy = call("clone", "$a") | {"as": "c"}
     return [a] + dice.choice(
         [
-            [b, call(dice.choice(["eq", "ne", "lt", "le", "gt", "ge"]), "$a", other)],
+            [
+                without_wrapping(b, a),
+                call(dice.choice(["eq", "ne", "lt", "le", "gt", "ge"]), "$a", other),
+            ],
             [b, mask, call("where", "$m", *dice.sample(["$a", other], 2))],
             [mask, copy, call("masked_fill_", "$c", "$m", dice.choice([0, 1]))],
             [b, copy, call("div_", "$c", dice.choice(["$b", 4]))],
