@@ -220,6 +220,9 @@ void MpiSession::fail_together(int status) const {
     if (communicator_.is_root()) fail_alone(status);
     MPI_Barrier(communicator_.comm());
   }
+  // Open MPI 6 aborts a rank, with a status of its own, if a peer's socket closes while that rank
+  // is still in the barrier.
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
   _exit(status);
 }
 
