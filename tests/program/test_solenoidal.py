@@ -1,4 +1,4 @@
-"""Divergence-free fields: their divergence, deviation and spectrum, their specification, and jobs."""
+"""Divergence-free fields: their divergence and statistics, their specification, and jobs."""
 
 import math
 
@@ -75,14 +75,49 @@ def test_each_component_has_the_stated_deviation(size, keys):
     assert np.sqrt(np.mean(squares, axis=0)) == pytest.approx(3, rel=0.02)
 
 
-def spectrum_over_model(side, axes, nu, length, count):
-    """For each shell of wavenumbers from the first to a third of the highest."""
-    waves = np.meshgrid(*[np.fft.fftfreq(side, 1 / side)] * axes, indexing="ij", sparse=True)
+CORRELATIONS = {
+    "gaussian": lambda s: np.exp(-math.pi * s**2 / 4),
+    "exponential": lambda s: np.exp(-s),
+}
+
+
+def correlation_less_model(size, model, length, spacing=1):
+    """Of u along x, at lags of one to eight cells."""
+    lags = np.arange(1, 9)
+    keys = {"model": model, "len_scale": length, "spacing": spacing, "periodic": True}
+    found = [
+        [np.mean(velocity[..., 0] * np.roll(velocity[..., 0], lag, -1)) for lag in lags]
+        for velocity in samples(4, size, **keys)
+    ]
+    return np.mean(found, axis=0) - CORRELATIONS[model](lags * np.ravel(spacing)[-1] / length)
+
+
+@pytest.mark.parametrize("size", [[1000, 1000], [100, 100, 100]])
+@pytest.mark.parametrize("length", [0.5, 1, 3])
+@pytest.mark.parametrize("model", CORRELATIONS)
+def test_the_longitudinal_correlation_is_the_models(model, length, size):
+    assert correlation_less_model(size, model, length) == pytest.approx(0, abs=0.01)
+
+
+def test_a_finer_axis_has_no_finer_detail():
+    coarse = correlation_less_model([2000, 500], "exponential", 4, spacing=[0.25, 1])
+    fine = correlation_less_model([500, 2000], "exponential", 4, spacing=[1, 0.25])
+    assert coarse == pytest.approx(0, abs=0.01)
+    assert fine.max() == pytest.approx(0.06, abs=0.01)
+
+
+def spectrum_over_model(side, axes, nu, length, count, finer=1):
+    """For each shell of wavenumbers from the first to a third of the first axis' highest.
+
+    The other axes have `finer` times as many cells.
+    """
+    size = [side] + [side * finer] * (axes - 1)
+    waves = np.meshgrid(*[np.fft.fftfreq(n, 1 / n) for n in size], indexing="ij", sparse=True)
     radius = np.sqrt(sum(wave**2 for wave in waves))
     keys = {"model": "matern", "nu": nu, "len_scale": length, "periodic": True}
     power = sum(
-        np.sum(np.abs(np.fft.fftn(velocity, axes=range(axes)) / side**axes) ** 2, axis=-1)
-        for velocity in samples(count, [side] * axes, **keys)
+        np.sum(np.abs(np.fft.fftn(velocity, axes=range(axes)) / radius.size) ** 2, axis=-1)
+        for velocity in samples(count, size, spacing=[side / n for n in size], **keys)
     )
     # Von Karman's spectrum for any nu, as the power of one mode.
     step, knee, half = 2 * math.pi / side, nu / length**2, axes / 2
@@ -100,6 +135,32 @@ def spectrum_over_model(side, axes, nu, length, count):
 )
 def test_the_energy_spectrum_is_the_models(side, axes, nu, length, count):
     assert spectrum_over_model(side, axes, nu, length, count) == pytest.approx(1, abs=0.1)
+
+
+def test_the_energy_spectrum_is_the_models_with_unequal_spacing():
+    assert spectrum_over_model(24, 3, 1 / 3, 2, 100, finer=2) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("axes", "nu", "length", "factor"),
+    [(2, 0.2, 8, 1.1), (2, 1 / 3, 1, 1.11), (3, 1 / 3, 1, 1.07), (3, 1 / 3, 0.25, 2.1)],
+)
+def test_energy_that_the_grid_cannot_resolve_raises_the_spectrum(axes, nu, length, factor):
+    side, count = (360, 100) if axes == 2 else (60, 30)
+    last = spectrum_over_model(side, axes, nu, length, count)[-1]
+    assert last == pytest.approx(factor, rel=0.025)
+
+
+@pytest.mark.parametrize(("length", "factor"), [(0.5, 3.9), (1, 1.44), (2, 1.1)])
+def test_a_short_gaussian_has_more_energy_at_low_wavenumbers(length, factor):
+    squares = np.add.outer(*[(2 * math.pi * np.fft.fftfreq(500)) ** 2] * 2)
+    low = squares < 0.2**2
+    power = [
+        np.sum(np.abs(np.fft.fft2(velocity, axes=(0, 1))[low] / 500) ** 2)
+        for velocity in samples(40, [500, 500], len_scale=length, periodic=True)
+    ]
+    model = 8 * length**4 / math.pi * squares * np.exp(-squares * length**2 / math.pi)
+    assert np.mean(power) / model[low].sum() == pytest.approx(factor, rel=0.025)
 
 
 def parts_of(nu, shortest):
