@@ -12,7 +12,7 @@ inline constexpr std::uint64_t pinned_philox = 0x40b1e05f732f44fe;
 /// The same of recipes_of_further_kinds, which test_fields.py and test_distributions.py specify.
 inline constexpr std::uint64_t pinned_further_kinds = 0x32f95bf617db1a8c;
 /// And of recipes_of_further_fields, which test_points.py and test_solenoidal.py specify.
-inline constexpr std::uint64_t pinned_further_fields = 0x3faf1aa107113c85;
+inline constexpr std::uint64_t pinned_further_fields = 0x42e88ff1723b8ace;
 
 /// Of the initialisers that have no recipe, as distribution_test.cpp calls them.
 inline constexpr std::uint64_t pinned_orthogonal = 0x6b43287b633bbb71;

@@ -187,8 +187,11 @@ inline std::vector<kd::Recipe> recipes_of_further_fields(const kd::Shape& size) 
     all.push_back(
         recipe::gaussian_field(size, {.len_scale = 3, .lognormal = true, .angles = angles}, in));
     const kd::Shape vectors = with_last(size, axes);
+    std::vector<bool> periodic;
+    for (const std::int64_t side : size) periodic.push_back(side > 6);
     all.push_back(recipe::gaussian_field(
-        vectors, {.model = model, .len_scale = 0.25, .periodic = true, .solenoidal = true}, in));
+        vectors, {.model = kd::Covariance::exponential, .periodic = periodic, .solenoidal = true},
+        in));
     all.push_back(recipe::gaussian_field(vectors,
                                          {.len_scale = 5,
                                           .mean = recipe::randn({axes}, in),

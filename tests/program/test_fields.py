@@ -33,20 +33,21 @@ def terms_of(model, nu, longest):
     return [*kept, (0, weights[white].sum())] if white.any() else kept
 
 
-def taps_of(width, period, cell, reach=4):
+def taps_of(width, period, cell, reach=4, pitch=None):
     """Lattice points and their weights."""
+    pitch = pitch or width
     if width < 0.2:
         return [cell], [1]
-    if width < 1:
+    if pitch < 1:
         angles, lags = np.pi * np.arange(1, 64, 2) / 64, np.arange(-12, 13)
         spectrum = np.cos(np.outer(angles, lags)) @ np.exp(-(lags**2) / (4 * width**2))
         weights = np.cos(np.outer(np.arange(-3, 4), angles)) @ np.sqrt(spectrum)
         points, count = cell + np.arange(-3, 4), period
-    elif 0 < period <= width:
+    elif 0 < period <= pitch:
         return [0], [(2 * math.pi**0.5 * width / period) ** 0.5]
     else:
-        count = math.ceil(period / width)
-        pitch = period / count if period else width
+        count = math.ceil(period / pitch)
+        pitch = period / count if period else pitch
         half = min(math.ceil(reach / (pitch / width)), 8)
         points = math.floor(cell / pitch) + np.arange(1 - half, half + 1)
         weights = np.exp(-(((points * pitch - cell) / width) ** 2) / 2)

@@ -38,7 +38,7 @@ def test_the_divergence_is_zero_to_rounding(case, dtype):
         VELOCITY
         | model
         | {"size": [*size, axes], "dtype": dtype, "spacing": spacing, "periodic": periodic}
-        | {"len_scale": 0.6, "std": "envelope" if case > 3 else 2},
+        | {"len_scale": 0.7, "std": "envelope" if case > 3 else 2},
         {"name": "envelope", "factory": "rand", "size": [*varies_along, 1], "store": False},
     )
     velocity = generated("run deck.toml")
@@ -59,12 +59,13 @@ def samples(count, size, **keys):
     ("size", "keys"),
     [
         ([96, 96, 96], VON_KARMAN | {"len_scale": 2}),
-        ([96, 96, 96], {"len_scale": 0.3}),
+        ([96, 96, 96], {"len_scale": 1}),
         ([96, 96, 96], {"model": "exponential", "len_scale": [3, 1, 1]}),
-        ([96, 96, 96], VON_KARMAN | {"len_scale": 1, "spacing": [1, 0.125, 2]}),
+        ([96, 96, 96], VON_KARMAN | {"len_scale": 2, "spacing": [1, 0.125, 2]}),
         ([96, 96, 96], {"len_scale": [4, 3, 3.5], "periodic": True}),
         ([2000, 2000], {"model": "matern", "nu": 2.5, "len_scale": 5}),
         ([2000, 2000], VON_KARMAN | {"len_scale": 2, "spacing": [0.2, 1]}),
+        ([2000, 2000], {"model": "matern", "nu": 0.2, "spacing": [0.2, 1]}),
     ],
 )
 def test_each_component_has_the_stated_deviation(size, keys):
@@ -82,101 +83,174 @@ CORRELATIONS = {
 
 
 def correlation_less_model(size, model, length, spacing=1):
-    """Of u along x, at lags of one to eight cells."""
-    lags = np.arange(1, 9)
+    """Of u along x, at lags of up to eight cells."""
+    lags = np.arange(9)
     keys = {"model": model, "len_scale": length, "spacing": spacing, "periodic": True}
-    found = [
-        [np.mean(velocity[..., 0] * np.roll(velocity[..., 0], lag, -1)) for lag in lags]
+    found = sum(
+        np.array([np.mean(velocity[..., 0] * np.roll(velocity[..., 0], lag, -1)) for lag in lags])
         for velocity in samples(4, size, **keys)
-    ]
-    return np.mean(found, axis=0) - CORRELATIONS[model](lags * np.ravel(spacing)[-1] / length)
+    )
+    return found / found[0] - CORRELATIONS[model](lags * np.ravel(spacing)[-1] / length)
 
 
-@pytest.mark.parametrize("size", [[1000, 1000], [100, 100, 100]])
-@pytest.mark.parametrize("length", [0.5, 1, 3])
-@pytest.mark.parametrize("model", CORRELATIONS)
+@pytest.mark.parametrize("size", [[2000, 2000], [160, 160, 160]])
+@pytest.mark.parametrize(("model", "length"), [("gaussian", 4), ("exponential", 8)])
 def test_the_longitudinal_correlation_is_the_models(model, length, size):
     assert correlation_less_model(size, model, length) == pytest.approx(0, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("model", "length", "lower_by"),
+    [("gaussian", 1, 0.067), ("gaussian", 2, 0.015), ("exponential", 1, 0.034)],
+)
+def test_neighbours_are_less_alike_at_short_lengths(model, length, lower_by):
+    error = correlation_less_model([100, 100, 100], model, length)
+    assert error.min() == pytest.approx(-lower_by, abs=0.005) and error.max() < 0.005
+
+
 def test_a_finer_axis_has_no_finer_detail():
-    coarse = correlation_less_model([2000, 500], "exponential", 4, spacing=[0.25, 1])
-    fine = correlation_less_model([500, 2000], "exponential", 4, spacing=[1, 0.25])
-    assert coarse == pytest.approx(0, abs=0.01)
+    coarse = correlation_less_model([4000, 1000], "exponential", 4, spacing=[0.25, 1])
+    fine = correlation_less_model([1000, 4000], "exponential", 4, spacing=[1, 0.25])
+    assert coarse.min() == pytest.approx(-0.02, abs=0.005)
     assert fine.max() == pytest.approx(0.06, abs=0.01)
 
 
-def spectrum_over_model(side, axes, nu, length, count, finer=1):
-    """For each shell of wavenumbers from the first to a third of the first axis' highest.
+@pytest.mark.parametrize(
+    ("keys", "least"), [({}, 0.995), ({"model": "matern", "nu": 1.5}, 0.98), (VON_KARMAN, 0.8)]
+)
+@pytest.mark.parametrize("spacing", [[1, 1], [1, 0.5]])
+def test_halving_the_spacing_keeps_the_field(spacing, keys, least):
+    (coarse,) = samples(1, [1000, 1000], len_scale=8, spacing=spacing, **keys)
+    (fine,) = samples(1, [2000, 2000], len_scale=8, spacing=[h / 2 for h in spacing], **keys)
+    through_the_same_faces = (fine[::2, ::2, 0] + fine[1::2, ::2, 0]) / 2
+    assert np.corrcoef(coarse[..., 0].ravel(), through_the_same_faces.ravel())[0, 1] > least
+
+
+def model_spectrum(nu, length, axes, squares):
+    """Von Karman's for any nu, or without one the Gaussian model's, by the wavenumber's square."""
+    half = axes / 2
+    if nu is None:
+        variance = length**2 / math.pi
+        return 2 * variance * (variance / math.pi) ** half * squares * np.exp(-variance * squares)
+    knee = nu / length**2
+    scale = axes * math.gamma(nu + half + 1) / (half * math.pi**half * math.gamma(nu))
+    return scale * knee**nu * squares / (knee + squares) ** (nu + half + 1)
+
+
+def model_keys(nu):
+    return {} if nu is None else {"model": "matern", "nu": nu}
+
+
+@pytest.mark.parametrize(
+    ("side", "axes", "nu", "length", "finer", "count"),
+    [
+        (36, 3, 1 / 3, 2, 1, 100),
+        (36, 3, 1.5, 3, 1, 100),
+        (96, 2, 1 / 3, 4, 1, 800),
+        (72, 2, 2.5, 4, 1, 800),
+        (24, 3, 1 / 3, 2, 2, 100),
+        (36, 3, None, 1, 1, 200),
+        (24, 3, None, 1, 2, 200),
+        (72, 2, None, 2, 1, 800),
+        (48, 2, 0.2, 1, 1, 2000),
+        (48, 2, 0.2, 1, 4, 2000),
+        (72, 2, 0.2, 3, 2, 2000),
+    ],
+)
+def test_the_energy_spectrum_is_the_models(side, axes, nu, length, finer, count):
+    """In each shell of wavenumbers up to a third of the first axis' highest.
 
     The other axes have `finer` times as many cells.
     """
     size = [side] + [side * finer] * (axes - 1)
     waves = np.meshgrid(*[np.fft.fftfreq(n, 1 / n) for n in size], indexing="ij", sparse=True)
     radius = np.sqrt(sum(wave**2 for wave in waves))
-    keys = {"model": "matern", "nu": nu, "len_scale": length, "periodic": True}
+    keys = model_keys(nu) | {"len_scale": length, "periodic": True}
     power = sum(
         np.sum(np.abs(np.fft.fftn(velocity, axes=range(axes)) / radius.size) ** 2, axis=-1)
         for velocity in samples(count, size, spacing=[side / n for n in size], **keys)
     )
-    # Von Karman's spectrum for any nu, as the power of one mode.
-    step, knee, half = 2 * math.pi / side, nu / length**2, axes / 2
-    scale = axes * math.gamma(nu + half + 1) / (half * math.pi**half * math.gamma(nu))
-    squares = (step * radius) ** 2
-    model = scale * knee**nu * squares / (knee + squares) ** (nu + half + 1) * step**axes
+    step = 2 * math.pi / side
+    model = model_spectrum(nu, length, axes, (step * radius) ** 2) * step**axes
     shells = np.rint(radius).astype(int).ravel()
     found, wanted = (np.bincount(shells, each.ravel()) for each in (power / count, model))
-    return found[1 : side // 6 + 1] / wanted[1 : side // 6 + 1]
+    assert found[1 : side // 6 + 1] / wanted[1 : side // 6 + 1] == pytest.approx(1, abs=0.1)
 
 
-@pytest.mark.parametrize(
-    ("side", "axes", "nu", "length", "count"),
-    [(36, 3, 1 / 3, 2, 100), (36, 3, 1.5, 3, 100), (96, 2, 1 / 3, 4, 800), (72, 2, 2.5, 4, 800)],
-)
-def test_the_energy_spectrum_is_the_models(side, axes, nu, length, count):
-    assert spectrum_over_model(side, axes, nu, length, count) == pytest.approx(1, abs=0.1)
-
-
-def test_the_energy_spectrum_is_the_models_with_unequal_spacing():
-    assert spectrum_over_model(24, 3, 1 / 3, 2, 100, finer=2) == pytest.approx(1, abs=0.1)
-
-
-@pytest.mark.parametrize(
-    ("axes", "nu", "length", "factor"),
-    [(2, 0.2, 8, 1.1), (2, 1 / 3, 1, 1.11), (3, 1 / 3, 1, 1.07), (3, 1 / 3, 0.25, 2.1)],
-)
-def test_energy_that_the_grid_cannot_resolve_raises_the_spectrum(axes, nu, length, factor):
-    side, count = (360, 100) if axes == 2 else (60, 30)
-    last = spectrum_over_model(side, axes, nu, length, count)[-1]
-    assert last == pytest.approx(factor, rel=0.025)
-
-
-@pytest.mark.parametrize(("length", "factor"), [(0.5, 3.9), (1, 1.44), (2, 1.1)])
-def test_a_short_gaussian_has_more_energy_at_low_wavenumbers(length, factor):
-    squares = np.add.outer(*[(2 * math.pi * np.fft.fftfreq(500)) ** 2] * 2)
-    low = squares < 0.2**2
-    power = [
-        np.sum(np.abs(np.fft.fft2(velocity, axes=(0, 1))[low] / 500) ** 2)
-        for velocity in samples(40, [500, 500], len_scale=length, periodic=True)
-    ]
-    model = 8 * length**4 / math.pi * squares * np.exp(-squares * length**2 / math.pi)
-    assert np.mean(power) / model[low].sum() == pytest.approx(factor, rel=0.025)
-
-
-def parts_of(nu, shortest):
-    """Widths in correlation lengths, and weights."""
+def terms_of(nu, shortest, white_below):
+    """Widths in cells of the coarsest axis, and weights."""
+    if nu is None:
+        return np.array([shortest / math.pi**0.5]), np.ones(1)
     step = math.log(2) * (1.5 if nu <= 0.5 else 1 if nu <= 4 else 0.5)
     logs = [j * step for j in range(12, -121, -1)]
-    widths = np.array([exact_exp(t / 2) for t in logs])
+    widths = np.array([exact_exp(t / 2) for t in logs]) * shortest
     weights = np.array([exact_exp(nu * (t - exact_exp(t) + 1)) for t in logs])
-    rough = weights / (1 + 4 * (widths * shortest) ** 2)
+    rough = weights / (1 + 4 * widths**2)
     kept = (np.cumsum(weights) > 1e-5 * weights.sum()) & (
         (np.cumsum(weights[::-1])[::-1] > 1e-10 * weights.sum())
         | (np.cumsum(rough[::-1])[::-1] > 0.01 * rough.sum())
     )
     widths, weights = widths[kept], weights[kept] / weights[kept].sum()
-    last = min(np.count_nonzero(widths * shortest >= 0.2), len(widths) - 1)
-    return [*zip(widths[:last], weights[:last], strict=True), (widths[last], weights[last:].sum())]
+    last = min(np.count_nonzero(widths >= white_below), len(widths) - 1)
+    return widths[: last + 1], np.append(weights[:last], weights[last:].sum())
+
+
+def parts_of(nu, lengths):
+    """Each part's weight over D, and its kernel's width and pitch along each axis, in cells."""
+    ratios = np.divide(lengths, min(lengths))
+    narrowing = (1 - np.sum(ratios**-2) / (len(ratios) + 2)) / 7.5
+    white_below = (0.2**2 + narrowing) ** 0.5
+    widths, weights = terms_of(nu, min(lengths), white_below)
+    if widths[-1] < white_below:
+        energies = widths ** (len(ratios) + 2) * np.exp(-(widths**2))
+        white = np.prod(np.sqrt(1 / 4 - 1 / (6 * ratios**2))) / 4
+        excess = max(weights[-1] * white - 0.06 * weights[:-1] @ energies[:-1], 0)
+        giver = np.count_nonzero(widths >= 0.8) - 1
+        weights[[giver, -1]] += np.array([-1, 1]) * excess / (energies[giver] - white)
+    for width, weight in zip(widths, weights, strict=True):
+        narrowed = (width**2 - narrowing) ** 0.5 if width >= white_below else 0
+        difference = 2 - 2 * math.exp(-1 / (4 * narrowed**2)) if narrowed else 2
+        own = [
+            narrowed if ratio == 1 else (-4 * math.log(1 - difference / ratio**2 / 2)) ** -0.5
+            for ratio in ratios
+        ]
+        yield weight / difference, own, own if width < 1 else width * ratios
+
+
+def sampled_spectrum(width, wavenumbers):
+    if width < 0.2:
+        return np.ones_like(wavenumbers)
+    images = wavenumbers[..., None] + 2 * math.pi * np.arange(-3, 4)
+    return 2 * math.pi**0.5 * width * np.exp(-((width * images) ** 2)).sum(axis=-1)
+
+
+def specified_spectrum_over_model(nu, length, finer):
+    """In shells up to a third of the coarsest axis' highest wavenumber, with no sampling error."""
+    turns = (np.arange(4) + 0.5) * math.pi / 8
+    heights = (np.arange(6)[:, None] + 0.5) / 6 if len(finer) == 3 else 0
+    across = np.sqrt(1 - heights**2)
+    directions = np.broadcast_arrays(across * np.cos(turns), across * np.sin(turns), heights)
+    radii = np.geomspace(0.05 / length, math.pi / 3, 20)
+    waves = [np.outer(radii, each) / ratio for each, ratio in zip(directions, finer, strict=False)]
+    potential = 0
+    for variance, widths, _ in parts_of(nu, length * finer):
+        assert variance > 0
+        potential += variance * np.prod(list(map(sampled_spectrum, widths, waves)), axis=0)
+    curl = sum(ratio**2 * (2 - 2 * np.cos(wave)) for wave, ratio in zip(waves, finer, strict=True))
+    found = np.mean(curl * potential, axis=1) / np.prod(2 * math.pi * finer)
+    model = model_spectrum(nu, length, len(finer), radii**2)
+    above_rounding = model > 1e-8 * model.max()
+    return found[above_rounding] / model[above_rounding]
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+@pytest.mark.parametrize("nu", [None, 0.2, 0.25, 1 / 3, 0.5, 0.6, 1.5, 4, 20])
+def test_the_specified_spectrum_is_the_models_at_any_length_and_spacing(nu, axes):
+    dice = np.random.default_rng(axes)
+    for length in [*np.geomspace(0.99, 4, 40), *np.geomspace(4, 1000, 20)]:
+        finer = np.array([1, *dice.choice([1, 1.1, 1.5, 2, 10], axes - 1)])
+        ratios = specified_spectrum_over_model(nu, length, finer)
+        assert 0.96 < ratios.min() <= ratios.max() < 1.08, (length, finer)
 
 
 def specified_velocity(key, nu, lengths, spacing, periods, cell):
@@ -191,18 +265,14 @@ def specified_velocity(key, nu, lengths, spacing, periods, cell):
             return 0
         share = wanted[0] if count == 2 else (sum(wanted) - 2 * wanted[p]) / (2 * ratios[p] ** 2)
         total = 0
-        for part, (width, weight) in enumerate(parts_of(nu, min(lengths))):
-            difference = 2 - 2 * math.exp(-1 / (4 * (width * min(lengths)) ** 2))
+        for part, (variance, widths, pitches) in enumerate(parts_of(nu, lengths)):
             axes = [([0], [1])] * 3
             for c in range(count):
-                own = width * lengths[c]
-                if ratios[c] != 1:
-                    own = 1 / (2 * (-math.log(1 - difference / ratios[c] ** 2 / 2)) ** 0.5)
-                axes[2 - c] = taps_of(own, periods[c], cell[c], reach=5.5)
+                axes[2 - c] = taps_of(widths[c], periods[c], cell[c], reach=5.5, pitch=pitches[c])
             (planes, _), (rows, _), (places, _) = axes
             of_p = key_of_id(key, p)
             values = [[[noise(of_p, part, i, j, k) for k in places] for j in rows] for i in planes]
-            amplitude = (weight * share / difference) ** 0.5
+            amplitude = (variance * share) ** 0.5
             total += amplitude * np.einsum("ijk,i,j,k", values, *(taps for _, taps in axes))
         return total
 
@@ -224,11 +294,15 @@ def specified_velocity(key, nu, lengths, spacing, periods, cell):
     [
         (1 / 3, [40, 50], [3, 3], [1, 0.5], [True, False]),
         (5, [5, 30, 7], [2, 2.5, 3], [1, 2, 0.5], [False, True, False]),
+        (0.2, [9, 9], [1, 1], [0.25, 1], [False, False]),
+        (0.2, [4, 5, 6], [1, 1, 1], [0.25, 1, 0.2], [False, False, False]),
+        (None, [4, 5, 6], [1, 1, 1], [1, 1, 1], [False, True, False]),
+        (None, [30, 50], [1.8, 1.8], [1, 1], [False, True]),
     ],
 )
 def test_values_follow_the_specification(nu, size, lengths, spacing, periodic):
     keys = {"len_scale": lengths, "spacing": spacing, "periodic": periodic, "mean": 1, "std": 2}
-    deck(VELOCITY | {"size": [*size, len(size)], "model": "matern", "nu": nu} | keys)
+    deck(VELOCITY | {"size": [*size, len(size)]} | model_keys(nu) | keys)
     velocity = generated("run deck.toml")
     cells = np.divide(lengths, spacing)[::-1].tolist()
     periods = np.multiply(size, periodic)[::-1].tolist()
@@ -260,7 +334,9 @@ def test_it_is_the_same_on_any_ranks_slabs_and_kernels_and_resumes():
 
 def test_a_plane_takes_the_decks_grid_and_other_pairs_do_not():
     pairs = {"name": "pairs", "factory": "zeros", "size": [4, 6, 2]}
-    deck(VELOCITY | {"size": [4, 6, 2]}, pairs, top="spacing = [0.5, 2]\norigin = 1")
+    deck(
+        VELOCITY | {"size": [4, 6, 2], "len_scale": 2}, pairs, top="spacing = [0.5, 2]\norigin = 1"
+    )
     run("run deck.toml -o x.h5")
     with h5py.File("x.h5") as file:
         assert file["tensor"].attrs["spacing"].tolist() == [0.5, 2]
@@ -287,7 +363,8 @@ def test_nothing_flows_through_the_shear_layers_wall():
         ("8 8 2 --len-scale 1x2", "in two dimensions the lengths must be equal"),
         ("8 8 8 3 --len-scale 1x2x2", "may be the sum for the other two at most"),
         ("8 8 8 3 --len-scale 1x1x1x1", "one for each of 3 dimensions, got 4"),
-        ("8 8 2 --len-scale 1e5", "from 0.1 to 10000 cells"),
+        ("8 8 2 --len-scale 1e5", "from 1 to 10000 cells"),
+        ("8 8 2 --spacing 1x2", "got 0.5; the grid cannot resolve its spectrum"),
         ("8 8 2 --len-scale 6 --periodic", "% from its variance; size ["),
         ("8 8 2 --lognormal", "cannot be lognormal"),
         ("8 8 2 --angles 1", "cannot have angles"),

@@ -22,7 +22,7 @@ std::vector<Case> fields() {
   return {
       field("solenoidal.plane", plane, {.len_scale = 4, .solenoidal = true}),
       field("solenoidal.short", plane,
-            {.model = exponential, .len_scale = 0.7, .solenoidal = true}),
+            {.model = matern, .nu = 0.2, .spacing = {1.0, 0.25}, .solenoidal = true}),
       field("solenoidal.periodic", cube, {.len_scale = 2, .periodic = true, .solenoidal = true}),
       field("solenoidal.von_karman", cube,
             {.model = matern, .nu = 1.0 / 3, .len_scale = 5, .solenoidal = true}),

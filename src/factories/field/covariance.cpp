@@ -15,6 +15,9 @@ namespace {
 
 using scalar::exact_exp;
 
+/// Below this width, in cells, a kernel leaves its noise white.
+constexpr double narrowest_kernel = 0.2;
+
 /// Gives cos(pi * sixty_fourths / 64).
 double cosine_of(int sixty_fourths) {
   const int angle = sixty_fourths % 128;
@@ -51,24 +54,33 @@ AxisFilter on_a_lattice(double pitch, double step, int taps, std::int64_t period
   return filter;
 }
 
-}  // namespace
+/// Along one axis.
+struct GaussianKernel {
+  /// In cells.
+  double width;
+  /// The greatest pitch of its lattice, which must be near the width.
+  double pitch = width;
+  /// It is cut off this many widths from its middle.
+  double reach = 4;
+};
 
-AxisFilter axis_filter(double width, std::int64_t period, double reach) {
+/// `period` is the size of a periodic axis, or 0.
+AxisFilter axis_filter(const GaussianKernel& kernel, std::int64_t period) {
+  const double width = kernel.width;
   if (width < narrowest_kernel) return {};
-  if (width < 1) return on_the_grid(width, period);
+  if (kernel.pitch < 1) return on_the_grid(width, period);
   const auto cells = static_cast<double>(period);
-  if (period > 0 && cells <= width) {
+  if (period > 0 && cells <= kernel.pitch) {
     // Its images add up to a constant: 2 sqrt(pi) width / period is their variance.
     return {.pitch = cells, .shape = {std::sqrt(0x1.c5bf891b4ef6bp1 * width / cells)}, .period = 1};
   }
-  const double points = std::ceil(cells / width);
-  const double pitch = period > 0 ? cells / points : width;
+  const double points = std::ceil(cells / kernel.pitch);
+  const double pitch = period > 0 ? cells / points : kernel.pitch;
   const double step = pitch / width;
-  const int taps = std::min(2 * static_cast<int>(std::ceil(reach / step)), AxisFilter::most_taps);
+  const int taps =
+      std::min(2 * static_cast<int>(std::ceil(kernel.reach / step)), AxisFilter::most_taps);
   return on_a_lattice(pitch, step, taps, static_cast<std::int64_t>(points));
 }
-
-namespace {
 
 /// A covariance of weight * exp(-r^2 / (2 width)^2), with r in correlation lengths.
 struct Gaussian {
@@ -78,9 +90,10 @@ struct Gaussian {
 
 /// How finely a model is cut into Gaussians, and how many of them are left out.
 struct Mixing {
-  /// In cells. Terms that are white noise at this length are merged. It is 0 where there is no
-  /// grid.
+  /// In cells. It is 0 where there is no grid.
   double length = 0;
+  /// Terms narrower than this many cells are white noise, and are merged.
+  double white_below = narrowest_kernel;
   /// The steps are those of a model that is smoother by this much.
   double smoother_by = 0;
   /// The shares of the variance that may be dropped at each end.
@@ -132,7 +145,7 @@ std::deque<Gaussian> terms_of(Covariance model, double nu, const Mixing& mixing)
                                            : matern_terms(0.5, std::numbers::sqrt2 / 2, mixing);
   trim(terms, mixing);
   while (mixing.length > 0 && terms.size() > 1 &&
-         terms.end()[-2].width * mixing.length < narrowest_kernel) {
+         terms.end()[-2].width * mixing.length < mixing.white_below) {
     terms.end()[-2].weight += terms.back().weight;
     terms.pop_back();
   }
@@ -176,6 +189,33 @@ double difference_with_images(double width, std::int64_t period) {
   return sum / variance_of_difference(width);
 }
 
+/// The last term is white noise, whose curl has more energy at low wavenumbers than the terms that
+/// it stands for. What it adds to the others' spectrum at one radian a cell, beyond 6%, is taken
+/// from a term that peaks near there. That variance goes to the white noise, and so to high
+/// wavenumbers. `ratios` are the axes' lengths over the shortest.
+void offset_white_noise(std::deque<Gaussian>& terms, double shortest,
+                        std::span<const double> ratios) {
+  const auto energy_of = [&](const Gaussian& term) {
+    const double width = term.width * shortest;
+    double energy = width * width * exact_exp(-(width * width));
+    for (std::size_t c = 0; c < ratios.size(); ++c) energy *= width;
+    return energy;
+  };
+  double white = 0.25;
+  for (const double ratio : ratios) white *= std::sqrt(0.25 - 1 / (6 * (ratio * ratio)));
+  double others = 0;
+  Gaussian* giver = &terms.front();
+  for (Gaussian& term : std::ranges::subrange(terms.begin(), terms.end() - 1)) {
+    others += term.weight * energy_of(term);
+    if (term.width * shortest >= 0.8) giver = &term;
+  }
+  const double excess = terms.back().weight * white - 0.06 * others;
+  if (excess <= 0) return;
+  const double moved = excess / (energy_of(*giver) - white);
+  giver->weight -= moved;
+  terms.back().weight += moved;
+}
+
 }  // namespace
 
 Field field_of(Covariance model, double nu, const FieldAxes& axes) {
@@ -186,7 +226,7 @@ Field field_of(Covariance model, double nu, const FieldAxes& axes) {
     double variance = term.weight;
     FieldPart& part = field.parts.emplace_back(FieldPart{std::sqrt(variance), {}});
     for (int a = 0; a < field_axes; ++a) {
-      part.axes[a] = axis_filter(term.width * axes[a].length, axes[a].period);
+      part.axes[a] = axis_filter({term.width * axes[a].length}, axes[a].period);
       variance *= variance_with_images(term.width * axes[a].length, axes[a].period);
     }
     field.variance += variance;
@@ -196,7 +236,8 @@ Field field_of(Covariance model, double nu, const FieldAxes& axes) {
 
 // The curl of a potential of Gaussian covariance has the same Gaussian for its longitudinal
 // correlation, so the model's terms carry over. Each is scaled by the variance of its differences,
-// and not of its derivatives, which keeps the energy that the grid cannot resolve.
+// which gives the deviation. A difference smooths, so each is also made narrower by as much, which
+// gives the spectrum.
 std::optional<SolenoidalField> solenoidal_field_of(Covariance model, double nu,
                                                    const FieldAxes& axes,
                                                    std::span<const double> spacing) {
@@ -227,18 +268,37 @@ std::optional<SolenoidalField> solenoidal_field_of(Covariance model, double nu,
   if (count == 3 ? std::ranges::min(shares) < 0 : std::abs(wanted[0] / wanted[1] - 1) > 1e-6)
     return std::nullopt;
 
+  // The narrowing is subtracted from a width's square. A divisor of 8 would make a wide term's
+  // spectrum right to second order, and 7.5 also suits lengths near one cell.
+  double coarseness = 0;
+  for (int c = 0; c < count; ++c) coarseness += 1 / (ratios[c] * ratios[c]);
+  const double narrowing = (1 - coarseness / (count + 2)) / 7.5;
+  const double white_below = std::sqrt(narrowest_kernel * narrowest_kernel + narrowing);
+
   // Terms with next to no variance still make the ends of the spectrum.
+  auto terms = terms_of(model, nu,
+                        {.length = shortest,
+                         .white_below = white_below,
+                         .smoother_by = 1,
+                         .widest = 1e-5,
+                         .narrowest = 1e-10});
+  if (terms.back().width * shortest < white_below)
+    offset_white_noise(terms, shortest, std::span(ratios, count));
+
   double variances[3] = {};
-  for (const Gaussian& term : terms_of(
-           model, nu, {.length = shortest, .smoother_by = 1, .widest = 1e-5, .narrowest = 1e-10})) {
-    // Along finer axes a term is widened, so that its differences keep the ratios of the lengths.
-    const double difference = variance_of_difference(term.width * shortest);
+  for (const Gaussian& term : terms) {
+    const double cells = term.width * shortest;
+    const double narrowed = cells < white_below ? 0 : std::sqrt(cells * cells - narrowing);
+    const double difference = narrowed == 0 ? 2 : variance_of_difference(narrowed);
     FieldPart part{};
     double widths[3] = {};
     for (int c = 0; c < count; ++c) {
-      widths[c] = ratios[c] == 1 ? term.width * shortest
-                                 : width_for_difference(difference / (ratios[c] * ratios[c]));
-      part.axes[field_axes - 1 - c] = axis_filter(widths[c], axis_of(c).period, reach);
+      // Along finer axes a term is widened, so that its differences keep the ratios of the lengths.
+      widths[c] =
+          ratios[c] == 1 ? narrowed : width_for_difference(difference / (ratios[c] * ratios[c]));
+      // The lattice follows the model's width, so that a finer grid has the same noise in place.
+      const double pitch = cells < 1 ? widths[c] : term.width * axis_of(c).length;
+      part.axes[field_axes - 1 - c] = axis_filter({widths[c], pitch, reach}, axis_of(c).period);
     }
     for (int p = count == 3 ? 0 : 2; p < 3; ++p) {
       part.amplitude = std::sqrt(term.weight * shares[p] / difference);

@@ -223,9 +223,13 @@ void solenoidal_rule(Plan& plan) {
   }
   const FieldAxes axes = axes_of(plan, given);
   for (const FieldAxis& axis : std::span(axes).last(count)) {
-    if (axis.length >= 0.1 && axis.length <= 1e4) continue;
-    fail(plan.function, "a solenoidal field needs a len_scale from 0.1 to 10000 cells, got ",
-         Scalar(axis.length));
+    // A length and a spacing that are meant to be equal may have been rounded apart.
+    if (axis.length >= 0.99 && axis.length <= 1e4) continue;
+    fail(plan.function, "a solenoidal field needs a len_scale from 1 to 10000 cells along each ",
+         "axis, got ", Scalar(axis.length),
+         axis.length < 1 ? "; the grid cannot resolve its spectrum, so give a longer len_scale or "
+                           "a finer spacing"
+                         : "");
   }
   const auto field_with = [&](const FieldAxes& other) {
     auto field = solenoidal_field_of(given.model, given.nu, other, given.spacing);

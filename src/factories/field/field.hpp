@@ -70,13 +70,6 @@ struct AxisFilter {
   }
 };
 
-/// Below this width, in cells, a kernel leaves its noise white.
-inline constexpr double narrowest_kernel = 0.2;
-
-/// Gives the filter for a Gaussian kernel of that width in cells. `period` is the size of a
-/// periodic axis, or 0. It is cut off `reach` widths from its middle.
-AxisFilter axis_filter(double width, std::int64_t period, double reach = 4);
-
 /// A field of fewer than three dimensions has leading axes of one cell.
 inline constexpr int field_axes = 3;
 
