@@ -3,7 +3,7 @@ program fortran_fill
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use kindling
   implicit none
-  integer, parameter :: side = 256, calls = 10
+  integer, parameter :: side = 256, calls = 30
   real(real64), allocatable :: u(:, :, :)
   type(kindling_recipe) :: noise
   integer(int64) :: start, finish, ticks

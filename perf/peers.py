@@ -27,16 +27,32 @@ FILE_ELEMENTS = 2**29
 Rates = dict[str, float]
 
 
-def kindling_rates(threads: int) -> Rates:
+def bound(threads: int) -> dict[str, object]:
+    return {"OMP_NUM_THREADS": threads, "OMP_PROC_BIND": "spread"}
+
+
+def bench_rates(threads: int, cases: str = ".") -> Rates:
     bench = [
         ROOT / "build/perf/kindling_bench",
         "--benchmark_format=json",
         "--benchmark_min_time=0.2",
+        f"--benchmark_filter={cases}",
     ]
-    environment = {"OMP_NUM_THREADS": threads, "OMP_PROC_BIND": "spread"}
-    found = json.loads(output_of(bench, environment))
-    rates = {case["name"].split("/")[0]: case["items_per_second"] for case in found["benchmarks"]}
-    rates["fortran"] = float(output_of([ROOT / "build/perf/fortran_fill"], environment))
+    found = json.loads(output_of(bench, bound(threads)))
+    return {case["name"].split("/")[0]: case["items_per_second"] for case in found["benchmarks"]}
+
+
+def fortran_rates(threads: int) -> Rates:
+    """In close alternation with C++, since a machine drifts by more than the two differ."""
+    fortran, cpp = [], []
+    for _ in range(5):
+        fortran.append(float(output_of([ROOT / "build/perf/fortran_fill"], bound(threads))))
+        cpp.append(bench_rates(threads, "^interior")["interior"])
+    return {"fortran": statistics.median(fortran), "interior": statistics.median(cpp)}
+
+
+def kindling_rates(threads: int) -> Rates:
+    rates = bench_rates(threads) | fortran_rates(threads)
     phases = report_of(
         [PROGRAM, "randn", FILE_ELEMENTS, "--discard", f"--kokkos-num-threads={threads}"]
     )["phases"]
